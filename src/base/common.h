@@ -1,0 +1,70 @@
+/* Scope cleanup and the few macros that every folder uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define MUST_CHECK __attribute__((warn_unused_result))
+#define UNUSED __attribute__((unused))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, for qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+/* Calls function(&variable) when the variable leaves its scope. */
+#define AUTO(function) __attribute__((cleanup(function)))
+#define AUTO_FREE AUTO(free_pointee)
+#define AUTO_CLOSE AUTO(close_fd)
+
+/* Defines destructor_p, so that AUTO(destructor_p) frees a handle. The destructor accepts NULL. */
+#define DEFINE_AUTO(type, destructor)                                       \
+	UNUSED static inline void destructor##_p(__typeof__(type) **handle) \
+	{                                                                   \
+		destructor(*handle);                                        \
+	}
+
+/* Hands a pointer on, so that its scope no longer frees it. */
+#define TAKE(pointer)                                   \
+	__extension__({                                 \
+		__typeof__(pointer) taken_ = (pointer); \
+		(pointer) = NULL;                       \
+		taken_;                                 \
+	})
+
+static inline void free_pointee(void *variable)
+{
+	free(*(void **)variable);
+}
+
+static inline void close_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+static inline int take_fd(int *fd)
+{
+	int taken = *fd;
+
+	*fd = -1;
+	return taken;
+}
+
+static inline uint64_t align_up(uint64_t value, uint64_t multiple)
+{
+	return (value + multiple - 1) / multiple * multiple;
+}

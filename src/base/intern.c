@@ -1,0 +1,89 @@
+#include "base/intern.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+struct intern_slot {
+	uint32_t hash;
+	uint32_t id_plus_one; /* 0: free */
+};
+
+static struct intern_slot *probe(const struct interner *table, const void *bytes, size_t size,
+				 uint32_t hash)
+{
+	for (size_t index = hash;; index++) {
+		struct intern_slot *slot = &table->slots[index & (table->slot_count - 1)];
+
+		if (!slot->id_plus_one)
+			return slot;
+		if (slot->hash != hash)
+			continue;
+		const struct interned *key = &table->keys.items[slot->id_plus_one - 1];
+		if (key->size == size && (!size || memcmp(key->bytes, bytes, size) == 0))
+			return slot;
+	}
+}
+
+static struct tacho_error *grow(struct interner *table)
+{
+	size_t count = MAX(table->slot_count * 2, 32);
+	struct intern_slot *slots = count <= UINT32_MAX ? calloc(count, sizeof(*slots)) : NULL;
+
+	TRY_ALLOC(slots);
+	for (size_t i = 0; i < table->slot_count; i++) {
+		size_t index = table->slots[i].hash & (count - 1);
+
+		if (!table->slots[i].id_plus_one)
+			continue;
+		while (slots[index].id_plus_one)
+			index = (index + 1) & (count - 1);
+		slots[index] = table->slots[i];
+	}
+	free(table->slots);
+	table->slots = slots;
+	table->slot_count = count;
+	return NULL;
+}
+
+struct tacho_error *intern(struct interner *table, const void *bytes, size_t size, uint32_t *id)
+{
+	uint32_t hash = (uint32_t)hash_bytes(bytes, size);
+
+	if (table->keys.count * 3 >= table->slot_count * 2)
+		TRY(grow(table));
+	struct intern_slot *slot = probe(table, bytes, size, hash);
+	if (!slot->id_plus_one) {
+		struct interned key = {arena_copy(&table->storage, bytes, size), size};
+
+		TRY_ALLOC(key.bytes);
+		TRY(VEC_PUSH(&table->keys, key));
+		*slot = (struct intern_slot){hash, (uint32_t)table->keys.count};
+	}
+	*id = slot->id_plus_one - 1;
+	return NULL;
+}
+
+struct tacho_error *intern_string(struct interner *table, const char *text, uint32_t *id)
+{
+	return intern(table, text, strlen(text), id);
+}
+
+bool intern_find(const struct interner *table, const void *bytes, size_t size, uint32_t *id)
+{
+	if (!table->keys.count)
+		return false;
+	const struct intern_slot *slot =
+		probe(table, bytes, size, (uint32_t)hash_bytes(bytes, size));
+	if (slot->id_plus_one)
+		*id = slot->id_plus_one - 1;
+	return slot->id_plus_one;
+}
+
+void interner_free(struct interner *table)
+{
+	VEC_FREE(&table->keys);
+	free(table->slots);
+	arena_free(&table->storage);
+	*table = (struct interner){0};
+}

@@ -1,0 +1,30 @@
+/* Numbers distinct byte strings (names, tuples, stacks) 0, 1, 2... in order of first sight. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+struct interned {
+	const void *bytes; /* aligned to eight, followed by a zero byte, and never moved */
+	size_t size;
+};
+
+/* All zeros is an empty table. A new key's id is the count before it was added. */
+struct interner {
+	VEC(struct interned) keys;
+	struct intern_slot *slots;
+	size_t slot_count;
+	struct arena storage;
+};
+
+MUST_CHECK struct tacho_error *intern(struct interner *table, const void *bytes, size_t size,
+				      uint32_t *id);
+MUST_CHECK struct tacho_error *intern_string(struct interner *table, const char *text,
+					     uint32_t *id);
+bool intern_find(const struct interner *table, const void *bytes, size_t size, uint32_t *id);
+void interner_free(struct interner *table);
+
+static inline const void *interned_bytes(const struct interner *table, uint32_t id)
+{
+	return table->keys.items[id].bytes;
+}

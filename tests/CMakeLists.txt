@@ -1,0 +1,21 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+
+# Left out of the default build, so that plain `make` builds only the product.
+add_custom_target(unit_tests)
+file(GLOB unit_files CONFIGURE_DEPENDS unit/test_*.c)
+foreach(file IN LISTS unit_files)
+  get_filename_component(name ${file} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${file})
+  target_link_libraries(${name} PRIVATE tacho_internal PkgConfig::CMOCKA)
+  add_dependencies(unit_tests ${name})
+  add_test(NAME unit/${name} COMMAND ${name})
+endforeach()
+
+file(GLOB cli_files CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file IN LISTS cli_files)
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME cli/${name} COMMAND ${PYTEST} ${file})
+  set_tests_properties(cli/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
+    "TACHO=$<TARGET_FILE:tacho>;TACHO_SANITIZE=${TACHO_SANITIZE};PYTHONDONTWRITEBYTECODE=1")
+endforeach()
