@@ -1,0 +1,246 @@
+/* Command lines as perf reads them: bundled letters, --no-NAME and unambiguous abbreviations. */
+#include "cli/command.h"
+
+#include "base/nearest.h"
+#include "base/text.h"
+
+/* A shorter prefix is more likely a perf option that tacho lacks than an abbreviation. */
+#define SHORTEST_ABBREVIATION 4
+
+struct parser {
+	struct invocation *call;
+	char *arguments;
+	int next;
+};
+
+struct match {
+	const struct option *option;
+	void *field;
+	bool negated;
+};
+
+static struct tacho_error *store(struct match match, const char *value)
+{
+	const struct option *option = match.option;
+	const char *expected = NULL;
+
+	switch (option->kind) {
+	case OPTION_FLAG:
+		*(bool *)match.field = !match.negated;
+		break;
+	case OPTION_CHOICE:
+		*(enum choice *)match.field = match.negated ? CHOICE_NO : CHOICE_YES;
+		break;
+	case OPTION_COUNT:
+		++*(int *)match.field;
+		break;
+	case OPTION_TEXT:
+		*(const char **)match.field = value;
+		break;
+	case OPTION_LIST:
+		return VEC_PUSH((string_vec *)match.field, value);
+	case OPTION_INT:
+		expected = parse_int(value, match.field) ? NULL : "a whole number below 2^31";
+		break;
+	case OPTION_U64:
+		expected = parse_u64(value, match.field) ? NULL : "a whole number of 0 or more";
+		break;
+	case OPTION_SIZE:
+		expected = parse_size(value, match.field) ? NULL : "a size such as 512K or 2G";
+		break;
+	case OPTION_DOUBLE:
+		expected = parse_double(value, match.field) ? NULL : "a number such as 0.5";
+		break;
+	case OPTION_CALL:
+		return option->parse(match.field, value);
+	case OPTION_NO_EFFECT:
+		break;
+	}
+	return expected ? error_new("'%s' is not %s", value, expected) : NULL;
+}
+
+/* `attached` is the value within the option's own word, or NULL. */
+static struct tacho_error *apply(struct parser *parser, struct match match, const char *attached)
+{
+	const struct option *option = match.option;
+	const char *following = parser->call->argv[parser->next], *value = attached;
+	struct tacho_error *error = NULL;
+
+	if (option->argument && !value) {
+		bool takes_next =
+			following && (!option->implied || (option->detached && *following != '-'));
+
+		parser->next += takes_next;
+		value = takes_next ? following : option->implied;
+	}
+	if (option->argument && !value)
+		error = error_new("it needs a value, %s", option->argument);
+	else if (!option->argument && value)
+		error = error_new("it takes no value");
+	else
+		error = store(match, value ? value : "");
+	if (!error)
+		return NULL;
+	return option->name ? error_prefix(error, "--%s", option->name)
+			    : error_prefix(error, "-%c", option->letter);
+}
+
+static struct tacho_error *unknown_option(const struct command *command, const char *dashes,
+					  const char *name)
+{
+	struct nearest nearest = {.wanted = name};
+	AUTO_FREE char *advice = text_format("'tacho %s --help' lists the options", command->name);
+
+	TRY_ALLOC(advice);
+	for (const struct option_group *group = command->groups; group && group->options; group++)
+		for (const struct option *option = group->options; option->help; option++)
+			if (option->name)
+				nearest_offer(&nearest, option->name);
+	return nearest_hint(&nearest,
+			    error_new("'%s' has no option %s%s", command->name, dashes, name),
+			    advice);
+}
+
+static _Noreturn void exit_with_help(struct invocation *call)
+{
+	print_command_help(call->out, call->command);
+	struct tacho_error *error = out_flush(call->out);
+	int status = error != NULL;
+
+	note_error(call->notes, error);
+	_exit(status);
+}
+
+static bool is_negation(const struct option *option, const char *name)
+{
+	if (option->kind != OPTION_FLAG && option->kind != OPTION_CHOICE)
+		return false;
+	if (text_starts_with(option->name, "no-"))
+		return text_equal(option->name + 3, name);
+	return text_starts_with(name, "no-") && text_equal(option->name, name + 3);
+}
+
+static struct match find_long(const struct parser *parser, const char *name)
+{
+	struct match negation = {0}, abbreviation = {0};
+	int abbreviations = 0;
+
+	for (const struct option_group *group = parser->call->command->groups;
+	     group && group->options; group++) {
+		for (const struct option *option = group->options; option->help; option++) {
+			struct match match = {
+				option, parser->arguments + group->offset + option->offset, false};
+
+			if (!option->name)
+				continue;
+			if (text_equal(option->name, name))
+				return match;
+			if (is_negation(option, name)) {
+				negation = match;
+				negation.negated = true;
+			} else if (strlen(name) >= SHORTEST_ABBREVIATION &&
+				   text_starts_with(option->name, name) &&
+				   option->name[strlen(name)] != '-') {
+				abbreviation = match;
+				abbreviations++;
+			}
+		}
+	}
+	return negation.option || abbreviations != 1 ? negation : abbreviation;
+}
+
+static struct tacho_error *parse_long(struct parser *parser, const char *word)
+{
+	const char *equals = strchrnul(word, '=');
+	AUTO_FREE char *name = strndup(word, (size_t)(equals - word));
+
+	TRY_ALLOC(name);
+	if (text_equal(name, "help"))
+		exit_with_help(parser->call);
+	struct match match = find_long(parser, name);
+	if (!match.option)
+		return unknown_option(parser->call->command, "--", name);
+	return apply(parser, match, *equals ? equals + 1 : NULL);
+}
+
+static struct match find_letter(const struct parser *parser, char letter)
+{
+	for (const struct option_group *group = parser->call->command->groups;
+	     group && group->options; group++)
+		for (const struct option *option = group->options; option->help; option++)
+			if (option->letter == letter)
+				return (struct match){
+					option, parser->arguments + group->offset + option->offset,
+					false};
+	return (struct match){0};
+}
+
+static struct tacho_error *parse_letters(struct parser *parser, const char *letters)
+{
+	for (; *letters; letters++) {
+		struct match match = find_letter(parser, *letters);
+		const char *rest = letters + 1;
+
+		if (!match.option && *letters == 'h')
+			exit_with_help(parser->call);
+		if (!match.option)
+			return unknown_option(parser->call->command, "-", (char[]){*letters, '\0'});
+		if (match.option->argument)
+			return apply(parser, match,
+				     *rest ? rest + (*rest == '=' && match.option->implied) : NULL);
+		TRY(apply(parser, match, NULL));
+	}
+	return NULL;
+}
+
+struct tacho_error *parse_options(struct invocation *call, void *arguments)
+{
+	struct parser parser = {call, arguments, 0};
+	bool options_ended = false;
+	int operands = 0;
+
+	while (parser.next < call->argc) {
+		char *word = call->argv[parser.next++];
+
+		if (options_ended || word[0] != '-' || !word[1]) {
+			call->argv[operands++] = word;
+			options_ended |= call->command->options_first;
+		} else if (text_equal(word, "--")) {
+			options_ended = true;
+		} else {
+			TRY(word[1] == '-' ? parse_long(&parser, word + 2)
+					   : parse_letters(&parser, word + 1));
+		}
+	}
+	call->argv[operands] = NULL;
+	call->argc = operands;
+	return NULL;
+}
+
+struct tacho_error *refuse_operands(const struct invocation *call)
+{
+	if (!call->argc)
+		return NULL;
+	return error_hint(
+		error_new("'%s' does not take the word '%s'", call->command->name, call->argv[0]),
+		"see 'tacho %s --help'", call->command->name);
+}
+
+const struct command *find_subcommand(const struct invocation *call)
+{
+	for (const struct command *const *sub = call->command->subcommands;
+	     call->argc && sub && *sub; sub++)
+		if (text_equal(strrchr((*sub)->name, ' ') + 1, call->argv[0]))
+			return *sub;
+	return NULL;
+}
+
+struct tacho_error *run_command(struct invocation *call, const struct command *command)
+{
+	do {
+		call->command = command;
+		call->argc--;
+		call->argv++;
+	} while ((command = find_subcommand(call)));
+	return call->command->run(call);
+}
