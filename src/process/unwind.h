@@ -1,0 +1,42 @@
+/* Walks the copy of a user stack that a sample carries. */
+#pragma once
+
+#include "process/table.h"
+
+enum { UNWIND_FRAME_LIMIT = 1024 };
+
+enum unwind_end {
+	UNWIND_NO_STACK, /* no user registers, as in a kernel thread */
+	UNWIND_WHOLE,    /* it reached the thread's entry */
+	UNWIND_JOINED, /* the copy ran out, and an earlier stack of the thread supplied the rest */
+	UNWIND_CUT,    /* the copy ran out */
+	UNWIND_STUCK,  /* neither a table nor a frame pointer led further */
+	UNWIND_END_COUNT,
+};
+
+struct unwound_stack {
+	/* Leaf first, as in the kernel's call chains: the instruction pointer, then return
+	 * addresses. */
+	uint64_t addresses[UNWIND_FRAME_LIMIT];
+	size_t count;
+	enum unwind_end end;
+	uint64_t needed_bytes; /* when cut: a copy size that would do, or 0 if unknown */
+};
+
+struct unwinder;
+
+struct unwinder_options {
+	const char *arch; /* as uname gives it; NULL: this machine's */
+	bool join_cut_stacks;
+};
+
+MUST_CHECK struct tacho_error *unwinder_create(struct process_table *table,
+					       const struct unwinder_options *options,
+					       struct unwinder **unwinder);
+void unwinder_destroy(struct unwinder *unwinder);
+DEFINE_AUTO(struct unwinder, unwinder_destroy)
+
+/* Fails only for lack of memory. */
+MUST_CHECK struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread *thread,
+					     const struct sample *sample,
+					     struct unwound_stack *stack);

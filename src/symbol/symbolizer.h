@@ -1,0 +1,104 @@
+/*
+ * Names for addresses. Nothing is read until an object is first asked about, and a name is right
+ * or absent: a file that is not the one that was recorded gives none.
+ *
+ * A "position" is a file offset in a file or the vDSO, and a run-time address in anything else.
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/error.h"
+
+struct symbolizer;
+struct object;
+
+struct symbolizer_options {
+	const char *symfs, *kallsyms, *vmlinux; /* the user's; each may be NULL */
+	bool keep_mangled;
+	bool live;                               /* the processes are running on this machine now */
+	const char *hostname, *osrelease, *arch; /* of the recording; each may be NULL */
+	const struct notes *notes;
+};
+
+enum object_kind {
+	OBJECT_FILE,
+	OBJECT_VDSO,
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+	OBJECT_JIT,      /* one process's executable anonymous memory */
+	OBJECT_NAMELESS, /* [heap], [stack] and the like */
+};
+
+/* What a recording knows about a mapped object. What it does not know is zero. */
+struct object_key {
+	enum object_kind kind;
+	const char *path;
+	struct build_id build_id;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	int32_t pid; /* of a process that mapped it; part of the identity of a JIT object only */
+	/* The kernel: where the symbol `anchor` (such as "_text") lay. A module: where it starts.
+	 */
+	uint64_t load_address;
+	const char *anchor;
+};
+
+/* One function or variable. It keeps its address while the symbolizer lives. */
+struct symbol {
+	const char *name;
+	uint64_t start; /* a position */
+	uint64_t size;
+};
+
+struct source_frame {
+	const char *function; /* demangled; NULL if DWARF does not name it */
+	const char *file;     /* NULL if unknown */
+	uint32_t line;
+};
+
+enum { INLINE_DEPTH_LIMIT = 64 };
+
+/* The options' strings must outlive the symbolizer. */
+MUST_CHECK struct tacho_error *symbolizer_create(const struct symbolizer_options *options,
+						 struct symbolizer **symbolizer);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+DEFINE_AUTO(struct symbolizer, symbolizer_destroy)
+
+/* The same key gives the same object, which lives as long as the symbolizer. Reads nothing. */
+MUST_CHECK struct tacho_error *symbolizer_object(struct symbolizer *symbolizer,
+						 const struct object_key *key,
+						 struct object **object);
+
+/* A process mapped this jit-PID.dump file. */
+MUST_CHECK struct tacho_error *symbolizer_add_jitdump(struct symbolizer *symbolizer, int32_t pid,
+						      const char *path);
+
+const struct object_key *object_key(const struct object *object);
+
+/* Starts loading the symbols on another thread, for an object that will be asked about soon. */
+void object_prefetch(struct object *object);
+
+/* Sets *symbol, to NULL where there is none. Fails only for lack of memory. */
+MUST_CHECK struct tacho_error *object_symbol(struct object *object, uint64_t position,
+					     uint64_t time, const struct symbol **symbol);
+
+/* True if object_symbol's answer depends on the time or may change, so it must not be cached. */
+bool object_changes_over_time(const struct object *object);
+
+/* The variable at an address in the object's own (linked) address space, .bss included. */
+MUST_CHECK struct tacho_error *object_variable(struct object *object, uint64_t linked_address,
+					       const struct symbol **symbol);
+
+/* The address that the linker gave to a position; the position itself if the file is missing. */
+uint64_t object_linked_address(struct object *object, uint64_t position);
+
+/*
+ * The source of a position: the innermost inlined function first and the real one last, each with
+ * the line reached in it. *count is 0 without debug information. Strings live with the symbolizer.
+ */
+MUST_CHECK struct tacho_error *object_source(struct object *object, uint64_t position,
+					     struct source_frame frames[INLINE_DEPTH_LIMIT],
+					     size_t *count);
+
+/* Why some of the object's addresses have no name, where tacho looked, and the remedy. */
+const char *object_explain_missing_names(struct object *object);
