@@ -1,0 +1,63 @@
+"""Timing a command beside perf. The best of several alternating runs counts."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional, Union
+
+Command = Sequence[Union[str, Path]]
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+TACHO = Path(os.environ.get("TACHO", ROOT / "build" / "tacho")).resolve()
+ENV = {**os.environ, "DEBUGINFOD_URLS": "", "LC_ALL": "C"}
+
+
+def perf() -> str:
+    """$PERF, or else the current perf that ../shared unpacks, or else the system's."""
+    getter = SHARED / "tools" / "get-perf"
+    if "PERF" in os.environ or not getter.exists():
+        return os.environ.get("PERF", "perf")
+    return subprocess.check_output([getter], text=True).strip()
+
+
+def quietly(command: Command, folder: Optional[Path] = None) -> float:
+    """Runs a command with its output thrown away, and returns its wall seconds."""
+    start = time.perf_counter()
+    null = subprocess.DEVNULL
+    subprocess.run(command, cwd=folder, env=ENV, stdin=null, stdout=null, stderr=null, check=True)
+    return time.perf_counter() - start
+
+
+@dataclass
+class Cost:
+    seconds: float
+    mib: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.4f} s, {self.mib:.0f} MiB"
+
+
+def first_run(command: Command, folder: Optional[Path]) -> Cost:
+    # GNU time, since a child of Python starts with Python's peak memory.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        seconds = quietly(["time", "-f%M", "-o", peak.name, *command], folder)
+        return Cost(seconds, int(peak.read()) / 1024)
+
+
+def measure(*commands: Command, runs: int = 2, folder: Optional[Path] = None) -> list[Cost]:
+    """Each command's best wall time, and the peak memory of its first run."""
+    costs = [first_run(command, folder) for command in commands]
+    for _ in range(runs):
+        for command, cost in zip(commands, costs):
+            cost.seconds = min(cost.seconds, quietly(command, folder))
+    return costs
+
+
+def print_comparison(case: str, ours: Cost, theirs: Cost, peer: str = "perf") -> None:
+    speed, memory = theirs.seconds / ours.seconds, theirs.mib / ours.mib
+    print(f"{case}: {ours}; {peer} {theirs}: {speed:.1f}x the speed, {memory:.1f}x less memory")
