@@ -1,0 +1,55 @@
+#include "cli/stop_signals.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+
+static int wake_fd = -1;
+static volatile sig_atomic_t stop_signal, from_terminal;
+
+static void on_signal(int number, siginfo_t *info, UNUSED void *context)
+{
+	int saved_errno = errno;
+
+	if (number != SIGCHLD && number != SIGPIPE && !stop_signal) {
+		stop_signal = number;
+		from_terminal = number == SIGINT && info->si_code == SI_KERNEL;
+	}
+	eventfd_write(wake_fd, 1);
+	errno = saved_errno;
+}
+
+struct tacho_error *stop_signals_catch(int *fd)
+{
+	static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE};
+	struct sigaction action = {.sa_sigaction = on_signal,
+				   .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP};
+
+	if (wake_fd < 0)
+		wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (wake_fd < 0)
+		return error_from_errno(errno, "cannot watch for signals");
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		struct sigaction before;
+
+		sigaction(numbers[i], &action, &before);
+		/* Under nohup a hang-up stays ignored. */
+		if (numbers[i] == SIGHUP && before.sa_handler == SIG_IGN)
+			sigaction(SIGHUP, &before, NULL);
+	}
+	*fd = wake_fd;
+	return NULL;
+}
+
+int stop_signals_check(void)
+{
+	eventfd_t wakeups;
+
+	eventfd_read(wake_fd, &wakeups);
+	return stop_signal;
+}
+
+bool stop_signal_was_shared(void)
+{
+	return from_terminal;
+}

@@ -1,0 +1,16 @@
+/*
+ * Signals as something to poll. SIGINT, SIGTERM and SIGHUP ask a command to stop, SIGCHLD only
+ * wakes it, and a closed pipe gives EPIPE.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* Sets a descriptor that becomes readable on each signal. */
+MUST_CHECK struct tacho_error *stop_signals_catch(int *fd);
+
+/* Empties the descriptor. Returns the first signal that asked to stop, or 0 if none has. */
+int stop_signals_check(void);
+
+/* Whether that signal came from the terminal, so that a workload has had it too. */
+bool stop_signal_was_shared(void);

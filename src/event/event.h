@@ -1,0 +1,111 @@
+/* Events, from perf's syntax to what the kernel takes. */
+#pragma once
+
+#include "base/perf_abi.h"
+#include "machine/pmu.h"
+
+/* What tacho measures itself. */
+enum tool_event {
+	TOOL_NONE,
+	TOOL_DURATION_TIME,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME,
+	TOOL_HAS_PMEM,
+	TOOL_NUM_CORES,
+	TOOL_NUM_CPUS,
+	TOOL_NUM_CPUS_ONLINE,
+	TOOL_NUM_DIES,
+	TOOL_NUM_PACKAGES,
+	TOOL_SLOTS,
+	TOOL_SMT_ON,
+	TOOL_SYSTEM_TSC_FREQ,
+	TOOL_CORE_WIDE,
+	TOOL_TARGET_CPU,
+};
+
+enum term_switch { TERM_UNSET, TERM_OFF, TERM_ON };
+
+/* The event's own settings, which override the command's options. Zero is unset. */
+struct sampling_terms {
+	uint64_t period, frequency;
+	uint64_t default_period; /* the catalog's suggestion */
+	const char *call_graph;  /* "fp", "dwarf", "lbr" or "no" */
+	const char *branch_type;
+	uint64_t stack_size, max_stack, max_events, aux_sample_size;
+	enum term_switch time, inherit, overwrite;
+};
+
+struct event {
+	const char *name;   /* to show: as typed, or "cpu_core/cycles/u" where that is ambiguous */
+	const char *typed;  /* "cycles:u": the same on every PMU that the word stands for */
+	const char *symbol; /* "cycles": without PMU, terms or modifiers; NULL if it has no name */
+	size_t origin;      /* index of the first event that the same word stands for */
+	size_t leader;      /* index of its group's leader, which comes first; its own if alone */
+	const char *group_name; /* "" for plain braces; NULL outside them */
+
+	/* NULL for software and tool events, tracepoints, breakpoints, and without counters. */
+	struct pmu *pmu;
+	/* The type, the configs, and the bits that modifiers set. The rest is the caller's. */
+	struct event_attr attr;
+	enum tool_event tool;
+	struct cpu_list cpus; /* from cpu= or the PMU; empty: any */
+	const char *cgroup;   /* NULL: none */
+	const char *filter;   /* a tracepoint's; NULL: none */
+
+	const char *unit; /* "" if none */
+	double scale;
+	bool per_package, snapshot, per_core;
+	uint64_t counters; /* the general counters that the catalog allows it; 0: any */
+
+	bool has_privilege;  /* u, k or h was given */
+	bool has_guest;      /* G or H was given */
+	bool precise_max;    /* P: attr.precise_ip is lowered until the event opens */
+	bool sample_read;    /* S */
+	bool weak_group;     /* W */
+	bool retire_latency; /* R */
+	bool named;          /* by name= */
+	struct sampling_terms sampling;
+};
+
+/* All zeros is an empty list. A group's events are adjacent. */
+struct event_list {
+	VEC(struct event) events;
+	struct arena arena;
+};
+
+void event_list_free(struct event_list *list);
+/* The number of events in the group that starts at `leader`. */
+size_t event_group_size(const struct event_list *list, size_t leader);
+
+/* Where names come from. Set `machine` and maybe `notes`, and zero the rest. */
+struct event_names {
+	struct machine *machine;
+	const struct notes *notes;
+	const char *pmu_filter;  /* NULL, or the only core PMU to use: "atom" or "cpu_atom" */
+	string_vec metric_files; /* the catalog's top layer; the caller frees it */
+	struct catalog *catalog; /* opened on first need */
+};
+
+MUST_CHECK struct tacho_error *event_names_catalog(struct event_names *names,
+						   struct catalog **catalog);
+/* Closes the catalog. */
+void event_names_close(struct event_names *names);
+
+/*
+ * Appends the events of a list such as "cycles:u,{a,b},sched:*". A word becomes one event per core
+ * type, uncore box or tracepoint that it names, and a group is split by PMU.
+ */
+MUST_CHECK struct tacho_error *event_parse(struct event_names *names, const char *text,
+					   struct event_list *list);
+
+static inline bool event_is_clock(const struct event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* The smallest of the kernel's sizes, from PERF_ATTR_SIZE_VER0 on, that holds every set field. */
+uint32_t event_attr_size(const struct event_attr *attr);
+
+/* A name for an event known only by its attr, with modifiers. NULL when memory runs out. */
+char *event_attr_name(struct arena *arena, const struct event_attr *attr);
