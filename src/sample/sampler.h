@@ -1,0 +1,72 @@
+/*
+ * The live source of records. Open it, enable it, synthesize what already exists, then wait and
+ * read in turn. Each read is a round, in the sense of perfdata/order.h.
+ */
+#pragma once
+
+#include "count/target.h"
+#include "perfdata/record.h"
+#include "sample/options.h"
+
+#include <poll.h>
+
+struct sampler;
+
+/* All of these must outlive the sampler, which changes the events and the target's threads. */
+struct sampler_setup {
+	struct machine *machine;
+	struct event_list *events;
+	struct target *target; /* a command must be held, and added with target_add_thread */
+	const struct sampling_options *options;
+	const struct notes *notes;
+	bool default_events; /* cycles that cannot be sampled give way to the CPU clock */
+	bool delayed;        /* a command's events wait for sampler_enable, not for its exec */
+};
+
+/* Takes identified records, which last until `add` returns. */
+struct record_sink {
+	struct tacho_error *(*add)(void *context, const struct record *record);
+	void *context;
+};
+
+/*
+ * Opens the events, disabled, and adds them to `info` in the list's order, with the machine's
+ * names, PMUs and core types. Processes and their mappings are followed from now on.
+ */
+MUST_CHECK struct tacho_error *sampler_open(const struct sampler_setup *setup,
+					    struct recording_info *info, struct sampler **sampler);
+void sampler_close(struct sampler *sampler);
+DEFINE_AUTO(struct sampler, sampler_close)
+
+/* Starts or stops the events of that name, or all for NULL. Fails if none has the name. */
+MUST_CHECK struct tacho_error *sampler_enable(struct sampler *sampler, const char *name, bool on);
+
+/* Describes the kernel, its modules and the target's processes, in records whose time is 0. */
+MUST_CHECK struct tacho_error *sampler_synthesize(struct sampler *sampler,
+						  const struct record_sink *sink);
+
+/* Polls the rings together with the caller's descriptors, whose `revents` it sets. */
+MUST_CHECK struct tacho_error *sampler_wait(struct sampler *sampler, struct pollfd *others,
+					    size_t other_count, int timeout_ms);
+/* Hands over what is in the rings, unsorted. Overwritten rings are left alone. */
+MUST_CHECK struct tacho_error *sampler_read(struct sampler *sampler,
+					    const struct record_sink *sink);
+/* Hands over the newest samples of the overwritten rings. */
+MUST_CHECK struct tacho_error *sampler_snapshot(struct sampler *sampler,
+						const struct record_sink *sink);
+/* Asks the kernel what was lost since the last call, and hands it over as records. */
+MUST_CHECK struct tacho_error *sampler_settle_losses(struct sampler *sampler,
+						     const struct record_sink *sink);
+
+/* Whether every task that was sampled had ended at the last sampler_wait. */
+bool sampler_target_ended(const struct sampler *sampler);
+
+struct sampler_totals {
+	uint64_t lost_samples;
+	uint64_t lost_side_band; /* records of processes and mappings */
+	uint64_t throttles;
+	uint64_t truncated_aux; /* times that an AUX area was full */
+	size_t ring_pages;
+};
+
+const struct sampler_totals *sampler_totals(const struct sampler *sampler);
