@@ -19,6 +19,9 @@ struct open_site {
 	int cgroup_fd; /* -1: none */
 };
 
+/* The bare call, which also sets attr->size. Returns a descriptor or a negative errno. */
+int open_attr(struct event_attr *attr, struct open_site site);
+
 /*
  * Opens event->attr, close-on-exec, and applies event->filter. Where the kernel refuses, it changes
  * the event and tries again: less precision for :P, no guest bits for PMUs without them, and user

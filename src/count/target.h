@@ -1,6 +1,7 @@
 /* What is measured: a command, running tasks, or CPUs. */
 #pragma once
 
+#include "base/hash.h"
 #include "event/event.h"
 
 #include <sys/types.h>
@@ -35,6 +36,8 @@ struct target {
 	VEC(struct target_thread) threads;
 	int_vec pids;            /* of -p: whole processes */
 	const char *description; /* "process id '12'", "'system wide'"; NULL for a command */
+	bool by_user;            /* of -u: threads that refuse to be measured are left out */
+	struct map known_tids;
 	struct arena arena;
 };
 

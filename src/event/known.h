@@ -21,3 +21,6 @@ bool known_event_find(const char *name, struct known_event *event);
 
 /* Asks the kernel whether a hardware or cache event opens on this core PMU, which may be NULL. */
 bool known_event_supported(const struct known_event *event, const struct pmu *pmu);
+
+/* A hardware or cache event's config for one of machine_core_pmus, which may be NULL. */
+uint64_t generic_config(const struct pmu *pmu, uint64_t config);

@@ -52,6 +52,8 @@ MUST_CHECK struct tacho_error *machine_create(struct machine **machine);
 void machine_destroy(struct machine *machine);
 DEFINE_AUTO(struct machine, machine_destroy)
 
+enum { SYSFS_VALUE_LIMIT = 4096 };
+
 /* Reads a small file, whose path is relative to /sys, as file_read_value does. */
 bool machine_read(const struct machine *machine, char *buffer, size_t size, const char *format, ...)
 	PRINTF_LIKE(4);

@@ -37,7 +37,7 @@ struct pmu {
 	struct cpu_list cpus; /* empty: any CPU */
 
 	/* Caches for the functions below. */
-	const char *identifier, *cpuid;
+	const char *identifier;
 	VEC(struct pmu_format) formats;
 	string_vec alias_names;
 	bool has_formats, has_alias_names;
