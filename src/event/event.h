@@ -1,6 +1,7 @@
 /* Events, from perf's syntax to what the kernel takes. */
 #pragma once
 
+#include "base/nearest.h"
 #include "base/perf_abi.h"
 #include "machine/pmu.h"
 
@@ -36,8 +37,9 @@ struct sampling_terms {
 };
 
 struct event {
-	const char *name;   /* to show: as typed, or "cpu_core/cycles/u" where that is ambiguous */
-	const char *typed;  /* "cycles:u": the same on every PMU that the word stands for */
+	const char *name;  /* to show: as typed, or "cpu_core/cycles/u" where that is ambiguous */
+	const char *typed; /* "cycles:u": the same on every PMU that the word stands for */
+	const char *qualified; /* with its PMU's name, if it has a PMU */
 	const char *symbol; /* "cycles": without PMU, terms or modifiers; NULL if it has no name */
 	size_t origin;      /* index of the first event that the same word stands for */
 	size_t leader;      /* index of its group's leader, which comes first; its own if alone */
@@ -55,7 +57,7 @@ struct event {
 	const char *unit; /* "" if none */
 	double scale;
 	bool per_package, snapshot, per_core;
-	uint64_t counters; /* the general counters that the catalog allows it; 0: any */
+	const struct catalog_event *definition; /* NULL if the catalog did not name it */
 
 	bool has_privilege;  /* u, k or h was given */
 	bool has_guest;      /* G or H was given */
@@ -83,6 +85,7 @@ struct event_names {
 	const struct notes *notes;
 	const char *pmu_filter;  /* NULL, or the only core PMU to use: "atom" or "cpu_atom" */
 	string_vec metric_files; /* the catalog's top layer; the caller frees it */
+	string_vec defines;      /* NAME=VALUE for its metrics; the caller frees it */
 	struct catalog *catalog; /* opened on first need */
 };
 
@@ -97,6 +100,21 @@ void event_names_close(struct event_names *names);
  */
 MUST_CHECK struct tacho_error *event_parse(struct event_names *names, const char *text,
 					   struct event_list *list);
+
+/* Where a name without a PMU is looked for. All zeros: on every core type, or else on the rest. */
+struct event_scope {
+	const struct pmu *core; /* the only core type */
+	const char *family;     /* the PMUs that are asked first */
+	bool every_pmu;         /* other PMUs add their events of that name to the cores' */
+	bool optional;          /* an unknown name adds nothing, and is no error */
+};
+
+MUST_CHECK struct tacho_error *event_parse_in(struct event_names *names, struct event_scope scope,
+					      const char *text, struct event_list *list);
+
+/* Offers the name of every event but the tracepoints. */
+MUST_CHECK struct tacho_error *event_offer_names(struct event_names *names,
+						 struct nearest *nearest);
 
 static inline bool event_is_clock(const struct event_attr *attr)
 {
