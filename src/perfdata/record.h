@@ -62,6 +62,13 @@ struct record {
 	size_t payload_size;
 };
 
+/* The size of the sample_id that ends the event's records other than samples. */
+size_t record_trailer_size(const struct event_attr *attr);
+
+/* A kernel record's event, or NULL. With `swapped`, only its header is in this machine's order. */
+const struct recorded_event *record_event(const struct recording_info *info,
+					  const struct perf_event_header *header, bool swapped);
+
 /* Finds a record's event and time. False if it names no known event or is too short. */
 bool record_identify(const struct recording_info *info, const struct perf_event_header *header,
 		     struct record *record);
