@@ -2,10 +2,9 @@
 #pragma once
 
 #include "perfdata/record.h"
-#include "symbol/symbolizer.h"
+#include "process/space.h"
 
 struct process_table;
-struct address_space;
 
 struct thread {
 	int32_t pid, tid;
@@ -13,22 +12,7 @@ struct thread {
 	struct address_space *space; /* shared by a process's threads */
 	uint64_t serial;             /* differs after the tid is reused or the thread calls exec */
 	bool exited;
-};
-
-/* What is mapped. It lives as long as the table. */
-struct image {
-	struct object_key key;
-	const char *long_name;  /* as script prints it */
-	const char *short_name; /* as report prints it */
-	uint32_t index;         /* 0, 1, 2... in order of first sight */
-	struct object *object;  /* use image_object() */
-};
-
-struct mapping {
-	uint64_t start, end;
-	uint64_t to_position; /* added to an address, it gives the position in the object */
-	struct image *image;
-	bool executable;
+	uint32_t comm_id; /* for process_table_name() */
 };
 
 /* Both arguments must outlive the table. The info supplies build IDs that records lack. */
@@ -46,16 +30,17 @@ MUST_CHECK struct tacho_error *process_table_apply(struct process_table *table,
 MUST_CHECK struct tacho_error *process_table_thread(struct process_table *table, int32_t pid,
 						    int32_t tid, struct thread **thread);
 
-const struct address_space *process_table_kernel(const struct process_table *table);
+/* The kernel's, a module's or a BPF program's mapping, valid until the next record, or NULL. */
+const struct mapping *process_table_find_kernel(const struct process_table *table,
+						uint64_t address);
+
+/* Every image that a record mapped, for index 0, 1, 2..., and then NULL. */
+struct image *process_table_image(const struct process_table *table, size_t index);
+
+const char *process_table_name(const struct process_table *table, uint32_t comm_id);
 
 /* The path of a cgroup id, or NULL. */
 const char *process_table_cgroup(const struct process_table *table, uint64_t id);
-
-/* The mapping that holds the address, valid until the next record, or NULL. */
-const struct mapping *address_space_find(const struct address_space *space, uint64_t address);
-
-/* Unique among all spaces of a table, and new after every change: a key for caches. */
-uint64_t address_space_version(const struct address_space *space);
 
 MUST_CHECK struct tacho_error *image_object(struct process_table *table, struct image *image,
 					    struct object **object);

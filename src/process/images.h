@@ -1,0 +1,23 @@
+/* Works out what kind of object a mapping shows, and keeps one image for each. */
+#pragma once
+
+#include "perfdata/record.h"
+#include "process/space.h"
+
+/* Set `info`, and zero the rest. */
+struct images {
+	const struct recording_info *info;
+	VEC(struct image *) all;
+	struct interner identities, paths;
+	struct map build_id_by_path; /* index in info->build_ids */
+	size_t build_ids_seen;
+	struct arena arena;
+};
+
+MUST_CHECK struct tacho_error *images_find(struct images *images, const struct mmap_record *mmap,
+					   bool in_kernel, struct image **image);
+
+/* Gives the image the build ID that the recording lists for its path, if it has none yet. */
+MUST_CHECK struct tacho_error *images_complete(struct images *images, struct image *image);
+
+void images_free(struct images *images);

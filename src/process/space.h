@@ -1,0 +1,45 @@
+/* The mappings of one process, or of the kernel. */
+#pragma once
+
+#include "base/vec.h"
+#include "symbol/symbolizer.h"
+
+struct address_space;
+
+/* What is mapped. It lives as long as the process table. */
+struct image {
+	struct object_key key;
+	const char *long_name;     /* as script prints it */
+	const char *short_name;    /* as report prints it */
+	uint32_t index;            /* 0, 1, 2... in order of first sight */
+	struct object *object;     /* use image_object() */
+	struct symbol only_symbol; /* a BPF program has a name and no file */
+};
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t to_position; /* added to an address, it gives the position in the object */
+	struct image *image;
+	bool executable;
+	bool before_exec;
+};
+
+/* The mapping that holds the address, valid until the next record, or NULL. */
+const struct mapping *address_space_find(const struct address_space *space, uint64_t address);
+
+/* Unique among all spaces of a table, and new after every change: a key for caches. */
+uint64_t address_space_version(const struct address_space *space);
+
+/* The rest is for the process table, whose counter of versions must outlive its spaces. */
+MUST_CHECK struct tacho_error *address_space_create(uint64_t *versions,
+						    struct address_space **space);
+struct address_space *address_space_share(struct address_space *space);
+void address_space_release(struct address_space *space);
+
+MUST_CHECK struct tacho_error *address_space_copy(struct address_space *space,
+						  const struct address_space *from);
+/* Replaces whatever lay in the range. A mapping with no image only clears it. */
+MUST_CHECK struct tacho_error *address_space_map(struct address_space *space,
+						 struct mapping mapping);
+/* The mappings stay until the next exec, since the kernel still returns to the caller's address. */
+void address_space_exec(struct address_space *space);
