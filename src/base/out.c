@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 
 #define DESCRIPTOR_BUFFER_SIZE (64 * KIB)
@@ -147,6 +148,20 @@ void out_fixed(struct out *out, double value, int width, int decimals)
 
 	snprintf(text, sizeof(text), "%.*f", decimals, value);
 	write_with_decimal_point(out, text, width);
+}
+
+void out_percent(struct out *out, double percent)
+{
+	if (percent >= 0 && percent < 1e9) {
+		uint64_t hundredths = (uint64_t)llrint(percent * 100);
+
+		out_u64(out, hundredths / 100, 0);
+		out_char(out, '.');
+		out_zero_padded(out, hundredths % 100, 2);
+	} else {
+		out_fixed(out, percent, 0, 2);
+	}
+	out_char(out, '%');
 }
 
 void out_significant(struct out *out, double value, int digits)

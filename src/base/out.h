@@ -54,6 +54,8 @@ void out_i64(struct out *out, int64_t value, int width);
 void out_hex(struct out *out, uint64_t value, int width);
 void out_zero_padded(struct out *out, uint64_t value, int digits);
 void out_fixed(struct out *out, double value, int width, int decimals);
+/* As "12.34%", and much faster than out_fixed. */
+void out_percent(struct out *out, double percent);
 /* With up to `digits` significant digits, as %g. */
 void out_significant(struct out *out, double value, int digits);
 

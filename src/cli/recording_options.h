@@ -1,0 +1,33 @@
+/* The options that every command which reads a recording shares. */
+#pragma once
+
+#include "cli/command.h"
+#include "profile/event_view.h"
+#include "profile/replay.h"
+
+/* All zeros is the default. */
+struct recording_arguments {
+	const char *input;
+	struct resolver_options resolver; /* the command sets detail and stacks */
+	int max_stack;
+	enum choice inlines, demangle, hybrid_merge, itrace;
+};
+
+/* Each table's offsets count from a struct recording_arguments. */
+extern const struct option input_options[];  /* -i, -f */
+extern const struct option symbol_options[]; /* --symfs, --kallsyms, --vmlinux, --demangle... */
+extern const struct option stack_options[];  /* --inline, --max-stack */
+extern const struct option filter_options[]; /* --comms, --pid, --time... */
+extern const struct option hybrid_options[]; /* --hybrid-merge */
+
+/* What -i named, or else a piped standard input, or else perf.data. */
+const char *recording_path(const struct recording_arguments *arguments);
+
+enum hybrid_merge recording_hybrid_merge(const struct recording_arguments *arguments);
+
+/* replay_open and replay_start with these arguments. Inlined frames are on unless refused. */
+MUST_CHECK struct tacho_error *open_recording(const struct recording_arguments *arguments,
+					      const struct notes *notes, struct replay *replay);
+MUST_CHECK struct tacho_error *start_recording_replay(const struct recording_arguments *arguments,
+						      const struct notes *notes,
+						      struct replay *replay);

@@ -1,0 +1,213 @@
+#include "profile/frames.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+enum { WAYS_OF_LOOKING = 4, UNMAPPED_KINDS = PERF_RECORD_MISC_CPUMODE_MASK + 1 };
+
+static char level_of(uint8_t cpumode)
+{
+	static const char marks[UNMAPPED_KINDS + 1] = "Hk.HguHH";
+
+	return marks[cpumode % UNMAPPED_KINDS];
+}
+
+static struct tacho_error *add_function(struct frames *frames, struct function function,
+					uint32_t *id)
+{
+	const char *dso = function.image ? function.image->short_name : UNKNOWN_NAME;
+
+	TRY(intern_string(&frames->names, dso, &function.dso));
+	function.hidden = !filter_accepts_function(
+		frames->filter, dso, function.image ? function.image->long_name : NULL,
+		function.name);
+	*id = (uint32_t)frames->functions.count;
+	return VEC_PUSH(&frames->functions, function);
+}
+
+static struct tacho_error *find_function(struct frames *frames, struct map *known, uint64_t key,
+					 struct function function, uint32_t *id)
+{
+	const uint32_t *found = map_find(known, key);
+
+	if (found) {
+		*id = *found;
+		return NULL;
+	}
+	TRY(add_function(frames, function, id));
+	return map_put(known, key, *id);
+}
+
+static struct tacho_error *add_frame(struct frames *frames, struct frame frame, uint32_t *id)
+{
+	bool shared =
+		frames->detail == DETAIL_FUNCTION && frames->functions.items[frame.function].name;
+	uint64_t key = (uint64_t)frame.caller << 32 | frame.function;
+	const uint32_t *found = shared ? map_find(&frames->frame_by_function, key) : NULL;
+
+	if (found) {
+		*id = *found;
+		return NULL;
+	}
+	*id = (uint32_t)frames->frames.count;
+	TRY(VEC_PUSH(&frames->frames, frame));
+	return shared ? map_put(&frames->frame_by_function, key, *id) : NULL;
+}
+
+static struct tacho_error *find_symbol(struct frames *frames, const struct place *place,
+				       uint64_t position, const struct symbol **symbol)
+{
+	struct image *image = place->mapping ? place->mapping->image : NULL;
+	struct object *object;
+
+	*symbol = image && image->only_symbol.name ? &image->only_symbol : NULL;
+	if (!image || *symbol || frames->detail == DETAIL_OBJECT)
+		return NULL;
+	TRY(image_object(frames->table, image, &object));
+	/* A call that never returns may be the last instruction of its function. */
+	if (place->is_return)
+		TRY(object_symbol(object, position - 1, place->time, symbol));
+	return *symbol ? NULL : object_symbol(object, position, place->time, symbol);
+}
+
+/* Adds the real function's frame and those inlined into it, and returns the innermost. */
+static struct tacho_error *add_inlined_frames(struct frames *frames, struct frame frame,
+					      uint32_t *id)
+{
+	struct function function = frames->functions.items[frame.function];
+	struct source_frame sources[INLINE_DEPTH_LIMIT];
+	size_t count = 0;
+
+	TRY(object_source(function.image->object, frame.position - frame.is_return, sources,
+			  &count));
+	frame.inline_level = (uint8_t)(MAX(count, 1) - 1);
+	TRY(add_frame(frames, frame, id));
+	function.inlined = true;
+	while (frame.inline_level) {
+		const char *name = sources[--frame.inline_level].function;
+		uint32_t name_id;
+
+		TRY(intern_string(&frames->names, name ? name : UNKNOWN_NAME, &name_id));
+		function.name = interned_bytes(&frames->names, name_id);
+		TRY(find_function(frames, &frames->function_by_inlined_name,
+				  (uint64_t)function.image->index << 32 | name_id, function,
+				  &frame.function));
+		frame.caller = *id;
+		TRY(add_frame(frames, frame, id));
+	}
+	return NULL;
+}
+
+static size_t first_map_of(const struct place *place)
+{
+	return WAYS_OF_LOOKING * (place->mapping
+					  ? UNMAPPED_KINDS + (size_t)place->mapping->image->index
+					  : place->cpumode % UNMAPPED_KINDS);
+}
+
+/* An unnamed address is one function, however it was reached. */
+static struct tacho_error *find_unnamed_function(struct frames *frames, const struct place *place,
+						 struct function function, uint32_t *id)
+{
+	for (size_t way = 0; way < WAYS_OF_LOOKING; way++) {
+		const uint32_t *other = map_find(
+			&frames->by_position.items[first_map_of(place) + way], function.position);
+
+		if (other && !frame_function(frames, *other)->name) {
+			*id = frames->frames.items[*other].function;
+			return NULL;
+		}
+	}
+	return add_function(frames, function, id);
+}
+
+static struct tacho_error *add_place(struct frames *frames, const struct place *place,
+				     uint64_t position, const struct symbol *symbol, uint32_t *id)
+{
+	struct function function = {.image = place->mapping ? place->mapping->image : NULL,
+				    .symbol = symbol,
+				    .level = level_of(place->cpumode)};
+	struct frame frame = {
+		.position = position, .caller = NO_FRAME, .is_return = place->is_return};
+
+	if (!symbol) {
+		function.position = position;
+		TRY(find_unnamed_function(frames, place, function, &frame.function));
+		return add_frame(frames, frame, id);
+	}
+	function.name = symbol->name;
+	frame.symbol_offset = (uint32_t)(position - symbol->start);
+	TRY(find_function(frames, &frames->function_by_symbol, (uintptr_t)symbol, function,
+			  &frame.function));
+	return place->with_inlines && function.image && function.image->object
+		       ? add_inlined_frames(frames, frame, id)
+		       : add_frame(frames, frame, id);
+}
+
+struct tacho_error *frames_find(struct frames *frames, const struct place *place, uint32_t *frame)
+{
+	const struct mapping *mapping = place->mapping;
+	uint64_t position = mapping                   ? place->address + mapping->to_position
+			    : frames->merges_unmapped ? 0
+						      : place->address;
+	size_t first_map = first_map_of(place), way = 2 * place->with_inlines + place->is_return;
+	const struct symbol *symbol;
+
+	TRY(VEC_EXTEND_TO(&frames->by_position, first_map + WAYS_OF_LOOKING));
+	struct map *known = &frames->by_position.items[first_map + way];
+	const uint32_t *found = map_find(known, position);
+	bool may_change = mapping && mapping->image->key.kind == OBJECT_JIT &&
+			  mapping->image->object &&
+			  object_changes_over_time(mapping->image->object);
+
+	if (found)
+		*frame = *found;
+	if (found && !may_change)
+		return NULL;
+	TRY(find_symbol(frames, place, position, &symbol));
+	if (found && frame_function(frames, *found)->symbol == symbol)
+		return NULL;
+	TRY(add_place(frames, place, position, symbol, frame));
+	return map_put(known, position, *frame);
+}
+
+void frames_free(struct frames *frames)
+{
+	VEC_FOREACH(map, &frames->by_position)
+		map_free(map);
+	VEC_FREE(&frames->by_position);
+	VEC_FREE(&frames->frames);
+	VEC_FREE(&frames->functions);
+	interner_free(&frames->names);
+	map_free(&frames->function_by_symbol);
+	map_free(&frames->function_by_inlined_name);
+	map_free(&frames->frame_by_function);
+}
+
+struct tacho_error *frame_source(struct frames *frames, uint32_t id, struct source_frame *source)
+{
+	const struct frame *frame = &frames->frames.items[id];
+	struct image *image = frame_function(frames, id)->image;
+	struct source_frame sources[INLINE_DEPTH_LIMIT];
+	struct object *object;
+	size_t count = 0;
+
+	if (image && !image->only_symbol.name) {
+		TRY(image_object(frames->table, image, &object));
+		TRY(object_source(object, frame->position - frame->is_return, sources, &count));
+	}
+	*source = frame->inline_level < count ? sources[frame->inline_level]
+					      : (struct source_frame){0};
+	return NULL;
+}
+
+void function_label(const struct function *function, struct out *out)
+{
+	if (function->name)
+		out_text(out, function->name);
+	else
+		out_printf(out, "0x%016" PRIx64, function->position);
+	if (function->inlined)
+		out_text(out, " (inlined)");
+}

@@ -1,0 +1,214 @@
+#include "profile/profile.h"
+
+#define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
+/* A decayed bucket below this share of its event shows as 0.00% even with hundreds like it. */
+#define NEGLIGIBLE_SHARE 1e-6
+
+/* A bucket's key is one word with the event and the leaf, the keys' values, and then the stack. */
+enum { HEAD_WORDS = 1 };
+
+int key_list_find(const struct key_list *keys, const struct sort_key *key)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->items[i] == key)
+			return (int)i;
+	return -1;
+}
+
+struct tacho_error *key_list_add(struct key_list *keys, const struct sort_key *key)
+{
+	if (key_list_find(keys, key) >= 0)
+		return NULL;
+	if (keys->count == SORT_KEY_LIMIT)
+		return error_new("there are more than the limit of %d sort keys", SORT_KEY_LIMIT);
+	keys->items[keys->count++] = key;
+	return NULL;
+}
+
+struct tacho_error *profile_create(struct resolver *resolver, const struct profile_options *options,
+				   struct profile **result)
+{
+	struct profile *profile = calloc(1, sizeof(*profile));
+
+	TRY_ALLOC(profile);
+	profile->resolver = resolver;
+	profile->time_quantum = options->time_quantum ? options->time_quantum : USUAL_TIME_QUANTUM;
+	profile->full_source_paths = options->full_source_paths;
+	profile->weighs_by_latency = options->weighs_by_latency;
+	for (size_t i = 0; i < options->keys.count; i++) {
+		const struct sort_key *key = options->keys.items[i];
+
+		if (key->of_sample)
+			profile->keys.items[profile->keys.count++] = key;
+		profile->counts_branches |= key->of_branch;
+	}
+	*result = profile;
+	return NULL;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	if (!profile)
+		return;
+	VEC_FOREACH(event, &profile->events)
+		pace_free(&event->pace);
+	VEC_FREE(&profile->events);
+	VEC_FREE(&profile->buckets);
+	VEC_FREE(&profile->scratch);
+	interner_free(&profile->bucket_keys);
+	interner_free(&profile->texts);
+	map_free(&profile->source_texts);
+	tracepoints_free(profile->tracepoints);
+	free(profile);
+}
+
+struct tacho_error *profile_text(struct profile *profile, const char *text, uint64_t *value)
+{
+	uint32_t id;
+
+	TRY(intern_string(&profile->texts, text, &id));
+	*value = id;
+	return NULL;
+}
+
+static struct tacho_error *add_events(struct profile *profile)
+{
+	const struct recording_info *info = profile->resolver->info;
+
+	while (profile->events.count < info->events.count) {
+		const struct recorded_event *recorded = info->events.items[profile->events.count];
+		const char *pmu = recording_info_pmu_name(info, recorded),
+			   *slash = strchr(recorded->name, '/');
+		struct profile_event event = {0};
+
+		if (!pmu && slash)
+			TRY(intern(&profile->texts, recorded->name,
+				   (size_t)(slash - recorded->name), &event.pmu));
+		else
+			TRY(intern_string(&profile->texts, pmu ? pmu : UNKNOWN_NAME, &event.pmu));
+		TRY(VEC_PUSH(&profile->events, event));
+	}
+	return NULL;
+}
+
+static struct tacho_error *add_to_bucket(struct profile *profile, const struct key_input *input,
+					 struct totals totals)
+{
+	const struct resolved_sample *resolved = input->resolved;
+	size_t words = HEAD_WORDS + profile->keys.count, event = resolved->sample->event->index;
+	size_t stack_size = input->branch ? 0 : resolved->depth * sizeof(*resolved->stack);
+	uint32_t bucket;
+
+	totals_add(&profile->events.items[event].totals, &totals);
+	if (resolved->hidden)
+		return NULL;
+	TRY(VEC_RESERVE(&profile->scratch, words + resolved->depth));
+	uint64_t *key = profile->scratch.items;
+	key[0] = (uint64_t)event << 32 | (input->branch ? input->from : resolved->leaf);
+	for (size_t i = 0; i < profile->keys.count; i++)
+		TRY(profile->keys.items[i]->of_sample(profile, input, &key[HEAD_WORDS + i]));
+	memcpy(key + words, resolved->stack, stack_size);
+	TRY(intern(&profile->bucket_keys, key, words * sizeof(*key) + stack_size, &bucket));
+	TRY(VEC_EXTEND_TO(&profile->buckets, (size_t)bucket + 1));
+	totals_add(&profile->buckets.items[bucket], &totals);
+	return NULL;
+}
+
+static struct tacho_error *add_branches(struct profile *profile,
+					const struct resolved_sample *resolved)
+{
+	for (size_t i = 0; i < resolved->sample->branch_count; i++) {
+		struct key_input input = {resolved, &resolved->sample->branches[i]};
+
+		/* Hardware fills the unused part of its buffer with zeros. */
+		if (!input.branch->from && !input.branch->to)
+			continue;
+		TRY(resolver_locate(profile->resolver, resolved, input.branch->from, &input.from));
+		TRY(resolver_locate(profile->resolver, resolved, input.branch->to, &input.to));
+		TRY(add_to_bucket(profile, &input, (struct totals){1, 1, input.branch->cycles}));
+	}
+	return NULL;
+}
+
+struct tacho_error *profile_add(struct profile *profile, const struct resolved_sample *resolved)
+{
+	const struct sample *sample = resolved->sample;
+	struct totals totals = {1, sample->period, sample->weight};
+
+	if (UNLIKELY(sample->event->index >= profile->events.count))
+		TRY(add_events(profile));
+	if (pace_is_needed(profile->resolver->info, sample->event))
+		TRY(pace_add(&profile->events.items[sample->event->index].pace, sample));
+	if (profile->counts_branches)
+		return add_branches(profile, resolved);
+	if (profile->weighs_by_latency && sample->weight)
+		totals.period *= sample->weight;
+	return add_to_bucket(profile, &(struct key_input){resolved}, totals);
+}
+
+struct bucket profile_bucket(const struct profile *profile, size_t index)
+{
+	const struct interned *key = &profile->bucket_keys.keys.items[index];
+	const uint64_t *words = key->bytes, *stack = words + HEAD_WORDS + profile->keys.count;
+	size_t stack_size = key->size - (size_t)(stack - words) * sizeof(*words);
+
+	return (struct bucket){(uint32_t)(words[0] >> 32),
+			       (uint32_t)words[0],
+			       words + HEAD_WORDS,
+			       (const uint32_t *)stack,
+			       stack_size / sizeof(uint32_t),
+			       profile->buckets.items[index]};
+}
+
+static uint64_t scaled(uint64_t count, double factor, double rounding)
+{
+	return (uint64_t)((double)count * factor + rounding);
+}
+
+struct tacho_error *profile_decay(struct profile *profile, double factor)
+{
+	AUTO(interner_free) struct interner kept = {0};
+	double rounding = 0;
+
+	for (size_t i = 0; i < profile->buckets.count; i++) {
+		struct bucket bucket = profile_bucket(profile, i);
+		const struct interned *key = &profile->bucket_keys.keys.items[i];
+		uint32_t id;
+
+		/* What rounding takes from one bucket's samples goes to the next, so the sum is
+		 * right. */
+		struct totals totals = {scaled(bucket.totals.samples, factor, rounding),
+					scaled(bucket.totals.period, factor, 0),
+					scaled(bucket.totals.weight, factor, 0)};
+		rounding += (double)bucket.totals.samples * factor - (double)totals.samples;
+		if ((double)totals.period <=
+		    NEGLIGIBLE_SHARE * (double)profile->events.items[bucket.event].totals.period)
+			continue;
+		TRY(intern(&kept, key->bytes, key->size, &id));
+		profile->buckets.items[id] = totals;
+	}
+	struct interner old = profile->bucket_keys;
+	profile->bucket_keys = kept;
+	profile->buckets.count = kept.keys.count;
+	kept = old;
+	VEC_FOREACH(event, &profile->events)
+		event->totals = (struct totals){0};
+	for (size_t i = 0; i < profile->buckets.count; i++)
+		totals_add(&profile->events.items[profile_bucket(profile, i).event].totals,
+			   &profile->buckets.items[i]);
+	return NULL;
+}
+
+struct totals profile_event_totals(const struct profile *profile, size_t event)
+{
+	return event < profile->events.count ? profile->events.items[event].totals
+					     : (struct totals){0};
+}
+
+double profile_sample_time(const struct profile *profile, size_t event)
+{
+	const struct pace *pace = event < profile->events.count ? &profile->events.items[event].pace
+								: &(struct pace){0};
+
+	return pace_sample_time(pace, profile->resolver->info->events.items[event]);
+}

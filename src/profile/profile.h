@@ -1,0 +1,92 @@
+/* Samples added up by event, stack and chosen keys, so that memory follows the distinct stacks. */
+#pragma once
+
+#include "perfdata/tracepoints.h"
+#include "profile/pace.h"
+#include "profile/sort_key.h"
+
+enum { SORT_KEY_LIMIT = 24 };
+
+struct key_list {
+	const struct sort_key *items[SORT_KEY_LIMIT];
+	size_t count;
+};
+
+/* The key's place in the list, or -1. */
+int key_list_find(const struct key_list *keys, const struct sort_key *key);
+/* Does nothing if the list has it. */
+MUST_CHECK struct tacho_error *key_list_add(struct key_list *keys, const struct sort_key *key);
+
+struct totals {
+	uint64_t samples, period, weight;
+};
+
+static inline void totals_add(struct totals *sum, const struct totals *part)
+{
+	sum->samples += part->samples;
+	sum->period += part->period;
+	sum->weight += part->weight;
+}
+
+struct profile_event {
+	struct totals totals; /* hidden samples too */
+	uint32_t pmu;         /* in profile.texts */
+	struct pace pace;
+};
+
+/* The samples that share an event, a stack and the value of every key. */
+struct bucket {
+	uint32_t event, leaf;
+	const uint64_t *values; /* one for each of profile.keys */
+	const uint32_t *stack;  /* leaf first */
+	size_t depth;
+	struct totals totals;
+};
+
+struct profile_options {
+	struct key_list keys;  /* every key of samples that a histogram will group or zoom by */
+	uint64_t time_quantum; /* for the `time` key, in ns; 0: a tenth of a second */
+	bool full_source_paths;
+	bool weighs_by_latency; /* a sample's period is multiplied by its weight, if it has one */
+};
+
+struct profile {
+	struct resolver *resolver;
+	struct key_list keys; /* those of samples only */
+	bool counts_branches, weighs_by_latency, full_source_paths;
+	uint64_t time_quantum;
+	VEC(struct profile_event)
+		events; /* by the recording's index, as far as samples were seen */
+	struct interner bucket_keys;
+	VEC(struct totals) buckets;
+	struct interner texts;
+	struct map source_texts;
+	struct tracepoints *tracepoints;
+	u64_vec scratch;
+};
+
+/* The resolver must outlive the profile. */
+MUST_CHECK struct tacho_error *profile_create(struct resolver *resolver,
+					      const struct profile_options *options,
+					      struct profile **profile);
+void profile_destroy(struct profile *profile);
+DEFINE_AUTO(struct profile, profile_destroy)
+
+MUST_CHECK struct tacho_error *profile_add(struct profile *profile,
+					   const struct resolved_sample *resolved);
+
+/* For index 0 up to profile.buckets.count. Its pointers are valid until profile_decay. */
+struct bucket profile_bucket(const struct profile *profile, size_t index);
+
+/* Scales every count by a factor from 0 to 1, and drops the buckets that no longer matter. */
+MUST_CHECK struct tacho_error *profile_decay(struct profile *profile, double factor);
+
+/* The value that format_text_key() prints as this text. */
+MUST_CHECK struct tacho_error *profile_text(struct profile *profile, const char *text,
+					    uint64_t *value);
+
+/* Zeros for an event without samples. */
+struct totals profile_event_totals(const struct profile *profile, size_t event);
+
+/* The CPU time that one sample of the event stands for, estimated in nanoseconds. */
+double profile_sample_time(const struct profile *profile, size_t event);

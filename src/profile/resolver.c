@@ -1,0 +1,146 @@
+#include "profile/resolver.h"
+
+/* The default of kernel.perf_event_max_stack. */
+#define USUAL_CALLCHAIN_LIMIT 127
+
+struct tacho_error *resolver_create(const struct recording_info *info,
+				    const struct resolver_options *options,
+				    struct resolver **result)
+{
+	AUTO(resolver_destroy_p) struct resolver *resolver = calloc(1, sizeof(*resolver));
+	struct symbolizer_options symbols = {
+		.symfs = options->symfs,
+		.kallsyms = options->kallsyms,
+		.vmlinux = options->vmlinux,
+		.keep_mangled = options->keep_mangled,
+		.live = options->live,
+		.hostname = info->hostname,
+		.osrelease = info->osrelease,
+		.arch = info->arch,
+		.notes = options->notes,
+	};
+
+	TRY_ALLOC(resolver);
+	resolver->info = resolver->queue.info = info;
+	resolver->options = *options;
+	TRY(filter_parse(&options->filter, info, &resolver->filter));
+	TRY(symbolizer_create(&symbols, &resolver->symbolizer));
+	TRY(process_table_create(info, resolver->symbolizer, &resolver->table));
+	resolver->frames =
+		(struct frames){resolver->table, &resolver->filter, options->detail, options->live};
+	resolver->builder.frames = &resolver->frames;
+	resolver->builder.arch = info->arch;
+	resolver->builder.max_depth = options->max_stack;
+	resolver->builder.with_inlines = options->inlines;
+	*result = TAKE(resolver);
+	return NULL;
+}
+
+void resolver_destroy(struct resolver *resolver)
+{
+	if (!resolver)
+		return;
+	stack_builder_free(&resolver->builder);
+	sample_queue_free(&resolver->queue);
+	trust_free(&resolver->trust);
+	frames_free(&resolver->frames);
+	filter_free(&resolver->filter);
+	symbolizer_destroy(resolver->symbolizer);
+	process_table_destroy(resolver->table);
+	free(resolver);
+}
+
+struct tacho_error *resolver_add(struct resolver *resolver, const struct record *record)
+{
+	if (record->header && record->header->type != PERF_RECORD_SAMPLE) {
+		trust_add_record(&resolver->trust, record);
+		TRY(process_table_apply(resolver->table, record));
+	}
+	TRY(sample_queue_add(&resolver->queue, record));
+	resolver->trust.damaged_samples = resolver->queue.damaged;
+	return NULL;
+}
+
+static bool fills_callchain(const struct sample *sample)
+{
+	const struct event_attr *attr = &sample->event->attr;
+	size_t limit = attr->sample_max_stack ? attr->sample_max_stack : USUAL_CALLCHAIN_LIMIT,
+	       frames = 0;
+
+	if (sample->callchain_length < limit)
+		return false;
+	for (size_t i = 0; i < sample->callchain_length; i++)
+		frames += sample->callchain[i] < PERF_CONTEXT_MAX;
+	return frames == limit;
+}
+
+static void count_stack(struct trust *trust, const struct unwound_stack *unwound,
+			const struct sample *sample)
+{
+	struct stack_counts *counts = &trust->stacks;
+
+	counts->whole += unwound->end == UNWIND_WHOLE;
+	counts->joined += unwound->end == UNWIND_JOINED;
+	counts->stuck += unwound->end == UNWIND_STUCK;
+	counts->cut += unwound->end == UNWIND_CUT;
+	if (unwound->end == UNWIND_CUT)
+		counts->needed_bytes = MAX(counts->needed_bytes, unwound->needed_bytes);
+	trust->full_callchains += fills_callchain(sample);
+}
+
+static struct tacho_error *resolve(struct resolver *resolver, const struct sample *sample)
+{
+	struct resolved_sample *resolved = &resolver->resolved;
+	struct stack_builder *builder = &resolver->builder;
+	struct thread *thread;
+
+	TRY(process_table_thread(resolver->table, sample->pid, sample->tid, &thread));
+	struct place place = {find_mapping(resolver->table, thread, sample->cpumode, sample->ip),
+			      sample->ip, sample->time, sample->cpumode};
+	*resolved = (struct resolved_sample){
+		sample,
+		thread,
+		.stack = &resolved->leaf,
+		.addresses = &sample->ip,
+		.depth = 1,
+		.hidden = !filter_accepts_thread(&resolver->filter, sample, thread->comm)};
+	TRY(frames_find(&resolver->frames, &place, &resolved->leaf));
+	if (resolver->options.detail == DETAIL_OBJECT || resolved->hidden)
+		resolver->trust.samples++;
+	else
+		TRY(trust_add_sample(&resolver->trust,
+				     frame_function(&resolver->frames, resolved->leaf)));
+	if (!resolver->options.stacks || resolved->hidden)
+		return NULL;
+
+	TRY(stack_build(builder, thread, sample));
+	count_stack(&resolver->trust, &builder->unwound, sample);
+	resolved->stack = builder->stack.items;
+	resolved->addresses = builder->addresses.items;
+	resolved->depth = builder->stack.count;
+	return NULL;
+}
+
+struct tacho_error *resolver_next(struct resolver *resolver,
+				  const struct resolved_sample **resolved)
+{
+	const struct sample *sample;
+
+	do
+		TRY(sample_queue_next(&resolver->queue, &sample));
+	while (sample && !filter_covers(&resolver->filter, sample));
+	*resolved = sample ? &resolver->resolved : NULL;
+	return sample ? resolve(resolver, sample) : NULL;
+}
+
+struct tacho_error *resolver_locate(struct resolver *resolver,
+				    const struct resolved_sample *resolved, uint64_t address,
+				    uint32_t *frame)
+{
+	struct place place = {address_space_find(resolved->thread->space, address), address,
+			      resolved->sample->time, PERF_RECORD_MISC_USER};
+
+	if (!place.mapping && (place.mapping = process_table_find_kernel(resolver->table, address)))
+		place.cpumode = PERF_RECORD_MISC_KERNEL;
+	return frames_find(&resolver->frames, &place, frame);
+}
