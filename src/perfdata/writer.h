@@ -43,6 +43,6 @@ MUST_CHECK struct tacho_error *writer_flush(struct writer *writer);
 /* Flushes, adds the info's build IDs and sample times as they are now, and publishes. */
 MUST_CHECK struct tacho_error *writer_finish(struct writer *writer);
 
-/* The bytes written, and those that wait for a flush. */
+/* The bytes written and those that wait for a flush, but not those that wait to be compressed. */
 uint64_t writer_size(const struct writer *writer);
 bool writer_is_pipe(const struct writer *writer);
