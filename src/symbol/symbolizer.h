@@ -3,12 +3,14 @@
  * or absent: a file that is not the one that was recorded gives none.
  *
  * A "position" is a file offset in a file or the vDSO, and a run-time address in anything else.
+ * A symbolizer and its objects are for one thread at a time.
  */
 #pragma once
 
 #include "base/build_id.h"
 #include "base/error.h"
 
+struct recording_info;
 struct symbolizer;
 struct object;
 
@@ -18,7 +20,17 @@ struct symbolizer_options {
 	bool live;                               /* the processes are running on this machine now */
 	const char *hostname, *osrelease, *arch; /* of the recording; each may be NULL */
 	const struct notes *notes;
+	/* More about the recording; what is not known is zero. */
+	uint64_t first_sample_time; /* tells it from other recordings */
+	uint64_t finished_at;       /* nanoseconds on the wall clock */
+	uint32_t owner;             /* of the file */
+	bool monotonic_times;       /* its times are CLOCK_MONOTONIC's, as jitdump's are */
 };
+
+/* Fills in everything that the options say about the recording. `path` is NULL or "-" for a pipe.
+ */
+void symbolizer_options_describe(struct symbolizer_options *options,
+				 const struct recording_info *info, const char *path);
 
 enum object_kind {
 	OBJECT_FILE,
@@ -37,10 +49,10 @@ struct object_key {
 	uint32_t major, minor;
 	uint64_t inode, generation;
 	int32_t pid; /* of a process that mapped it; part of the identity of a JIT object only */
-	/* The kernel: where the symbol `anchor` (such as "_text") lay. A module: where it starts.
-	 */
+	/* The kernel: where the symbol `anchor` (as "_text") lay. A module: where it starts. */
 	uint64_t load_address;
 	const char *anchor;
+	uint64_t length; /* of the kernel's or a module's mapping */
 };
 
 /* One function or variable. It keeps its address while the symbolizer lives. */
@@ -69,9 +81,12 @@ MUST_CHECK struct tacho_error *symbolizer_object(struct symbolizer *symbolizer,
 						 const struct object_key *key,
 						 struct object **object);
 
-/* A process mapped this jit-PID.dump file. */
+/* Whether the path is that of a jit-PID.dump file. */
+bool is_jitdump_path(const char *path);
+
+/* A process mapped this jit-PID.dump file at this time, which is 0 if unknown. */
 MUST_CHECK struct tacho_error *symbolizer_add_jitdump(struct symbolizer *symbolizer, int32_t pid,
-						      const char *path);
+						      const char *path, uint64_t time);
 
 const struct object_key *object_key(const struct object *object);
 
@@ -99,6 +114,11 @@ uint64_t object_linked_address(struct object *object, uint64_t position);
 MUST_CHECK struct tacho_error *object_source(struct object *object, uint64_t position,
 					     struct source_frame frames[INLINE_DEPTH_LIMIT],
 					     size_t *count);
+
+/* The same without files and lines, which take most of the time and memory. */
+MUST_CHECK struct tacho_error *object_inlines(struct object *object, uint64_t position,
+					      struct source_frame frames[INLINE_DEPTH_LIMIT],
+					      size_t *count);
 
 /* Why some of the object's addresses have no name, where tacho looked, and the remedy. */
 const char *object_explain_missing_names(struct object *object);

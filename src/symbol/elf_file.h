@@ -1,0 +1,67 @@
+/* An ELF file in memory: its identity, its sections and where its bytes are loaded. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/vec.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+struct elf_segment {
+	uint64_t address, offset, size;
+};
+
+struct elf_file {
+	Elf *elf;
+	GElf_Ehdr header;
+	char *path;
+	struct stat status; /* zero for bytes that came from no file */
+	struct build_id build_id;
+	VEC(struct elf_segment) segments;
+	bool has_code; /* false for a separate debug file */
+	uint8_t *bytes;
+	size_t size;
+	bool mapped;
+};
+
+struct bytes {
+	const uint8_t *start;
+	size_t size;
+};
+
+/* `path` is for messages. The descriptor stays the caller's, and may be closed at once. */
+MUST_CHECK struct tacho_error *elf_file_map(int fd, const char *path, struct elf_file **file);
+/* Also takes a kernel module that is packed with xz, zstd or gzip. */
+MUST_CHECK struct tacho_error *elf_file_open(const char *path, struct elf_file **file);
+/* Takes over memory from malloc, even if it fails. */
+MUST_CHECK struct tacho_error *elf_file_adopt(void *bytes, size_t size, const char *name,
+					      struct elf_file **file);
+void elf_file_close(struct elf_file *file);
+DEFINE_AUTO(struct elf_file, elf_file_close)
+
+/* Steps through the sections, starting from NULL. */
+struct elf_section {
+	Elf_Scn *handle;
+	GElf_Shdr header;
+	const char *name;
+};
+
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+/* Only finds a section that has contents. The file may be NULL. */
+bool elf_file_find_section(const struct elf_file *file, const char *name,
+			   struct elf_section *section);
+bool elf_file_has_section(const struct elf_file *file, const char *name);
+bool elf_file_has_dwarf(const struct elf_file *file);
+/* Uncompressed, and empty if the section is missing or damaged. */
+struct bytes elf_section_bytes(const struct elf_section *section);
+struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
+
+/* Between file offsets and linked addresses. False outside every loaded segment. */
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
+
+/* Finds the build ID among ELF notes. Its size is 0 if there is none. */
+struct build_id build_id_in_notes(const void *notes, size_t size, size_t alignment, bool swapped);
+
+/* The ELF machine for an architecture as uname gives it, or EM_NONE. */
+uint16_t elf_machine_of(const char *arch);

@@ -1,0 +1,81 @@
+/* Tells the user why names are missing. */
+#include "symbol/object.h"
+
+#include "base/text.h"
+
+#define SEPARATOR ", "
+
+void object_tried(struct object *object, const char *place, const char *problem)
+{
+	struct out *searched = &object->searched;
+	size_t before = searched->length;
+
+	out_text(searched, SEPARATOR);
+	out_text(searched, place);
+	if (problem)
+		out_printf(searched, " (%s)", problem);
+	/* Each place once. */
+	if (before && !searched->failure &&
+	    memmem(searched->bytes, before, searched->bytes + before, searched->length - before))
+		searched->length = before;
+}
+
+struct diagnosis {
+	const char *cause, *remedy;
+};
+
+static struct diagnosis diagnose(const struct object *object)
+{
+	bool has_symtab = elf_file_has_section(object->image, ".symtab") ||
+			  elf_file_has_section(object->debug, ".symtab");
+
+	if (object->key.kind == OBJECT_NAMELESS)
+		return (struct diagnosis){"this memory belongs to no file"};
+	if (object->key.kind == OBJECT_JIT)
+		return (struct diagnosis){
+			"no JIT map or jitdump names this generated code",
+			"have the runtime write one (node --perf-basic-prof, python -X perf, java "
+			"-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)"};
+	if (has_symtab || object->kallsyms ||
+	    (object->key.kind == OBJECT_MODULE && object->symbols.entries.count))
+		return (struct diagnosis){"no symbol covers these addresses"};
+	if (object->key.kind == OBJECT_KERNEL)
+		return (struct diagnosis){"the recorded kernel's symbols were not found",
+					  "pass --kallsyms or --vmlinux"};
+	if (!object->image)
+		return (struct diagnosis){
+			"the file that was recorded was not found",
+			"pass --symfs, add it with 'tacho buildid-cache --add FILE', or run 'tacho "
+			"archive' where it was recorded"};
+	return (struct diagnosis){
+		"the file lacks symbols (it is stripped)",
+		"install its debug package, set DEBUGINFOD_URLS, or add an unstripped copy with "
+		"'tacho buildid-cache --add FILE'"};
+}
+
+const char *object_explain_missing_names(struct object *object)
+{
+	AUTO_OUT struct out text = OUT_MEMORY;
+	char id_text[BUILD_ID_TEXT_SIZE];
+
+	tacho_error_free(object_need_symbols(object));
+	if (object->explanation)
+		return object->explanation;
+	struct diagnosis diagnosis = diagnose(object);
+	const struct build_id *id =
+		object->image ? &object->image->build_id : &object->key.build_id;
+
+	out_text(&text, diagnosis.cause);
+	if (id->size)
+		out_printf(&text, "; build ID %s", build_id_format(id, id_text));
+	else if (object->key.kind == OBJECT_FILE)
+		out_text(&text, "; no build ID");
+	if (diagnosis.remedy && object->searched.length && !object->searched.failure)
+		out_printf(&text, "; looked in %s",
+			   out_string(&object->searched) + strlen(SEPARATOR));
+	if (diagnosis.remedy)
+		out_printf(&text, "; %s", diagnosis.remedy);
+	if (!text.failure)
+		object->explanation = arena_string(&object->arena, out_string(&text));
+	return object->explanation ? object->explanation : diagnosis.cause;
+}

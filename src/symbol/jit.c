@@ -1,0 +1,180 @@
+#include "symbol/jit.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "symbol/jit_table.h"
+#include "symbol/running_process.h"
+
+#include <stdio.h>
+
+/* How often a miss makes the files of a running process be read again. */
+#define REFRESH_INTERVAL (250 * NS_PER_MS)
+
+struct jit {
+	int map_fd, dump_fd;
+	uint64_t map_offset;
+	struct jitdump_reader dump;
+	struct jit_table mapped, dumped;
+	uint64_t read_at;
+	size_t jitdumps_seen;
+	uint64_t dump_mapped_at; /* on the recording's clock; 0 if unknown */
+};
+
+bool is_jitdump_path(const char *path)
+{
+	return text_starts_with(path_base_name(path), "jit-") && text_ends_with(path, ".dump");
+}
+
+const struct jitdump_file *jitdump_of(const struct symbolizer *symbolizer, int32_t pid)
+{
+	for (size_t i = symbolizer->jitdumps.count; i-- > 0;)
+		if (symbolizer->jitdumps.items[i].pid == pid)
+			return &symbolizer->jitdumps.items[i];
+	return NULL;
+}
+
+/*
+ * Anyone can put a file in /tmp. A recording does not say whose a process was, so once that is gone
+ * whoever owns the recording stands for it.
+ */
+static bool is_trusted(const struct object *object, const struct process_facts *running,
+		       uid_t owner)
+{
+	const struct symbolizer_options *options = &object->symbolizer->options;
+
+	if (owner == 0 || (running && owner == running->user))
+		return true;
+	return !options->live && (owner == options->owner || owner == geteuid());
+}
+
+/* The store's copy was checked while the process ran. `path` is NULL for the map. */
+static struct tacho_error *open_file(struct object *object, enum store_kind kind, const char *path,
+				     int *fd)
+{
+	const struct symbolizer *symbolizer = object->symbolizer;
+	const char *symfs = symbolizer->options.symfs;
+	int32_t pid = object->key.pid;
+	struct build_id id = store_private_id(symbolizer->options.first_sample_time, (uint32_t)pid);
+	struct process_facts facts;
+	bool running = symbolizer->host != SAMENESS_DIFFERENT && process_read_facts(pid, &facts);
+	char map[PATH_MAX], place[2 * PATH_MAX];
+	struct stat status;
+
+	if (store_find(&symbolizer->store, &id, kind, place))
+		return error_unless_optional(file_open_regular(AT_FDCWD, place, fd, NULL));
+	if (running) {
+		snprintf(map, sizeof(map), JIT_MAP_FORMAT, facts.own_pid);
+		TRY(error_unless_optional(process_open_file(pid, path ? path : map, fd)));
+	}
+	snprintf(map, sizeof(map), JIT_MAP_FORMAT, pid);
+	snprintf(place, sizeof(place), "%s%s", symfs ? symfs : "", path ? path : map);
+	if (*fd < 0)
+		TRY(error_unless_optional(file_open_regular(AT_FDCWD, place, fd, NULL)));
+	if (*fd < 0) {
+		object_tried(object, place, NULL);
+	} else if (fstat(*fd, &status) < 0 ||
+		   !is_trusted(object, running ? &facts : NULL, status.st_uid)) {
+		object_tried(object, place, "owned by neither the process's user nor root");
+		close_fd(fd);
+	}
+	return NULL;
+}
+
+static struct tacho_error *open_files(struct object *object)
+{
+	const struct jitdump_file *dump = jitdump_of(object->symbolizer, object->key.pid);
+
+	if (!object->jit) {
+		TRY_ALLOC(object->jit = calloc(1, sizeof(*object->jit)));
+		object->jit->map_fd = object->jit->dump_fd = -1;
+	}
+	struct jit *jit = object->jit;
+
+	jit->jitdumps_seen = object->symbolizer->jitdumps.count;
+	if (jit->map_fd < 0)
+		TRY(open_file(object, STORE_JIT_MAP, NULL, &jit->map_fd));
+	if (jit->dump_fd < 0 && dump) {
+		jit->dump_mapped_at = dump->mapped_at;
+		TRY(open_file(object, STORE_JITDUMP, dump->path, &jit->dump_fd));
+	}
+	return NULL;
+}
+
+struct tacho_error *jit_file(struct object *object, enum store_kind kind, int *fd)
+{
+	TRY(open_files(object));
+	*fd = kind == STORE_JIT_MAP ? object->jit->map_fd : object->jit->dump_fd;
+	return NULL;
+}
+
+static struct tacho_error *read_files(struct object *object)
+{
+	struct tacho_error *error = open_files(object);
+	struct jit *jit = object->jit;
+
+	if (!jit)
+		return error;
+	jit->read_at = clock_now();
+	if (!error && jit->map_fd >= 0)
+		error = jit_map_read(jit->map_fd, object->symbolizer->options.live,
+				     &jit->map_offset, &jit->mapped);
+	if (!error && jit->dump_fd >= 0)
+		error = jitdump_read(jit->dump_fd, &jit->dump, &jit->dumped);
+	/* A recording may have more processes than there are descriptors. */
+	close_fd(&jit->map_fd);
+	close_fd(&jit->dump_fd);
+	return error;
+}
+
+static const struct symbol *find_dumped(const struct object *object, uint64_t address,
+					uint64_t time)
+{
+	struct jit *jit = object->jit;
+	const struct symbol *symbol = NULL;
+
+	if (time && !jit->dump.foreign_clock) {
+		if (object->symbolizer->options.monotonic_times)
+			return jit_table_find(&jit->dumped, address, time);
+		/* A runtime maps the file as it writes the header, which ties the two clocks. */
+		if (jit->dump_mapped_at)
+			symbol = jit_table_find(&jit->dumped, address,
+						time - jit->dump_mapped_at + jit->dump.created_at);
+	}
+	return symbol ? symbol : jit_table_find_unambiguous(&jit->dumped, address);
+}
+
+static const struct symbol *find(const struct object *object, uint64_t address, uint64_t time)
+{
+	const struct symbol *symbol = find_dumped(object, address, time);
+
+	return symbol ? symbol : jit_table_find(&object->jit->mapped, address, UINT64_MAX);
+}
+
+struct tacho_error *jit_symbol(struct object *object, uint64_t address, uint64_t time,
+			       const struct symbol **symbol)
+{
+	const struct symbolizer *symbolizer = object->symbolizer;
+
+	if (!object->jit || object->jit->jitdumps_seen != symbolizer->jitdumps.count)
+		TRY(read_files(object));
+	*symbol = find(object, address, time);
+	if (!*symbol && symbolizer->options.live &&
+	    clock_now() - object->jit->read_at > REFRESH_INTERVAL) {
+		TRY(read_files(object));
+		*symbol = find(object, address, time);
+	}
+	return NULL;
+}
+
+void jit_destroy(struct jit *jit)
+{
+	if (!jit)
+		return;
+	close_fd(&jit->map_fd);
+	close_fd(&jit->dump_fd);
+	jitdump_reader_free(&jit->dump);
+	jit_table_free(&jit->mapped);
+	jit_table_free(&jit->dumped);
+	free(jit);
+}

@@ -1,0 +1,18 @@
+/* Names for the code that one process generated: its jitdump first, then its perf-PID.map. */
+#pragma once
+
+#include "symbol/object.h"
+
+#define JIT_MAP_FOLDER "/tmp"
+#define JIT_MAP_FORMAT JIT_MAP_FOLDER "/perf-%d.map"
+
+MUST_CHECK struct tacho_error *jit_symbol(struct object *object, uint64_t address, uint64_t time,
+					  const struct symbol **symbol);
+
+/* The jitdump file that the process mapped last, or NULL. */
+const struct jitdump_file *jitdump_of(const struct symbolizer *symbolizer, int32_t pid);
+
+/* The descriptor of the process's STORE_JIT_MAP or STORE_JITDUMP, or -1. The object owns it. */
+MUST_CHECK struct tacho_error *jit_file(struct object *object, enum store_kind kind, int *fd);
+
+void jit_destroy(struct jit *jit);

@@ -1,0 +1,369 @@
+#include "symbol/locate.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "symbol/debuginfod.h"
+#include "symbol/identity.h"
+#include "symbol/running_process.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <zlib.h>
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+
+/* Tries places in turn. Once one holds the file, or memory runs out, later ones cost nothing. */
+struct search {
+	struct object *object;
+	struct build_id id; /* if known, it alone decides */
+	/* Otherwise this says what is wrong with a file, or returns NULL. */
+	const char *(*judge)(const struct search *search, const struct elf_file *file);
+	uint32_t checksum;
+	bool wants_debug; /* a file without symbols or DWARF is of no use */
+	struct elf_file *found;
+	struct tacho_error *failure;
+};
+
+static bool is_over(const struct search *search)
+{
+	return search->found || search->failure;
+}
+
+static struct tacho_error *finish(struct search *search, struct elf_file **file)
+{
+	*file = search->found;
+	return search->failure;
+}
+
+static const char *problem_with(const struct search *search, const struct elf_file *file)
+{
+	if (search->wants_debug && !elf_file_has_dwarf(file) &&
+	    (!elf_file_has_section(file, ".symtab") ||
+	     elf_file_has_section(search->object->image, ".symtab")))
+		return "stripped";
+	if (search->id.size)
+		return build_id_equal(&search->id, &file->build_id) ? NULL : "a different build";
+	return search->judge ? search->judge(search, file) : NULL;
+}
+
+static void offer(struct search *search, struct elf_file *file)
+{
+	const char *problem = problem_with(search, file);
+
+	if (!problem) {
+		search->found = file;
+		return;
+	}
+	object_tried(search->object, file->path, problem);
+	elf_file_close(file);
+}
+
+static void try_path(struct search *search, const char *path)
+{
+	struct elf_file *file = NULL;
+
+	if (is_over(search))
+		return;
+	struct tacho_error *error = elf_file_open(path, &file);
+
+	if (!error) {
+		offer(search, file);
+		return;
+	}
+	int cause = tacho_error_errno(error);
+
+	object_tried(search->object, path,
+		     cause == ENOENT   ? NULL
+		     : cause == EACCES ? "no permission"
+				       : "not an ELF file");
+	search->failure = error_unless_optional(error);
+}
+
+PRINTF_LIKE(2) static void try_format(struct search *search, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	int length = vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+	if (length < PATH_MAX)
+		try_path(search, path);
+}
+
+static const char *root_of(const struct object *object)
+{
+	const char *symfs = object->symbolizer->options.symfs;
+
+	return symfs ? symfs : "";
+}
+
+static void try_stores(struct search *search, enum store_kind kind)
+{
+	const struct store *store = &search->object->symbolizer->store;
+	char path[PATH_MAX];
+
+	if (is_over(search) || !search->id.size)
+		return;
+	if (store_find(store, &search->id, kind, path))
+		try_path(search, path);
+	else if (store->folder)
+		object_tried(search->object, store->folder, NULL);
+	if (store_find_in_perf(store, &search->id, kind, path))
+		try_path(search, path);
+	else if (store->perf_folder && !is_over(search))
+		object_tried(search->object, store->perf_folder, NULL);
+}
+
+static void try_debug_folders(struct search *search)
+{
+	const char *root = root_of(search->object);
+	char id[BUILD_ID_TEXT_SIZE];
+
+	if (!search->id.size)
+		return;
+	build_id_format(&search->id, id);
+	try_format(search, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, id, id + 2);
+	if (*root) {
+		try_format(search, "%s/.build-id/%.2s/%s.debug", root, id, id + 2);
+		try_format(search, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
+	}
+}
+
+static void try_debuginfod(struct search *search, enum debuginfod_kind kind)
+{
+	struct symbolizer *symbolizer = search->object->symbolizer;
+	AUTO_FREE char *path = NULL;
+
+	if (is_over(search) || !search->id.size || !symbolizer->uses_debuginfod)
+		return;
+	search->failure = debuginfod_fetch(&symbolizer->debuginfod, symbolizer->options.notes,
+					   &search->id, kind, search->object->key.path, &path);
+	if (path)
+		try_path(search, path);
+	else
+		object_tried(search->object, "debuginfod", NULL);
+}
+
+/* A file system may give a new file the inode of one that was just deleted. */
+static bool has_other_generation(const char *path, uint64_t recorded)
+{
+	AUTO_CLOSE int fd = -1;
+	long generation = 0;
+
+	tacho_error_free(file_open_regular(AT_FDCWD, path, &fd, NULL));
+	return fd >= 0 && recorded && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
+	       (uint32_t)generation != (uint32_t)recorded;
+}
+
+/* Without a build ID, any sign that the file is another one counts against it. */
+static const char *judge_by_history(const struct search *search, const struct elf_file *file)
+{
+	const struct symbolizer *symbolizer = search->object->symbolizer;
+	const struct object_key *key = &search->object->key;
+	uint64_t finished_at = symbolizer->options.finished_at;
+
+	if (!key->inode && symbolizer->host == SAMENESS_DIFFERENT &&
+	    symbolizer->release == SAMENESS_DIFFERENT)
+		return "recorded on another machine, with no build ID";
+	if (key->inode && (key->inode != file->status.st_ino ||
+			   has_other_generation(file->path, key->generation)))
+		return "not the file that was recorded";
+	if (finished_at && file_time(&file->status.st_mtim) > finished_at)
+		return "changed since the recording";
+	return NULL;
+}
+
+static void seek_file(struct search *search)
+{
+	const struct symbolizer_options *options = &search->object->symbolizer->options;
+	const struct object_key *key = &search->object->key;
+	const char *path = key->path;
+	int length = (int)strlen(path) -
+		     (text_ends_with(path, DELETED_MARK) ? (int)strlen(DELETED_MARK) : 0);
+
+	/* The user vouches for what is under --symfs, unless a build ID says otherwise. */
+	search->judge = options->symfs ? NULL : judge_by_history;
+	if (path[0] == '/')
+		try_format(search, "%s%.*s", root_of(search->object), length, path);
+	if (options->symfs && search->id.size)
+		try_format(search, "%s/%s", options->symfs, path_base_name(path));
+	if (options->live && !is_over(search)) {
+		AUTO_CLOSE int fd = -1;
+		struct elf_file *file = NULL;
+
+		search->judge = NULL;
+		search->failure = error_unless_optional(process_open_mapped(key, &fd));
+		if (fd >= 0)
+			search->failure = error_unless_optional(elf_file_map(fd, path, &file));
+		if (file)
+			offer(search, file);
+	}
+}
+
+/* What had no build ID is in the store under the name of the recording and its inode. */
+static void seek_private_copy(struct search *search)
+{
+	const struct symbolizer *symbolizer = search->object->symbolizer;
+	struct build_id id = store_private_id(symbolizer->options.first_sample_time,
+					      file_key_number(&search->object->key));
+	char path[PATH_MAX];
+
+	search->judge = NULL;
+	if (!search->id.size && store_find(&symbolizer->store, &id, STORE_ELF, path))
+		try_path(search, path);
+}
+
+static void seek_running_vdso(struct search *search)
+{
+	struct elf_file *file = NULL;
+	size_t size;
+	const void *image = running_vdso(&size);
+
+	if (!image || (!search->id.size && (search->object->kernel != SAMENESS_SAME ||
+					    !text_equal(search->object->key.path, "[vdso]"))))
+		return;
+	void *copy = malloc(size);
+
+	search->failure =
+		!copy ? error_no_memory()
+		      : error_unless_optional(elf_file_adopt(memcpy(copy, image, size), size,
+							     "this machine's vDSO", &file));
+	if (file)
+		offer(search, file);
+}
+
+static void seek_vmlinux(struct search *search)
+{
+	static const struct {
+		const char *before, *after;
+	} places[] = {
+		{DEBUG_FOLDER "/boot/vmlinux-", ""},
+		{DEBUG_FOLDER "/lib/modules/", "/vmlinux"},
+		{"/lib/modules/", "/build/vmlinux"},
+		{"/boot/vmlinux-", ""},
+	};
+	const struct symbolizer_options *options = &search->object->symbolizer->options;
+
+	if (options->vmlinux) {
+		try_path(search, options->vmlinux);
+		return;
+	}
+	if (!search->id.size)
+		return;
+	for (size_t i = 0; options->osrelease && i < ARRAY_SIZE(places); i++)
+		try_format(search, "%s%s%s%s", root_of(search->object), places[i].before,
+			   options->osrelease, places[i].after);
+	try_path(search, "vmlinux");
+}
+
+struct tacho_error *locate_image(struct object *object)
+{
+	struct search search = {object, object->key.build_id};
+	enum object_kind kind = object->key.kind;
+
+	if (object->image_sought || kind == OBJECT_JIT || kind == OBJECT_NAMELESS)
+		return NULL;
+	object->image_sought = true;
+	if (kind == OBJECT_KERNEL)
+		seek_vmlinux(&search);
+	else if (kind == OBJECT_VDSO)
+		seek_running_vdso(&search);
+	else if (kind == OBJECT_FILE || search.id.size || object->kernel == SAMENESS_SAME ||
+		 *root_of(object))
+		seek_file(&search);
+	if (kind == OBJECT_FILE)
+		seek_private_copy(&search);
+	try_stores(&search, STORE_ELF);
+	if (kind != OBJECT_KERNEL)
+		try_debuginfod(&search, DEBUGINFOD_EXECUTABLE);
+	return finish(&search, &object->image);
+}
+
+static const char *judge_by_checksum(const struct search *search, const struct elf_file *file)
+{
+	return crc32_z(0, file->bytes, file->size) == search->checksum ? NULL : "a different build";
+}
+
+static int folder_length(const char *path)
+{
+	return (int)(path_base_name(path) - path);
+}
+
+/* .gnu_debuglink holds a name, padding and a CRC. */
+static void follow_debug_link(struct search *search)
+{
+	const struct elf_file *image = search->object->image;
+	struct bytes link = elf_file_section_bytes(image, ".gnu_debuglink");
+	const char *name = (const char *)link.start, *root = root_of(search->object);
+	const char *path = search->object->key.path;
+	int length = folder_length(path);
+	uint32_t checksum;
+
+	if (link.size <= sizeof(checksum) || !memchr(name, 0, link.size - sizeof(checksum)))
+		return;
+	memcpy(&checksum, link.start + link.size - sizeof(checksum), sizeof(checksum));
+	search->checksum = image->header.e_ident[EI_DATA] == ELFDATA2MSB ? be32toh(checksum)
+									 : le32toh(checksum);
+	search->judge = judge_by_checksum;
+	try_format(search, "%s%.*s%s", root, length, path, name);
+	try_format(search, "%s%.*s.debug/%s", root, length, path, name);
+	try_format(search, "%s" DEBUG_FOLDER "%.*s%s", root, length, path, name);
+}
+
+struct tacho_error *locate_debug(struct object *object)
+{
+	const struct object_key *key = &object->key;
+
+	if (object->debug_sought)
+		return NULL;
+	TRY(locate_image(object));
+	object->debug_sought = true;
+	struct search search = {object, object->image ? object->image->build_id : key->build_id,
+				.wants_debug = true};
+
+	try_debug_folders(&search);
+	follow_debug_link(&search);
+	if (search.id.size && key->path[0] == '/') {
+		try_format(&search, "%s%s.debug", root_of(object), key->path);
+		try_format(&search, "%s" DEBUG_FOLDER "%s.debug", root_of(object), key->path);
+		try_format(&search, "%s" DEBUG_FOLDER "%s", root_of(object), key->path);
+	}
+	try_stores(&search, STORE_DEBUG);
+	if (object->image) /* a copy from before it was stripped */
+		try_stores(&search, STORE_ELF);
+	try_debuginfod(&search, DEBUGINFOD_DEBUG);
+	return finish(&search, &object->debug);
+}
+
+/* .gnu_debugaltlink holds a path and a build ID. */
+struct tacho_error *locate_shared_debug(struct object *object, const struct elf_file *dwarf,
+					struct elf_file **shared)
+{
+	struct bytes link = elf_file_section_bytes(dwarf, ".gnu_debugaltlink");
+	const char *name = (const char *)link.start;
+	size_t id_offset = link.size ? strnlen(name, link.size) + 1 : 0;
+	char real[PATH_MAX];
+
+	*shared = NULL;
+	if (id_offset >= link.size)
+		return NULL;
+	struct search search = {object,
+				build_id_from(link.start + id_offset, link.size - id_offset)};
+
+	if (name[0] == '/') {
+		try_format(&search, "%s%s", root_of(object), name);
+	} else {
+		if (realpath(dwarf->path, real))
+			try_format(&search, "%.*s%s", folder_length(real), real, name);
+		try_format(&search, "%s%.*s%s", root_of(object), folder_length(object->key.path),
+			   object->key.path, name);
+	}
+	try_debug_folders(&search);
+	try_stores(&search, STORE_DEBUG);
+	try_debuginfod(&search, DEBUGINFOD_DEBUG);
+	return finish(&search, shared);
+}

@@ -1,0 +1,256 @@
+#include "symbol/object.h"
+
+#include "base/thread.h"
+#include "symbol/cfi.h"
+#include "symbol/demangle.h"
+#include "symbol/dwarf.h"
+#include "symbol/elf_symbols.h"
+#include "symbol/jit.h"
+#include "symbol/kernel.h"
+#include "symbol/locate.h"
+#include "symbol/source.h"
+#include "symbol/unpack.h"
+
+enum { LOADER_LIMIT = 4 };
+
+const struct object_key *object_key(const struct object *object)
+{
+	return &object->key;
+}
+
+static struct tacho_error *read_mini_debug_info(struct object *object)
+{
+	struct bytes packed = elf_file_section_bytes(object->image, ".gnu_debugdata");
+	void *bytes;
+	size_t size;
+
+	if (!packed.size)
+		return NULL;
+	TRY(unpack(packed.start, packed.size, object->key.path, &bytes, &size));
+	return elf_file_adopt(bytes, size, object->key.path, &object->mini_debug);
+}
+
+static struct tacho_error *read_elf_symbols(struct object *object)
+{
+	TRY(locate_image(object));
+	if (!elf_file_has_section(object->image, ".symtab"))
+		TRY(locate_debug(object));
+	if (!elf_file_has_section(object->image, ".symtab")) {
+		if (!elf_file_has_section(object->debug, ".symtab"))
+			TRY(error_unless_optional(read_mini_debug_info(object)));
+		TRY(elf_read_symbols(object->debug, &object->symbols));
+		TRY(elf_read_symbols(object->mini_debug, &object->symbols));
+	}
+	TRY(elf_read_symbols(object->image, &object->symbols));
+	if (object->key.kind == OBJECT_KERNEL && object->symbols.entries.count &&
+	    !kernel_relocate(&object->key, &object->symbols, &object->shift) &&
+	    !object->symbolizer->options.vmlinux) {
+		object_tried(object, "vmlinux", "the recording does not say where the kernel lay");
+		symbol_table_free(&object->symbols);
+	}
+	symbol_table_finish(&object->symbols, ALIAS_BEST);
+	if (object->image && object->key.kind == OBJECT_FILE)
+		TRY(elf_read_plt(object->image, &object->symbols, &object->stubs));
+	return NULL;
+}
+
+static struct tacho_error *read_symbols(struct object *object)
+{
+	const struct symbolizer_options *options = &object->symbolizer->options;
+
+	object->symbols_sought = true;
+	if (object->key.kind == OBJECT_KERNEL && (options->kallsyms || !options->vmlinux))
+		TRY(kernel_read_kallsyms(object));
+	if (object->key.kind == OBJECT_MODULE) {
+		object->shift = -object->key.load_address;
+		TRY(module_read_kallsyms(object));
+	}
+	return object->symbols.entries.count ? NULL : read_elf_symbols(object);
+}
+
+static void *run_loader(void *argument)
+{
+	struct object *object = argument;
+
+	object->loader_failure = read_symbols(object);
+	atomic_fetch_sub(&object->symbolizer->loaders, 1);
+	return NULL;
+}
+
+void object_prefetch(struct object *object)
+{
+	struct symbolizer *symbolizer = object->symbolizer;
+
+	/* Modules, JIT code and debuginfod use state that all objects share. */
+	if (object->loading || object->symbols_sought || symbolizer->uses_debuginfod ||
+	    (object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_KERNEL) ||
+	    atomic_load(&symbolizer->loaders) >= LOADER_LIMIT)
+		return;
+	atomic_fetch_add(&symbolizer->loaders, 1);
+	object->loading = thread_start(&object->loader, run_loader, object);
+	if (!object->loading)
+		atomic_fetch_sub(&symbolizer->loaders, 1);
+}
+
+static struct tacho_error *await_loader(struct object *object)
+{
+	if (!object->loading)
+		return NULL;
+	pthread_join(object->loader, NULL);
+	object->loading = false;
+	return TAKE(object->loader_failure);
+}
+
+static const struct elf_file *layout_of(const struct object *object)
+{
+	return object->image ? object->image : object->debug;
+}
+
+static struct tacho_error *place_vmlinux(struct object *kernel)
+{
+	AUTO(symbol_table_free) struct symbol_table table = {0};
+
+	TRY(elf_read_symbols(layout_of(kernel), &table));
+	kernel->is_placed = kernel_relocate(&kernel->key, &table, &kernel->linked_shift);
+	return NULL;
+}
+
+struct tacho_error *object_need_image(struct object *object)
+{
+	TRY(await_loader(object));
+	if (object->layout_sought)
+		return NULL;
+	TRY(locate_image(object));
+	if (!object->image)
+		TRY(locate_debug(object));
+	object->layout_sought = true;
+	return object->key.kind == OBJECT_KERNEL ? place_vmlinux(object) : NULL;
+}
+
+struct tacho_error *object_need_debug(struct object *object)
+{
+	TRY(await_loader(object));
+	return locate_debug(object);
+}
+
+struct tacho_error *object_need_symbols(struct object *object)
+{
+	TRY(await_loader(object));
+	return object->symbols_sought ? NULL : read_symbols(object);
+}
+
+static bool has_run_time_positions(const struct object *object)
+{
+	return object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_VDSO;
+}
+
+bool object_address_of(const struct object *object, uint64_t position, uint64_t *address)
+{
+	const struct elf_file *layout = layout_of(object);
+
+	if (object->is_placed)
+		*address = position + object->linked_shift;
+	if (has_run_time_positions(object))
+		return object->is_placed;
+	return layout && elf_file_address_of(layout, position, address);
+}
+
+/* Names are demangled here, when first asked for. `start` is the entry's, as the caller counts. */
+static struct tacho_error *name_entry(struct object *object, const struct symbol_entry *entry,
+				      uint64_t start, bool is_stub, const struct symbol **symbol)
+{
+	uint64_t key = (uintptr_t)entry | (start == entry->start);
+	const uint32_t *index = map_find(&object->resolved, key);
+
+	if (index) {
+		*symbol = object->named.items[*index];
+		return NULL;
+	}
+	struct symbol *made = arena_alloc(&object->arena, sizeof(*made));
+	const char *name = object->symbolizer->options.keep_mangled
+				   ? entry->name
+				   : demangle(&object->arena, entry->name);
+
+	if (name && is_stub)
+		name = arena_format(&object->arena, "%s@plt", name);
+	TRY_ALLOC(made && name);
+	*made = (struct symbol){name, start, entry->size};
+	TRY(VEC_PUSH(&object->named, made));
+	TRY(map_put(&object->resolved, key, (uint32_t)object->named.count - 1));
+	*symbol = made;
+	return NULL;
+}
+
+/* `address` is the table's, and `asked` is the same place as the caller counts. */
+static struct tacho_error *look_up(struct object *object, uint64_t address, uint64_t asked,
+				   const struct symbol **symbol)
+{
+	const struct symbol_entry *stub = symbol_table_find(&object->stubs, address);
+	const struct symbol_entry *entry =
+		stub ? stub : symbol_table_find(&object->symbols, address);
+
+	return entry ? name_entry(object, entry, asked - (address - entry->start), stub, symbol)
+		     : NULL;
+}
+
+struct tacho_error *object_symbol(struct object *object, uint64_t position, uint64_t time,
+				  const struct symbol **symbol)
+{
+	uint64_t address;
+
+	*symbol = NULL;
+	if (object->key.kind == OBJECT_JIT)
+		return jit_symbol(object, position, time, symbol);
+	TRY(object_need_symbols(object));
+	if (has_run_time_positions(object))
+		return look_up(object, position + object->shift, position, symbol);
+	return object_address_of(object, position, &address)
+		       ? look_up(object, address, position, symbol)
+		       : NULL;
+}
+
+struct tacho_error *object_variable(struct object *object, uint64_t linked_address,
+				    const struct symbol **symbol)
+{
+	*symbol = NULL;
+	TRY(object_need_symbols(object));
+	return look_up(object, linked_address + object->shift, linked_address, symbol);
+}
+
+bool object_changes_over_time(const struct object *object)
+{
+	return object->key.kind == OBJECT_JIT && (object->symbolizer->options.live ||
+						  jitdump_of(object->symbolizer, object->key.pid));
+}
+
+uint64_t object_linked_address(struct object *object, uint64_t position)
+{
+	uint64_t address = position;
+
+	if (has_run_time_positions(object))
+		return position;
+	tacho_error_free(object_need_image(object));
+	object_address_of(object, position, &address);
+	return address;
+}
+
+void object_destroy(struct object *object)
+{
+	if (!object)
+		return;
+	tacho_error_free(await_loader(object));
+	jit_destroy(object->jit);
+	cfi_destroy(object->cfi);
+	source_destroy(object->source);
+	dwarf_info_destroy(object->dwarf);
+	symbol_table_free(&object->symbols);
+	symbol_table_free(&object->stubs);
+	map_free(&object->resolved);
+	VEC_FREE(&object->named);
+	free(object->kallsyms);
+	elf_file_close(object->image);
+	elf_file_close(object->debug);
+	elf_file_close(object->mini_debug);
+	out_free(&object->searched);
+	arena_free(&object->arena);
+}

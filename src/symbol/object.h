@@ -1,0 +1,81 @@
+/* What the files of this folder share about a symbolizer and its objects. */
+#pragma once
+
+#include "base/hash.h"
+#include "base/intern.h"
+#include "base/out.h"
+#include "symbol/elf_file.h"
+#include "symbol/store.h"
+#include "symbol/symbol_table.h"
+#include "symbol/symbolizer.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Whether the recording was made here. */
+enum sameness { SAMENESS_UNKNOWN, SAMENESS_SAME, SAMENESS_DIFFERENT };
+
+struct jitdump_file {
+	int32_t pid;
+	const char *path;
+	uint64_t mapped_at;
+};
+
+/* Threads that load objects read the part above `keys`, which never changes. */
+struct symbolizer {
+	struct symbolizer_options options;
+	struct store store;
+	enum sameness host, release; /* by their names */
+	bool uses_debuginfod;
+	struct interner keys;
+	VEC(struct object *) objects; /* by key */
+	VEC(struct jitdump_file) jitdumps;
+	const struct object *kernel; /* may be NULL */
+	char *module_symbols;        /* the lines of kallsyms that belong to modules */
+	struct debuginfod *debuginfod;
+	atomic_int loaders;
+	struct arena arena;
+};
+
+struct object {
+	struct symbolizer *symbolizer;
+	struct object_key key;
+	enum sameness kernel; /* whether the recording's kernel is the one that is running */
+
+	/* Each may be NULL, and a separate debug file may stand in for a missing image. */
+	struct elf_file *image, *debug, *mini_debug;
+	bool image_sought, debug_sought, layout_sought, symbols_sought;
+	struct out searched; /* the places that were tried, for the user */
+
+	struct symbol_table symbols, stubs;
+	char *kallsyms; /* holds the names, where they came from such a list */
+	uint64_t shift; /* takes a run-time address of the kernel or a module to the table's */
+	uint64_t linked_shift; /* takes one of the kernel to vmlinux's, if is_placed */
+	bool is_placed;
+	struct map resolved; /* from a table's entry to its index in `named` */
+	VEC(struct symbol *) named;
+	struct jit *jit;
+	struct dwarf_info *dwarf;
+	struct source *source;
+	struct cfi *cfi;
+	const char *explanation;
+	struct arena arena;
+
+	pthread_t loader;
+	bool loading;
+	struct tacho_error *loader_failure;
+};
+
+/* Each waits for object_prefetch, and leaves object->image or ->debug NULL if there is none. */
+MUST_CHECK struct tacho_error *object_need_image(struct object *object);
+MUST_CHECK struct tacho_error *object_need_debug(struct object *object);
+MUST_CHECK struct tacho_error *object_need_symbols(struct object *object);
+
+/* False if the position lies outside the object, or that is missing. Needs the image. */
+bool object_address_of(const struct object *object, uint64_t position, uint64_t *address);
+
+/* Notes a place that was tried, and what was wrong there, if anything was there. */
+void object_tried(struct object *object, const char *place, const char *problem);
+
+/* Frees all but the struct, which is in the symbolizer's arena. Accepts NULL. */
+void object_destroy(struct object *object);

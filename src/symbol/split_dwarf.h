@@ -1,0 +1,19 @@
+/* The part of a unit that -gsplit-dwarf put in a .dwo file, or that dwp then packed. */
+#pragma once
+
+#include "symbol/dwarf.h"
+
+/* Leaves both outputs alone if the file is missing or belongs to another build. */
+MUST_CHECK struct tacho_error *split_unit_open(struct object *object, Dwarf_Die *skeleton,
+					       struct split_unit **unit, Dwarf_Die *contents);
+void split_unit_destroy(struct split_unit *unit);
+DEFINE_AUTO(struct split_unit, split_unit_destroy)
+
+/* A split file holds no addresses, only indexes into a table of the linked file. */
+uint64_t split_unit_address(const struct split_unit *unit, uint64_t index);
+MUST_CHECK struct tacho_error *split_unit_ranges(const struct split_unit *unit, Dwarf_Die *die,
+						 size_t value, range_index *index);
+
+const struct elf_file *split_unit_file(const struct split_unit *unit);
+/* The key of a unit's file in the store. */
+struct build_id split_unit_id(const struct split_unit *unit);
