@@ -140,7 +140,7 @@ struct tacho_error *symbolizer_object(struct symbolizer *symbolizer, const struc
 	return NULL;
 }
 
-struct tacho_error *symbolizer_add_jitdump(struct symbolizer *symbolizer, int32_t pid,
+struct tacho_error *symbolizer_map_jitdump(struct symbolizer *symbolizer, int32_t pid,
 					   const char *path, uint64_t time)
 {
 	const char *copy = arena_string(&symbolizer->arena, path);

@@ -85,8 +85,11 @@ MUST_CHECK struct tacho_error *symbolizer_object(struct symbolizer *symbolizer,
 bool is_jitdump_path(const char *path);
 
 /* A process mapped this jit-PID.dump file at this time, which is 0 if unknown. */
-MUST_CHECK struct tacho_error *symbolizer_add_jitdump(struct symbolizer *symbolizer, int32_t pid,
+MUST_CHECK struct tacho_error *symbolizer_map_jitdump(struct symbolizer *symbolizer, int32_t pid,
 						      const char *path, uint64_t time);
+
+#define symbolizer_add_jitdump(symbolizer, pid, path) \
+	symbolizer_map_jitdump(symbolizer, pid, path, 0)
 
 const struct object_key *object_key(const struct object *object);
 
