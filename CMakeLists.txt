@@ -3,6 +3,7 @@ project(tacho VERSION 1.0.0 DESCRIPTION "Linux performance counters and profilin
 
 option(TACHO_WERROR "Treat warnings as errors" OFF)
 option(TACHO_TESTS "Build the tests" ON)
+option(TACHO_FUZZ "Build the libFuzzer targets (clang only)" OFF)
 set(TACHO_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -20,6 +21,9 @@ add_link_options(LINKER:--as-needed)
 if(TACHO_SANITIZE)
   add_compile_options(-fsanitize=${TACHO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TACHO_SANITIZE})
+endif()
+if(TACHO_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include(GNUInstallDirs)

@@ -1,5 +1,9 @@
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+find_program(PYTEST NAMES pytest-3 pytest)
+if(NOT CMOCKA_FOUND OR NOT PYTEST)
+  message(STATUS "Leaving out the tests, which need cmocka and pytest")
+  return()
+endif()
 
 # Left out of the default build, so that plain `make` builds only the product.
 add_custom_target(unit_tests)
@@ -12,10 +16,13 @@ foreach(file IN LISTS unit_files)
   add_test(NAME unit/${name} COMMAND ${name})
 endforeach()
 
+# The simulated machines preload a library, which ASan's runtime would refuse to come after.
+set(environment TACHO=$<TARGET_FILE:tacho> TACHO_SANITIZE=${TACHO_SANITIZE} PYTHONDONTWRITEBYTECODE=1
+  ASAN_OPTIONS=verify_asan_link_order=0 UBSAN_OPTIONS=print_stacktrace=1)
 file(GLOB cli_files CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS cli_files)
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME cli/${name} COMMAND ${PYTEST} ${file})
-  set_tests_properties(cli/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
-    "TACHO=$<TARGET_FILE:tacho>;TACHO_SANITIZE=${TACHO_SANITIZE};PYTHONDONTWRITEBYTECODE=1")
+  set_tests_properties(cli/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+    ENVIRONMENT "${environment}")
 endforeach()

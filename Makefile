@@ -1,0 +1,42 @@
+# Shortcuts for CMake; docs/development.md describes them.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
+export CMAKE_GENERATOR ?= Ninja
+
+configure = cmake -S . -B $(BUILD) --log-level=WARNING $(if $(PREFIX),-DCMAKE_INSTALL_PREFIX=$(PREFIX)) $(CMAKE_FLAGS)
+compile = cmake --build $(BUILD) --parallel $(JOBS)
+
+.PHONY: all run test lint install package clean
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages build
+	$(configure)
+	$(compile)
+
+run: all
+	$(compile) --target words
+	@scripts/demo $(BUILD)
+
+test:
+	@scripts/install-packages build test
+	$(configure) -DTACHO_TESTS=ON
+	$(compile) --target all unit_tests
+	@scripts/with-counters ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+
+lint:
+	@scripts/install-packages build test lint
+	$(configure) -DTACHO_TESTS=ON
+	BUILD=$(BUILD) scripts/lint
+
+install: all
+	cmake --install $(BUILD)
+
+package: all
+	@scripts/install-packages package
+	$(compile) --target package
+
+clean:
+	rm -rf $(BUILD)

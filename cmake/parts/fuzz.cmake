@@ -1,0 +1,13 @@
+# Each fuzz/fuzz_NAME.c is a libFuzzer program. Without TACHO_FUZZ it can only be compiled and linted.
+file(GLOB fuzz_files CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+foreach(file IN LISTS fuzz_files)
+  get_filename_component(name ${file} NAME_WE)
+  if(TACHO_FUZZ)
+    add_executable(${name} EXCLUDE_FROM_ALL ${file})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${file})
+  endif()
+  target_link_libraries(${name} PRIVATE tacho_internal)
+  target_compile_options(${name} PRIVATE -Wno-missing-prototypes)
+endforeach()
