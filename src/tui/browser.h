@@ -1,0 +1,36 @@
+/* The interactive table of a profile, with its call trees, flame graph and annotation. */
+#pragma once
+
+#include "profile/annotation_options.h"
+#include "tui/sheet.h"
+#include "tui/tui.h"
+
+#include <poll.h>
+
+/* A profile that keeps growing. The browser changes `zeroes` and the fields after it. */
+struct live_source {
+	void *context;
+	/* Takes samples in until a descriptor is ready or the time is up. */
+	struct tacho_error *(*wait)(void *context, struct pollfd *fds, size_t count,
+				    int timeout_ms);
+	/* Lets old samples decay, and sets the next two fields. */
+	struct tacho_error *(*update)(void *context);
+	uint64_t next_update; /* on clock_now() */
+	const char *status;   /* one line, with the lost samples */
+	bool ended;           /* nothing is left to sample */
+	bool zeroes, frozen, hides_kernel, hides_user;
+};
+
+struct browser_options {
+	struct sheet_options sheet;
+	struct annotation_options annotation;
+	const char *search;      /* as if typed after /; may be NULL */
+	const char *preamble;    /* lines to show above the table; may be NULL */
+	const char *information; /* lines about the recording, for the i key; may be NULL */
+	/* Opens on the code of the hottest function with this name ("": any). May be NULL. */
+	const char *annotates;
+	struct live_source *live; /* NULL for a recording */
+};
+
+/* Returns when the user quits, a signal asks to stop or the terminal goes away. */
+MUST_CHECK struct tacho_error *browser_run(struct tui *tui, const struct browser_options *options);
