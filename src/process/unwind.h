@@ -15,8 +15,11 @@ enum unwind_end {
 };
 
 struct unwound_stack {
-	/* Leaf first, as in the kernel's call chains: the instruction pointer, then return
-	 * addresses. */
+	/*
+	 * Leaf first, as in the kernel's call chains: the instruction pointer, then return
+	 * addresses. Code that a signal interrupted has one added, so that every caller is at its
+	 * address less one.
+	 */
 	uint64_t addresses[UNWIND_FRAME_LIMIT];
 	size_t count;
 	enum unwind_end end;

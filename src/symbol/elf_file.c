@@ -195,6 +195,11 @@ bool elf_file_has_section(const struct elf_file *file, const char *name)
 	return elf_file_find_section(file, name, &section);
 }
 
+bool elf_section_is_plt(const struct elf_section *section)
+{
+	return text_starts_with(section->name, ".plt") || text_equal(section->name, ".iplt");
+}
+
 bool elf_file_has_dwarf(const struct elf_file *file)
 {
 	return elf_file_has_section(file, ".debug_info") ||
@@ -228,14 +233,16 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t 
 	return false;
 }
 
-bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset)
+struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 {
-	VEC_FOREACH(segment, &file->segments)
-		if (address - segment->address < segment->size) {
-			*offset = address - segment->address + segment->offset;
-			return true;
-		}
-	return false;
+	VEC_FOREACH(segment, &file->segments) {
+		uint64_t inside = address - segment->address, offset = segment->offset + inside;
+
+		if (inside < segment->size && offset < file->size)
+			return (struct bytes){file->bytes + offset,
+					      MIN(segment->size - inside, file->size - offset)};
+	}
+	return (struct bytes){0};
 }
 
 uint16_t elf_machine_of(const char *arch)

@@ -51,14 +51,16 @@ bool elf_file_next_section(const struct elf_file *file, struct elf_section *sect
 bool elf_file_find_section(const struct elf_file *file, const char *name,
 			   struct elf_section *section);
 bool elf_file_has_section(const struct elf_file *file, const char *name);
+bool elf_section_is_plt(const struct elf_section *section);
 bool elf_file_has_dwarf(const struct elf_file *file);
 /* Uncompressed, and empty if the section is missing or damaged. */
 struct bytes elf_section_bytes(const struct elf_section *section);
 struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
 
-/* Between file offsets and linked addresses. False outside every loaded segment. */
+/* From a file offset to a linked address. False outside every loaded segment. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
-bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
+/* From a linked address to the end of its segment; empty outside every segment. */
+struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 
 /* Finds the build ID among ELF notes. Its size is 0 if there is none. */
 struct build_id build_id_in_notes(const void *notes, size_t size, size_t alignment, bool swapped);

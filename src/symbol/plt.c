@@ -5,9 +5,9 @@
 #include "symbol/elf_symbols.h"
 
 #include "base/hash.h"
-#include "base/text.h"
 
 #include <endian.h>
+#include <string.h>
 
 enum { STUB_SIZE_LIMIT = 24 };
 
@@ -182,7 +182,7 @@ struct tacho_error *elf_read_plt(const struct elf_file *file, const struct symbo
 	uint64_t got = has_got ? section.header.sh_addr : 0;
 
 	for (section = (struct elf_section){0}; elf_file_next_section(file, &section);)
-		if (text_starts_with(section.name, ".plt") || text_equal(section.name, ".iplt"))
+		if (elf_section_is_plt(&section))
 			TRY(find_stubs(file, &section, got, &unnamed));
 	size_t left = unnamed.by_slot.count;
 	for (size_t i = 0; i < ARRAY_SIZE(relocations); i++)
