@@ -83,12 +83,10 @@ static struct tacho_error *make_copy(struct capture *capture, struct copy *copy)
 	else if (fstat(copy->fd, &status) == 0)
 		size = (size_t)status.st_size;
 	if (capture->copied + size > capture->limit)
-		return error_hint(
-			error_new("%s does not fit in the build-ID store", copy->entry.origin),
-			"raise buildid.max-size with 'tacho config'");
+		return store_too_small(copy->entry.origin);
 	capture->copied += copy->entry.size = size;
 	return vdso ? store_add_bytes(&capture->store, &copy->entry, vdso)
-		    : store_add_range(&capture->store, &copy->entry, copy->fd, 0);
+		    : store_add_file(&capture->store, &copy->entry, copy->fd);
 }
 
 static void *copy_queue(void *argument)

@@ -16,6 +16,18 @@ struct object_code {
 MUST_CHECK struct tacho_error *object_code(struct object *object, uint64_t position,
 					   struct object_code *code);
 
+/*
+ * Just the bytes of one of the object's functions, also from a jitdump or the running kernel. The
+ * error says how to get code that is not at hand.
+ */
+MUST_CHECK struct tacho_error *object_function_code(struct object *object,
+						    const struct symbol *function,
+						    struct object_code *code);
+
+/* The function that the GOT slot at this address leads to, or NULL. */
+MUST_CHECK struct tacho_error *object_import(struct object *object, uint64_t linked_address,
+					     const char **name);
+
 enum code_role { CODE_ORDINARY, CODE_PLT, CODE_ENTRY_POINT };
 
 /* What the file's layout alone says about a position at which object_code found code. */

@@ -54,6 +54,7 @@ static struct elf_segment original_segment(const GElf_Phdr *header, uint64_t fir
 		.address = header->p_vaddr,
 		.offset = first_free + (header->p_vaddr - first_free) % alignment,
 		.size = header->p_memsz,
+		.memory_size = header->p_memsz,
 	};
 }
 
@@ -67,7 +68,8 @@ static struct tacho_error *read_segments(struct elf_file *file)
 			read_notes(file, header.p_offset, header.p_filesz, header.p_align);
 		if (header.p_type != PT_LOAD)
 			continue;
-		struct elf_segment segment = {header.p_vaddr, header.p_offset, header.p_filesz};
+		struct elf_segment segment = {header.p_vaddr, header.p_offset, header.p_filesz,
+					      header.p_memsz};
 
 		if (!file->has_code)
 			segment = original_segment(&header, first_free);

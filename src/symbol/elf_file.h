@@ -9,6 +9,7 @@
 
 struct elf_segment {
 	uint64_t address, offset, size;
+	uint64_t memory_size; /* with .bss */
 };
 
 struct elf_file {

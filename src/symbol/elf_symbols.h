@@ -18,3 +18,8 @@ MUST_CHECK struct tacho_error *elf_read_symbols(const struct elf_file *file,
 MUST_CHECK struct tacho_error *elf_read_plt(const struct elf_file *file,
 					    const struct symbol_table *symbols,
 					    struct symbol_table *stubs);
+
+/* The same for one slot of the GOT. *name is NULL if no relocation names it. */
+MUST_CHECK struct tacho_error *elf_name_slot(const struct elf_file *file,
+					     const struct symbol_table *symbols, uint64_t slot,
+					     const char **name);

@@ -12,7 +12,6 @@
 #define REFRESH_INTERVAL (250 * NS_PER_MS)
 
 struct jit {
-	int map_fd, dump_fd;
 	uint64_t map_offset;
 	struct jitdump_reader dump;
 	struct jit_table mapped, dumped;
@@ -48,21 +47,17 @@ static bool is_trusted(const struct object *object, const struct process_facts *
 	return !options->live && (owner == options->owner || owner == geteuid());
 }
 
-/* The store's copy was checked while the process ran. `path` is NULL for the map. */
-static struct tacho_error *open_file(struct object *object, enum store_kind kind, const char *path,
-				     int *fd)
+/* `path` is NULL for the map, whose name depends on the PID namespace. */
+static struct tacho_error *open_original(struct object *object, const char *path, int *fd)
 {
 	const struct symbolizer *symbolizer = object->symbolizer;
 	const char *symfs = symbolizer->options.symfs;
 	int32_t pid = object->key.pid;
-	struct build_id id = store_private_id(symbolizer->options.first_sample_time, (uint32_t)pid);
 	struct process_facts facts;
 	bool running = symbolizer->host != SAMENESS_DIFFERENT && process_read_facts(pid, &facts);
 	char map[PATH_MAX], place[2 * PATH_MAX];
 	struct stat status;
 
-	if (store_find(&symbolizer->store, &id, kind, place))
-		return error_unless_optional(file_open_regular(AT_FDCWD, place, fd, NULL));
 	if (running) {
 		snprintf(map, sizeof(map), JIT_MAP_FORMAT, facts.own_pid);
 		TRY(error_unless_optional(process_open_file(pid, path ? path : map, fd)));
@@ -81,50 +76,48 @@ static struct tacho_error *open_file(struct object *object, enum store_kind kind
 	return NULL;
 }
 
-static struct tacho_error *open_files(struct object *object)
+struct tacho_error *jit_open_file(struct object *object, enum store_kind kind, int *fd)
 {
+	const struct store *store = &object->symbolizer->store;
 	const struct jitdump_file *dump = jitdump_of(object->symbolizer, object->key.pid);
+	struct build_id id = object_store_id(object);
+	char path[PATH_MAX];
 
-	if (!object->jit) {
-		TRY_ALLOC(object->jit = calloc(1, sizeof(*object->jit)));
-		object->jit->map_fd = object->jit->dump_fd = -1;
-	}
-	struct jit *jit = object->jit;
-
-	jit->jitdumps_seen = object->symbolizer->jitdumps.count;
-	if (jit->map_fd < 0)
-		TRY(open_file(object, STORE_JIT_MAP, NULL, &jit->map_fd));
-	if (jit->dump_fd < 0 && dump) {
-		jit->dump_mapped_at = dump->mapped_at;
-		TRY(open_file(object, STORE_JITDUMP, dump->path, &jit->dump_fd));
-	}
-	return NULL;
+	if (kind == STORE_JITDUMP && !dump)
+		return NULL;
+	/* The owner of a stored copy was checked while the process ran. */
+	if (store_find(store, &id, kind, path) || store_find_in_perf(store, &id, kind, path))
+		return error_unless_optional(file_open_regular(AT_FDCWD, path, fd, NULL));
+	return open_original(object, kind == STORE_JITDUMP ? dump->path : NULL, fd);
 }
 
-struct tacho_error *jit_file(struct object *object, enum store_kind kind, int *fd)
-{
-	TRY(open_files(object));
-	*fd = kind == STORE_JIT_MAP ? object->jit->map_fd : object->jit->dump_fd;
-	return NULL;
-}
-
+/* No descriptor is kept, since a recording may have more processes than there are descriptors. */
 static struct tacho_error *read_files(struct object *object)
 {
-	struct tacho_error *error = open_files(object);
+	const struct symbolizer *symbolizer = object->symbolizer;
+	AUTO_CLOSE int map = -1;
+	AUTO_CLOSE int dump = -1;
+
+	if (!object->jit)
+		TRY_ALLOC(object->jit = calloc(1, sizeof(*object->jit)));
 	struct jit *jit = object->jit;
 
-	if (!jit)
-		return error;
 	jit->read_at = clock_now();
-	if (!error && jit->map_fd >= 0)
-		error = jit_map_read(jit->map_fd, object->symbolizer->options.live,
-				     &jit->map_offset, &jit->mapped);
-	if (!error && jit->dump_fd >= 0)
-		error = jitdump_read(jit->dump_fd, &jit->dump, &jit->dumped);
-	/* A recording may have more processes than there are descriptors. */
-	close_fd(&jit->map_fd);
-	close_fd(&jit->dump_fd);
-	return error;
+	jit->jitdumps_seen = symbolizer->jitdumps.count;
+	TRY(jit_open_file(object, STORE_JIT_MAP, &map));
+	if (map >= 0)
+		TRY(jit_map_read(map, symbolizer->options.live, &jit->map_offset, &jit->mapped));
+	TRY(jit_open_file(object, STORE_JITDUMP, &dump));
+	if (dump < 0)
+		return NULL;
+	jit->dump_mapped_at = jitdump_of(symbolizer, object->key.pid)->mapped_at;
+	return jitdump_read(dump, &jit->dump, &jit->dumped);
+}
+
+uint64_t jit_code_offset(const struct jit *jit, const struct symbol *symbol, uint16_t *machine)
+{
+	*machine = jit->dump.machine;
+	return ((const struct jit_function *)symbol)->code_offset;
 }
 
 static const struct symbol *find_dumped(const struct object *object, uint64_t address,
@@ -171,8 +164,6 @@ void jit_destroy(struct jit *jit)
 {
 	if (!jit)
 		return;
-	close_fd(&jit->map_fd);
-	close_fd(&jit->dump_fd);
 	jitdump_reader_free(&jit->dump);
 	jit_table_free(&jit->mapped);
 	jit_table_free(&jit->dumped);

@@ -12,7 +12,10 @@ MUST_CHECK struct tacho_error *jit_symbol(struct object *object, uint64_t addres
 /* The jitdump file that the process mapped last, or NULL. */
 const struct jitdump_file *jitdump_of(const struct symbolizer *symbolizer, int32_t pid);
 
-/* The descriptor of the process's STORE_JIT_MAP or STORE_JITDUMP, or -1. The object owns it. */
-MUST_CHECK struct tacho_error *jit_file(struct object *object, enum store_kind kind, int *fd);
+/* Opens the process's STORE_JIT_MAP or STORE_JITDUMP. *fd stays -1 if there is none to trust. */
+MUST_CHECK struct tacho_error *jit_open_file(struct object *object, enum store_kind kind, int *fd);
+
+/* Where the jitdump has the code of a symbol that jit_symbol gave, or 0. */
+uint64_t jit_code_offset(const struct jit *jit, const struct symbol *symbol, uint16_t *machine);
 
 void jit_destroy(struct jit *jit);

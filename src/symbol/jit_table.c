@@ -7,19 +7,22 @@
 /* No function is larger; an entry that was would slow every search. */
 #define CODE_SIZE_LIMIT (256 * MIB)
 
-struct tacho_error *jit_table_add(struct jit_table *table, const char *name, size_t name_length,
-				  uint64_t start, uint64_t size, uint64_t time)
+struct tacho_error *jit_table_add(struct jit_table *table, const struct jit_function *function,
+				  uint64_t time)
 {
-	if (!size || !name_length || size > CODE_SIZE_LIMIT || start + size < start)
-		return NULL;
-	struct symbol *symbol = arena_alloc(&table->arena, sizeof(*symbol));
-	const char *copy = arena_copy(&table->arena, name, MIN(name_length, JIT_NAME_LIMIT));
+	const struct symbol *given = &function->symbol;
 
-	TRY_ALLOC(symbol && copy);
-	*symbol = (struct symbol){demangle(&table->arena, copy), start, size};
-	TRY_ALLOC(symbol->name);
-	return VEC_PUSH(&table->entries,
-			(struct jit_entry){symbol, start, time, .order = table->entries.count});
+	if (!*given->name || !given->size || given->size > CODE_SIZE_LIMIT ||
+	    given->start + given->size < given->start)
+		return NULL;
+	struct jit_function *copy = arena_copy(&table->arena, function, sizeof(*function));
+	const char *name =
+		arena_copy(&table->arena, given->name, strnlen(given->name, JIT_NAME_LIMIT));
+
+	TRY_ALLOC(copy && name);
+	TRY_ALLOC(copy->symbol.name = demangle(&table->arena, name));
+	return VEC_PUSH(&table->entries, (struct jit_entry){&copy->symbol, given->start, time,
+							    .order = table->entries.count});
 }
 
 static int compare_starts(const void *left, const void *right)

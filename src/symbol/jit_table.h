@@ -9,6 +9,12 @@
 #define JIT_FILE_LIMIT (UINT64_C(4) << 30)
 enum { JIT_NAME_LIMIT = 8192 };
 
+/* Every symbol of a table is the first member of one of these. */
+struct jit_function {
+	struct symbol symbol;
+	uint64_t code_offset; /* in the jitdump; 0 if there is none */
+};
+
 struct jit_entry {
 	const struct symbol *symbol;
 	uint64_t start;
@@ -24,10 +30,9 @@ struct jit_table {
 	struct arena arena;
 };
 
-/* The name is copied. */
-MUST_CHECK struct tacho_error *jit_table_add(struct jit_table *table, const char *name,
-					     size_t name_length, uint64_t start, uint64_t size,
-					     uint64_t time);
+/* The function and its name are copied. One with no name or an absurd size is skipped. */
+MUST_CHECK struct tacho_error *jit_table_add(struct jit_table *table,
+					     const struct jit_function *function, uint64_t time);
 /* The code that came last, by that time, to the address. */
 const struct symbol *jit_table_find(struct jit_table *table, uint64_t address, uint64_t time);
 /* For a sample whose time cannot be compared: NULL unless the address only ever had one name. */
@@ -45,10 +50,11 @@ MUST_CHECK struct tacho_error *jit_map_read(int fd, bool may_grow, uint64_t *off
 struct jitdump_reader {
 	uint64_t offset;
 	uint64_t created_at;
+	uint16_t machine;
 	bool swapped;
 	bool foreign_clock; /* the times are not CLOCK_MONOTONIC's */
 	struct map loaded;  /* from a function's index to its place in `functions` */
-	VEC(const struct symbol *) functions;
+	VEC(const struct jit_function *) functions;
 };
 
 /* Reads the whole records that were added since the last call. It stops at damage. */

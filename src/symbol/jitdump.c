@@ -55,22 +55,29 @@ static bool read_header(int fd, struct jitdump_reader *reader)
 	    get32(reader, header.size) < sizeof(header))
 		return false;
 	reader->offset = get32(reader, header.size);
+	reader->machine = (uint16_t)get32(reader, header.machine);
 	reader->created_at = get64(reader, header.time);
 	reader->foreign_clock = get64(reader, header.flags) & JITDUMP_ARCH_TIMESTAMP;
 	return true;
 }
 
-static struct tacho_error *load_code(struct jitdump_reader *reader, const struct jit_record *record,
+/* The code follows the name. */
+static struct tacho_error *load_code(struct jitdump_reader *reader, struct jit_record *record,
 				     size_t name_room, struct jit_table *table)
 {
-	size_t before = table->entries.count;
+	size_t before = table->entries.count,
+	       name_length = strnlen(record->load.name, name_room - 1);
+	struct jit_function function = {{record->load.name, get64(reader, record->load.address),
+					 get64(reader, record->load.size)}};
 
-	TRY(jit_table_add(table, record->load.name, strnlen(record->load.name, name_room),
-			  get64(reader, record->load.address), get64(reader, record->load.size),
-			  get64(reader, record->time)));
+	record->load.name[name_length] = '\0';
+	if (function.symbol.size < get32(reader, record->size) - LOAD_SIZE - name_length)
+		function.code_offset = reader->offset + LOAD_SIZE + name_length + 1;
+	TRY(jit_table_add(table, &function, get64(reader, record->time)));
 	if (table->entries.count == before)
 		return NULL;
-	TRY(VEC_PUSH(&reader->functions, table->entries.items[before].symbol));
+	TRY(VEC_PUSH(&reader->functions,
+		     (const struct jit_function *)table->entries.items[before].symbol));
 	return map_put(&reader->loaded, record->load.index, (uint32_t)reader->functions.count - 1);
 }
 
@@ -81,10 +88,10 @@ static struct tacho_error *move_code(const struct jitdump_reader *reader,
 
 	if (!index)
 		return NULL;
-	const char *name = reader->functions.items[*index]->name;
+	struct jit_function moved = *reader->functions.items[*index];
 
-	return jit_table_add(table, name, strlen(name), get64(reader, record->move.address),
-			     get64(reader, record->move.size), get64(reader, record->time));
+	moved.symbol.start = get64(reader, record->move.address);
+	return jit_table_add(table, &moved, get64(reader, record->time));
 }
 
 struct tacho_error *jitdump_read(int fd, struct jitdump_reader *reader, struct jit_table *table)

@@ -121,11 +121,15 @@ static void finish_table(struct symbol_table *table)
 	}
 }
 
+static const char *anchor_of(const struct object_key *key)
+{
+	return key->anchor && *key->anchor ? key->anchor : "_text";
+}
+
 bool kernel_relocate(const struct object_key *key, const struct symbol_table *table,
 		     uint64_t *shift)
 {
-	const struct symbol_entry *anchor =
-		symbol_table_named(table, key->anchor && *key->anchor ? key->anchor : "_text");
+	const struct symbol_entry *anchor = symbol_table_named(table, anchor_of(key));
 
 	if (!anchor || !key->load_address)
 		return false;
@@ -183,6 +187,7 @@ static struct tacho_error *use_list(struct object *kernel, const char *place, ch
 		object_tried(kernel, place, problem);
 		return NULL;
 	}
+	TRY_ALLOC(kernel->kallsyms_path = arena_string(&kernel->arena, place));
 	finish_table(&table);
 	kernel->symbols = table;
 	table = (struct symbol_table){0};
@@ -229,15 +234,16 @@ static struct tacho_error *use_running_kernel(struct object *kernel)
 struct tacho_error *kernel_read_kallsyms(struct object *kernel)
 {
 	const struct symbolizer *symbolizer = kernel->symbolizer;
+	struct build_id id = object_store_id(kernel);
 	char path[PATH_MAX];
 
 	if (symbolizer->options.kallsyms)
 		return use_file(kernel, symbolizer->options.kallsyms, TRUST_AS_IS);
-	if (store_find(&symbolizer->store, &kernel->key.build_id, STORE_KALLSYMS, path))
+	if (store_find(&symbolizer->store, &id, STORE_KALLSYMS, path))
 		TRY(use_file(kernel, path, TRUST_RELOCATED));
 	if (!kernel->kallsyms)
 		TRY(use_running_kernel(kernel));
-	if (store_find_in_perf(&symbolizer->store, &kernel->key.build_id, STORE_KALLSYMS, path))
+	if (store_find_in_perf(&symbolizer->store, &id, STORE_KALLSYMS, path))
 		TRY(use_file(kernel, path, TRUST_RELOCATED));
 	return NULL;
 }
@@ -320,5 +326,31 @@ struct tacho_error *module_read_kallsyms(struct object *module)
 	finish_table(&module->symbols);
 	if (!module->symbols.entries.count)
 		object_tried(module, path, "that build of the module is not in it");
+	return NULL;
+}
+
+struct tacho_error *kernel_is_in_place(const struct object *object, bool *in_place)
+{
+	const struct object_key *key = &object->key;
+	AUTO_FREE char *text = NULL;
+	char name[MODULE_NAME_SIZE];
+	struct kallsyms_line line;
+	uint64_t address = 0;
+
+	if (key->kind == OBJECT_MODULE) {
+		module_name(key->path, name);
+		TRY(find_running_module(object, name, &address));
+	} else if (object->kernel == SAMENESS_SAME) {
+		TRY(read_list(RUNNING_KALLSYMS, &text));
+	}
+	for (char *cursor = text; cursor && *cursor && !address;) {
+		parse_line(&cursor, &line);
+		if (!line.name)
+			continue;
+		*line.name_end = '\0';
+		if (text_equal(line.name, anchor_of(key)))
+			address = line.address;
+	}
+	*in_place = address && address == key->load_address;
 	return NULL;
 }

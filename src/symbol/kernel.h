@@ -21,3 +21,6 @@ bool kernel_relocate(const struct object_key *key, const struct symbol_table *ta
  * from this user. The caller frees it.
  */
 MUST_CHECK struct tacho_error *kernel_capture_kallsyms(const struct store *store, char **text);
+
+/* Whether the kernel or module is running now, at the address where it was recorded. */
+MUST_CHECK struct tacho_error *kernel_is_in_place(const struct object *object, bool *in_place);

@@ -101,20 +101,21 @@ static const char *root_of(const struct object *object)
 	return symfs ? symfs : "";
 }
 
+/* What was recorded without a build ID may be stored under the recording's own key. */
 static void try_stores(struct search *search, enum store_kind kind)
 {
 	const struct store *store = &search->object->symbolizer->store;
+	struct build_id id = search->id.size ? search->id : object_store_id(search->object);
 	char path[PATH_MAX];
 
-	if (is_over(search) || !search->id.size)
-		return;
-	if (store_find(store, &search->id, kind, path))
+	search->judge = NULL;
+	if (!is_over(search) && store_find(store, &id, kind, path))
 		try_path(search, path);
-	else if (store->folder)
+	else if (store->folder && search->id.size && !is_over(search))
 		object_tried(search->object, store->folder, NULL);
-	if (store_find_in_perf(store, &search->id, kind, path))
+	if (!is_over(search) && store_find_in_perf(store, &id, kind, path))
 		try_path(search, path);
-	else if (store->perf_folder && !is_over(search))
+	else if (store->perf_folder && search->id.size && !is_over(search))
 		object_tried(search->object, store->perf_folder, NULL);
 }
 
@@ -204,19 +205,6 @@ static void seek_file(struct search *search)
 	}
 }
 
-/* What had no build ID is in the store under the name of the recording and its inode. */
-static void seek_private_copy(struct search *search)
-{
-	const struct symbolizer *symbolizer = search->object->symbolizer;
-	struct build_id id = store_private_id(symbolizer->options.first_sample_time,
-					      file_key_number(&search->object->key));
-	char path[PATH_MAX];
-
-	search->judge = NULL;
-	if (!search->id.size && store_find(&symbolizer->store, &id, STORE_ELF, path))
-		try_path(search, path);
-}
-
 static void seek_running_vdso(struct search *search)
 {
 	struct elf_file *file = NULL;
@@ -275,8 +263,6 @@ struct tacho_error *locate_image(struct object *object)
 	else if (kind == OBJECT_FILE || search.id.size || object->kernel == SAMENESS_SAME ||
 		 *root_of(object))
 		seek_file(&search);
-	if (kind == OBJECT_FILE)
-		seek_private_copy(&search);
 	try_stores(&search, STORE_ELF);
 	if (kind != OBJECT_KERNEL)
 		try_debuginfod(&search, DEBUGINFOD_EXECUTABLE);

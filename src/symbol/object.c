@@ -8,14 +8,27 @@
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
 #include "symbol/locate.h"
+#include "symbol/running_process.h"
 #include "symbol/source.h"
 #include "symbol/unpack.h"
+#include "symbol/variable.h"
 
 enum { LOADER_LIMIT = 4 };
 
 const struct object_key *object_key(const struct object *object)
 {
 	return &object->key;
+}
+
+struct build_id object_store_id(const struct object *object)
+{
+	const struct object_key *key = &object->key;
+
+	if (key->build_id.size)
+		return key->build_id;
+	return store_private_id(object->symbolizer->options.first_sample_time,
+				key->kind == OBJECT_JIT ? (uint32_t)key->pid
+							: file_key_number(key));
 }
 
 static struct tacho_error *read_mini_debug_info(struct object *object)
@@ -223,6 +236,23 @@ bool object_changes_over_time(const struct object *object)
 						  jitdump_of(object->symbolizer, object->key.pid));
 }
 
+bool object_data_address(struct object *object, uint64_t position, uint64_t *linked_address)
+{
+	*linked_address = position;
+	if (has_run_time_positions(object))
+		return object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE;
+	tacho_error_free(object_need_image(object));
+	const struct elf_file *layout = layout_of(object);
+
+	if (!layout || !layout->segments.count)
+		return false;
+	const struct elf_segment *last = &layout->segments.items[layout->segments.count - 1];
+
+	*linked_address = position - last->offset + last->address;
+	return elf_file_address_of(layout, position, linked_address) ||
+	       position - last->offset < last->memory_size;
+}
+
 uint64_t object_linked_address(struct object *object, uint64_t position)
 {
 	uint64_t address = position;
@@ -241,6 +271,7 @@ void object_destroy(struct object *object)
 	tacho_error_free(await_loader(object));
 	jit_destroy(object->jit);
 	cfi_destroy(object->cfi);
+	variables_destroy(object->variables);
 	source_destroy(object->source);
 	dwarf_info_destroy(object->dwarf);
 	symbol_table_free(&object->symbols);

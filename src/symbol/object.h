@@ -49,6 +49,7 @@ struct object {
 
 	struct symbol_table symbols, stubs;
 	char *kallsyms; /* holds the names, where they came from such a list */
+	const char *kallsyms_path;
 	uint64_t shift; /* takes a run-time address of the kernel or a module to the table's */
 	uint64_t linked_shift; /* takes one of the kernel to vmlinux's, if is_placed */
 	bool is_placed;
@@ -57,6 +58,7 @@ struct object {
 	struct jit *jit;
 	struct dwarf_info *dwarf;
 	struct source *source;
+	struct variables *variables;
 	struct cfi *cfi;
 	const char *explanation;
 	struct arena arena;
@@ -73,6 +75,9 @@ MUST_CHECK struct tacho_error *object_need_symbols(struct object *object);
 
 /* False if the position lies outside the object, or that is missing. Needs the image. */
 bool object_address_of(const struct object *object, uint64_t position, uint64_t *address);
+
+/* Its build ID, or else a key that holds for this recording alone. The size may be 0. */
+struct build_id object_store_id(const struct object *object);
 
 /* Notes a place that was tried, and what was wrong there, if anything was there. */
 void object_tried(struct object *object, const char *place, const char *problem);

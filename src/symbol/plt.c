@@ -144,9 +144,9 @@ static const char *target_name(const struct elf_file *file, const struct elf_sec
 }
 
 /* Goes backwards, since the relative relocations, which are most and of no use, come first. */
-static size_t name_stubs(const struct elf_file *file, const struct elf_section *section,
-			 const struct symbol_table *symbols, struct unnamed_stubs *stubs,
-			 size_t unnamed)
+static size_t apply_relocations(const struct elf_file *file, const struct elf_section *section,
+				const struct symbol_table *symbols, struct unnamed_stubs *stubs,
+				size_t unnamed)
 {
 	Elf_Data *data = elf_getdata(section->handle, NULL);
 	size_t entry_size = data ? gelf_fsize(file->elf, data->d_type, 1, EV_CURRENT) : 0;
@@ -166,11 +166,34 @@ static size_t name_stubs(const struct elf_file *file, const struct elf_section *
 	return unnamed;
 }
 
-struct tacho_error *elf_read_plt(const struct elf_file *file, const struct symbol_table *symbols,
-				 struct symbol_table *stubs)
+static void name_stubs(const struct elf_file *file, const struct symbol_table *symbols,
+		       struct unnamed_stubs *stubs)
 {
 	static const char *const relocations[] = {".rela.plt", ".rel.plt", ".rela.iplt",
 						  ".rela.dyn", ".rel.dyn"};
+	size_t left = stubs->by_slot.count;
+	struct elf_section section;
+
+	for (size_t i = 0; i < ARRAY_SIZE(relocations); i++)
+		if (elf_file_find_section(file, relocations[i], &section))
+			left = apply_relocations(file, &section, symbols, stubs, left);
+}
+
+struct tacho_error *elf_name_slot(const struct elf_file *file, const struct symbol_table *symbols,
+				  uint64_t slot, const char **name)
+{
+	AUTO(unnamed_stubs_free) struct unnamed_stubs one = {0};
+
+	TRY(map_put(&one.by_slot, slot, 0));
+	TRY(symbol_table_add(&one.found, NULL, 0, 0, 0));
+	name_stubs(file, symbols, &one);
+	*name = one.found.entries.items[0].name;
+	return NULL;
+}
+
+struct tacho_error *elf_read_plt(const struct elf_file *file, const struct symbol_table *symbols,
+				 struct symbol_table *stubs)
+{
 	AUTO(unnamed_stubs_free) struct unnamed_stubs unnamed = {0};
 	uint16_t machine = file->header.e_machine;
 	struct elf_section section;
@@ -184,10 +207,7 @@ struct tacho_error *elf_read_plt(const struct elf_file *file, const struct symbo
 	for (section = (struct elf_section){0}; elf_file_next_section(file, &section);)
 		if (elf_section_is_plt(&section))
 			TRY(find_stubs(file, &section, got, &unnamed));
-	size_t left = unnamed.by_slot.count;
-	for (size_t i = 0; i < ARRAY_SIZE(relocations); i++)
-		if (elf_file_find_section(file, relocations[i], &section))
-			left = name_stubs(file, &section, symbols, &unnamed, left);
+	name_stubs(file, symbols, &unnamed);
 	/* First, so that each stub ends where the next starts, even if that one has no name. */
 	symbol_table_finish(&unnamed.found, ALIAS_LAST);
 	VEC_FOREACH(stub, &unnamed.found.entries)

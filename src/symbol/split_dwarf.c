@@ -10,6 +10,8 @@ struct split_unit {
 	struct bytes entries, addresses, ranges;
 	uint8_t address_size, offset_size;
 	Dwarf_Half version;
+	bool is_package;
+	struct build_id package_key;
 };
 
 /* Reads little-endian numbers. Past the end they are 0, and `failed` is set. */
@@ -116,6 +118,7 @@ PRINTF_LIKE(2) static struct tacho_error *try_file(struct split_unit *unit, cons
 	TRY(error_unless_optional(elf_file_open(path, &unit->file)));
 	if (!unit->file)
 		return NULL;
+	unit->is_package = elf_file_has_section(unit->file, ".debug_cu_index");
 	narrow_package(unit->file, unit->id);
 	TRY(dwarf_open_file(unit->file, &unit->dwarf));
 	while (dwarf_get_units(unit->dwarf, candidate, &candidate, NULL, &type, NULL, NULL) == 0)
@@ -137,7 +140,8 @@ static struct tacho_error *find_file(const struct object *object, Dwarf_Die *ske
 		die_string(skeleton, unit->version >= 5 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
 	const char *built_in = die_string(skeleton, DW_AT_comp_dir), *path = object->key.path;
 	int folder = (int)(path_base_name(path) - path);
-	struct build_id id = split_unit_id(unit);
+	const struct build_id keys[] = {build_id_from(&unit->id, sizeof(unit->id)),
+					unit->package_key};
 	char stored[PATH_MAX];
 
 	if (name && name[0] == '/')
@@ -149,12 +153,10 @@ static struct tacho_error *find_file(const struct object *object, Dwarf_Die *ske
 		TRY(try_file(unit, "%s%.*s%s", root, folder, path, name));
 		TRY(try_file(unit, "%s%.*s%s", root, folder, path, path_base_name(name)));
 	}
-	if (store_find(&symbolizer->store, &id, STORE_SPLIT_DWARF, stored))
-		TRY(try_file(unit, "%s", stored));
-	/* A package is stored once, under the ID of the object. */
-	if (store_find(&symbolizer->store, &object->dwarf->file->build_id, STORE_SPLIT_DWARF,
-		       stored))
-		TRY(try_file(unit, "%s", stored));
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (store_find(&symbolizer->store, &keys[i], STORE_SPLIT_DWARF, stored) ||
+		    store_find_in_perf(&symbolizer->store, &keys[i], STORE_SPLIT_DWARF, stored))
+			TRY(try_file(unit, "%s", stored));
 	return NULL;
 }
 
@@ -183,6 +185,7 @@ struct tacho_error *split_unit_open(struct object *object, Dwarf_Die *skeleton,
 	    dwarf_cu_info(skeleton->cu, &unit->version, NULL, NULL, NULL, &unit->id,
 			  &unit->address_size, &unit->offset_size) != 0)
 		return NULL;
+	unit->package_key = object_store_id(object);
 	TRY(find_file(object, skeleton, unit));
 	if (!unit->file)
 		return NULL;
@@ -207,14 +210,10 @@ void split_unit_destroy(struct split_unit *unit)
 	free(unit);
 }
 
-const struct elf_file *split_unit_file(const struct split_unit *unit)
+const struct elf_file *split_unit_file(const struct split_unit *unit, struct build_id *key)
 {
+	*key = unit->is_package ? unit->package_key : build_id_from(&unit->id, sizeof(unit->id));
 	return unit->file;
-}
-
-struct build_id split_unit_id(const struct split_unit *unit)
-{
-	return build_id_from(&unit->id, sizeof(unit->id));
 }
 
 uint64_t split_unit_address(const struct split_unit *unit, uint64_t index)

@@ -14,6 +14,5 @@ uint64_t split_unit_address(const struct split_unit *unit, uint64_t index);
 MUST_CHECK struct tacho_error *split_unit_ranges(const struct split_unit *unit, Dwarf_Die *die,
 						 size_t value, range_index *index);
 
-const struct elf_file *split_unit_file(const struct split_unit *unit);
-/* The key of a unit's file in the store. */
-struct build_id split_unit_id(const struct split_unit *unit);
+/* Also gives the file's key in the store: the unit's ID, or for a package the object's. */
+const struct elf_file *split_unit_file(const struct split_unit *unit, struct build_id *key);

@@ -1,7 +1,6 @@
 #include "symbol/store.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "config/config.h"
 #include "config/folders.h"
@@ -12,6 +11,8 @@
 #include <sys/sendfile.h>
 
 #define STORE_FOLDER "objects-v1"
+#define PERF_ID_FOLDER ".build-id/"
+#define PERF_KERNEL_FOLDER "[kernel.kallsyms]/"
 #define ORIGIN_SUFFIX ".origin"
 /* A draft this old was left by a process that was killed. */
 #define DRAFT_LIFETIME (3600 * NS_PER_SECOND)
@@ -59,7 +60,12 @@ const char *store_entry_name(const struct build_id *id, enum store_kind kind,
 	return name;
 }
 
-bool store_parse_name(const char *name, struct build_id *id, enum store_kind *kind)
+const char *store_kind_name(enum store_kind kind)
+{
+	return kind_names[kind];
+}
+
+static bool parse_name(const char *name, struct build_id *id, enum store_kind *kind)
 {
 	static const char digits[] = "0123456789abcdef";
 	size_t length = strspn(name, digits);
@@ -95,54 +101,78 @@ bool store_find(const struct store *store, const struct build_id *id, enum store
 		access(path, R_OK) == 0);
 }
 
+const char *store_perf_name(const struct store_entry *entry, char name[PERF_NAME_SIZE])
+{
+	struct build_id id = unpadded(entry->id);
+	char text[BUILD_ID_TEXT_SIZE];
+
+	build_id_format(&id, text);
+	if (entry->kind == STORE_KALLSYMS)
+		snprintf(name, PERF_NAME_SIZE, PERF_KERNEL_FOLDER "%s/kallsyms", text);
+	else
+		snprintf(name, PERF_NAME_SIZE, PERF_ID_FOLDER "%.2s/%s/%s", text, text + 2,
+			 entry->kind == STORE_ELF && text_equal(entry->origin, "[vdso]")
+				 ? "vdso"
+				 : kind_names[entry->kind]);
+	return name;
+}
+
+bool store_parse_perf_name(const char *name, struct build_id *id, enum store_kind *kind)
+{
+	const char *last = path_base_name(name);
+	char flat[PERF_NAME_SIZE];
+	size_t length = 0;
+
+	if (strlen(name) >= sizeof(flat) || (!text_starts_with(name, PERF_ID_FOLDER) &&
+					     !text_starts_with(name, PERF_KERNEL_FOLDER)))
+		return false;
+	for (const char *at = strchr(name, '/'); at < last; at++)
+		if (*at != '/')
+			flat[length++] = *at;
+	snprintf(flat + length, sizeof(flat) - length, ".%s",
+		 text_equal(last, "vdso") ? kind_names[STORE_ELF] : last);
+	return parse_name(flat, id, kind);
+}
+
+static bool is_perf_entry(const struct store *store, const struct store_entry *entry,
+			  char path[PATH_MAX])
+{
+	char name[PERF_NAME_SIZE];
+
+	return snprintf(path, PATH_MAX, "%s/%s", store->perf_folder, store_perf_name(entry, name)) <
+		       PATH_MAX &&
+	       access(path, F_OK) == 0;
+}
+
 bool store_find_in_perf(const struct store *store, const struct build_id *id, enum store_kind kind,
 			char path[PATH_MAX])
 {
-	/* Old versions keep the file itself where new ones keep a folder. */
-	const char *const endings[] = {kind == STORE_ELF ? "vdso" : NULL, kind_names[kind], ""};
-	struct build_id short_id = unpadded(*id);
-	char text[BUILD_ID_TEXT_SIZE];
-	struct stat status;
-
-	build_id_format(&short_id, text);
-	for (size_t i = 0; store->perf_folder && id->size && i < ARRAY_SIZE(endings); i++)
-		if (endings[i] &&
-		    snprintf(path, PATH_MAX, "%s/.build-id/%.2s/%s%s%s", store->perf_folder, text,
-			     text + 2, *endings[i] ? "/" : "", endings[i]) < PATH_MAX &&
-		    stat(path, &status) == 0 && S_ISREG(status.st_mode))
-			return true;
-	return false;
+	return store->perf_folder && id->size &&
+	       (is_perf_entry(store, &(struct store_entry){*id, kind, ""}, path) ||
+		is_perf_entry(store, &(struct store_entry){*id, kind, "[vdso]"}, path));
 }
 
-static struct tacho_error *begin_entry(const struct store *store, const struct store_entry *entry,
-				       struct draft_file *draft)
+struct tacho_error *store_begin_entry(const struct store *store, const struct store_entry *entry,
+				      struct draft_file *draft)
 {
-	char path[PATH_MAX];
+	char path[PATH_MAX], origin_path[PATH_MAX];
 
-	if (!entry_path(store, &entry->id, entry->kind, "", path))
+	if (!entry_path(store, &entry->id, entry->kind, "", path) ||
+	    !entry_path(store, &entry->id, entry->kind, ORIGIN_SUFFIX, origin_path))
 		return error_hint(error_new("there is no folder for the build-ID store"),
 				  "set HOME or XDG_CACHE_HOME");
 	TRY(folder_make(store->folder, 0700));
+	TRY(file_replace(origin_path, 0600, entry->origin, strlen(entry->origin)));
 	return draft_file_open(path, 0600, draft);
 }
 
-static struct tacho_error *commit_entry(const struct store *store, const struct store_entry *entry,
-					struct draft_file *draft)
-{
-	char path[PATH_MAX];
-
-	TRY(draft_file_commit(draft));
-	if (!entry_path(store, &entry->id, entry->kind, ORIGIN_SUFFIX, path))
-		return NULL;
-	return file_replace(path, 0600, entry->origin, strlen(entry->origin));
-}
-
-struct tacho_error *store_add_range(const struct store *store, const struct store_entry *entry,
-				    int fd, off_t offset)
+struct tacho_error *store_add_file(const struct store *store, const struct store_entry *entry,
+				   int fd)
 {
 	AUTO(draft_file_close) struct draft_file draft = DRAFT_FILE_NONE;
+	off_t offset = 0;
 
-	TRY(begin_entry(store, entry, &draft));
+	TRY(store_begin_entry(store, entry, &draft));
 	/* Not a hard link, which would follow a file that is rewritten in place. */
 	for (uint64_t left = entry->size; left;) {
 		ssize_t copied = copy_file_range(fd, &offset, draft.fd, NULL, left, 0);
@@ -156,7 +186,7 @@ struct tacho_error *store_add_range(const struct store *store, const struct stor
 						store->folder);
 		left -= (uint64_t)MAX(copied, 0);
 	}
-	return commit_entry(store, entry, &draft);
+	return draft_file_commit(&draft);
 }
 
 struct tacho_error *store_add_bytes(const struct store *store, const struct store_entry *entry,
@@ -164,13 +194,13 @@ struct tacho_error *store_add_bytes(const struct store *store, const struct stor
 {
 	AUTO(draft_file_close) struct draft_file draft = DRAFT_FILE_NONE;
 
-	TRY(begin_entry(store, entry, &draft));
+	TRY(store_begin_entry(store, entry, &draft));
 	int failure = write_fully(draft.fd, bytes, entry->size);
 
 	if (failure)
 		return error_from_errno(failure, "cannot copy %s to %s", entry->origin,
 					store->folder);
-	return commit_entry(store, entry, &draft);
+	return draft_file_commit(&draft);
 }
 
 static struct tacho_error *list_entry(const struct store *store, const char *name,
@@ -189,7 +219,7 @@ static struct tacho_error *list_entry(const struct store *store, const char *nam
 	if (text_ends_with(name, ".tmp") &&
 	    entry.used_at + DRAFT_LIFETIME < clock_read(CLOCK_REALTIME))
 		unlink(path);
-	if (!store_parse_name(name, &entry.id, &entry.kind))
+	if (!parse_name(name, &entry.id, &entry.kind))
 		return NULL;
 	bool has_origin = entry_path(store, &entry.id, entry.kind, ORIGIN_SUFFIX, path) &&
 			  file_read_value(AT_FDCWD, path, origin, sizeof(origin));
@@ -230,6 +260,12 @@ struct tacho_error *store_size_limit(uint64_t *limit)
 	TRY(config_load(&config));
 	*limit = config_size(&config, SETTING_BUILDID_MAX_SIZE);
 	return NULL;
+}
+
+struct tacho_error *store_too_small(const char *what)
+{
+	return error_hint(error_new("%s does not fit in the build-ID store", what),
+			  "raise buildid.max-size with 'tacho config'");
 }
 
 static int compare_newest_first(const void *left, const void *right)

@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include "base/arena.h"
 #include "base/build_id.h"
-#include "base/vec.h"
+#include "base/file.h"
 
 #include <limits.h>
 
@@ -40,11 +39,17 @@ typedef VEC(struct store_entry) store_entry_vec;
 MUST_CHECK struct tacho_error *store_open(struct store *store);
 void store_close(struct store *store);
 
-/* As "ID.elf". Parsing accepts only what store_entry_name makes. */
+/* As "ID.elf". */
 enum { STORE_NAME_SIZE = BUILD_ID_TEXT_SIZE + 16 };
 const char *store_entry_name(const struct build_id *id, enum store_kind kind,
 			     char name[STORE_NAME_SIZE]);
-bool store_parse_name(const char *name, struct build_id *id, enum store_kind *kind);
+
+const char *store_kind_name(enum store_kind kind);
+
+/* As ".build-id/ab/cdef/elf": where perf's cache and an archive have the entry. */
+enum { PERF_NAME_SIZE = STORE_NAME_SIZE + 32 };
+const char *store_perf_name(const struct store_entry *entry, char name[PERF_NAME_SIZE]);
+bool store_parse_perf_name(const char *name, struct build_id *id, enum store_kind *kind);
 
 /* True if the entry exists, which counts as a use. The path is set either way, if only to "". */
 bool store_find(const struct store *store, const struct build_id *id, enum store_kind kind,
@@ -53,11 +58,16 @@ bool store_find(const struct store *store, const struct build_id *id, enum store
 bool store_find_in_perf(const struct store *store, const struct build_id *id, enum store_kind kind,
 			char path[PATH_MAX]);
 
-/* Each replaces the entry. The first copies `size` bytes from `offset`. */
-MUST_CHECK struct tacho_error *
-store_add_range(const struct store *store, const struct store_entry *entry, int fd, off_t offset);
+/* Each replaces the entry with entry->size bytes. */
+MUST_CHECK struct tacho_error *store_add_file(const struct store *store,
+					      const struct store_entry *entry, int fd);
 MUST_CHECK struct tacho_error *store_add_bytes(const struct store *store,
 					       const struct store_entry *entry, const void *bytes);
+
+/* For one that the caller writes and commits. */
+MUST_CHECK struct tacho_error *store_begin_entry(const struct store *store,
+						 const struct store_entry *entry,
+						 struct draft_file *draft);
 
 MUST_CHECK struct tacho_error *store_list(const struct store *store, struct arena *arena,
 					  store_entry_vec *entries);
@@ -66,6 +76,7 @@ MUST_CHECK struct tacho_error *store_remove(const struct store *store,
 
 /* The user's buildid.max-size. */
 MUST_CHECK struct tacho_error *store_size_limit(uint64_t *limit);
+MUST_CHECK struct tacho_error *store_too_small(const char *what);
 /* Removes the entries that were used longest ago until the rest fit. */
 MUST_CHECK struct tacho_error *store_trim(const struct store *store, uint64_t limit);
 

@@ -107,6 +107,9 @@ bool object_changes_over_time(const struct object *object);
 MUST_CHECK struct tacho_error *object_variable(struct object *object, uint64_t linked_address,
 					       const struct symbol **symbol);
 
+/* What object_variable takes for a position, .bss included. False outside the object. */
+bool object_data_address(struct object *object, uint64_t position, uint64_t *linked_address);
+
 /* The address that the linker gave to a position; the position itself if the file is missing. */
 uint64_t object_linked_address(struct object *object, uint64_t position);
 

@@ -1,0 +1,213 @@
+#include "symbol/archive.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "symbol/needed_files.h"
+#include "symbol/tar.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#define USUAL_RECORDING "perf.data"
+
+/* A name that cannot lead elsewhere, nor be that of a file which a shell or a tool would run. */
+static bool is_recording_name(const char *name)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-";
+
+	return !name[strspn(name, plain)] && !strchr(".-", name[0]) &&
+	       strlen(name) < TAR_NAME_SIZE &&
+	       (text_ends_with(name, ".data") || text_starts_with(name, USUAL_RECORDING "."));
+}
+
+struct packing {
+	struct tar tar;
+	const struct notes *notes;
+	struct archive_summary *summary;
+};
+
+static void packing_end(struct packing *packing)
+{
+	tar_close(&packing->tar);
+}
+
+static struct tacho_error *pack_file(void *context, const struct store_entry *entry,
+				     const void *bytes)
+{
+	struct packing *packing = context;
+	char name[PERF_NAME_SIZE];
+
+	packing->summary->files++;
+	packing->summary->bytes += entry->size;
+	return tar_add(&packing->tar, store_perf_name(entry, name), bytes, entry->size);
+}
+
+static void note_missing(void *context, struct object *object)
+{
+	const struct packing *packing = context;
+
+	note(packing->notes, "left out %s: %s", object_key(object)->path,
+	     object_explain_missing_names(object));
+}
+
+static struct tacho_error *pack_recording(struct tar *tar, const char *path)
+{
+	const char *name = path_base_name(path);
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	TRY(file_open_regular(AT_FDCWD, path, &fd, &status));
+	size_t size = (size_t)status.st_size;
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (bytes == MAP_FAILED)
+		return error_from_errno(errno, "cannot read %s", path);
+	struct tacho_error *error =
+		tar_add(tar, is_recording_name(name) ? name : USUAL_RECORDING, bytes, size);
+
+	munmap(bytes, size);
+	return error;
+}
+
+struct tacho_error *archive_pack(struct symbolizer *symbolizer, const char *recording,
+				 const char *path, const struct notes *notes,
+				 struct archive_summary *summary)
+{
+	AUTO(draft_file_close) struct draft_file draft = DRAFT_FILE_NONE;
+	AUTO(packing_end) struct packing packing = {.notes = notes, .summary = summary};
+
+	*summary = (struct archive_summary){0};
+	TRY(draft_file_open(path, 0600, &draft));
+	TRY(tar_open(draft.fd, path, true, &packing.tar));
+	TRY(pack_recording(&packing.tar, recording));
+	TRY(symbolizer_visit_needed_files(
+		symbolizer, &(struct needed_file_visitor){pack_file, note_missing, &packing}));
+	TRY(tar_finish(&packing.tar));
+	return draft_file_commit(&draft);
+}
+
+struct unpacking {
+	const struct unpack_options *options;
+	struct archive_summary *summary;
+	struct tar tar;
+	struct store store;
+	uint64_t limit;
+	/* Nothing takes its name until the whole archive has proved sound. */
+	struct draft_file recording;
+	VEC(struct draft_file) objects;
+};
+
+static void unpacking_end(struct unpacking *unpacking)
+{
+	VEC_FOREACH(draft, &unpacking->objects)
+		draft_file_close(draft);
+	VEC_FREE(&unpacking->objects);
+	draft_file_close(&unpacking->recording);
+	store_close(&unpacking->store);
+	tar_close(&unpacking->tar);
+}
+
+static struct tacho_error *unpack_object(struct unpacking *unpacking,
+					 const struct store_entry *entry)
+{
+	char path[PATH_MAX];
+
+	if (entry->size > unpacking->limit - unpacking->summary->bytes)
+		return store_too_small(unpacking->tar.name);
+	unpacking->summary->files++;
+	unpacking->summary->bytes += entry->size;
+	/* What this machine stored itself is not replaced by a stranger's word. */
+	if (store_find(&unpacking->store, &entry->id, entry->kind, path))
+		return NULL;
+	TRY(VEC_PUSH(&unpacking->objects, DRAFT_FILE_NONE));
+	struct draft_file *draft = &unpacking->objects.items[unpacking->objects.count - 1];
+
+	TRY(store_begin_entry(&unpacking->store, entry, draft));
+	TRY(tar_extract(&unpacking->tar, draft->fd, draft->path));
+	close_fd(&draft->fd);
+	return NULL;
+}
+
+static bool has_same_bytes(int fd, const char *path)
+{
+	char ours[16384], theirs[sizeof(ours)];
+	AUTO_CLOSE int other = -1;
+
+	tacho_error_free(file_open_regular(AT_FDCWD, path, &other, NULL));
+	for (off_t at = 0; other >= 0; at += (off_t)sizeof(ours)) {
+		ssize_t size = read_fully(fd, ours, sizeof(ours), at);
+
+		if (size < 0 || read_fully(other, theirs, sizeof(theirs), at) != size ||
+		    memcmp(ours, theirs, (size_t)size) != 0)
+			break;
+		if (size == 0)
+			return true;
+	}
+	return false;
+}
+
+static struct tacho_error *unpack_recording(struct unpacking *unpacking, const char *name)
+{
+	const char *path = unpacking->options->recording ? unpacking->options->recording : name;
+	struct draft_file *draft = &unpacking->recording;
+	struct stat status;
+	char magic[4] = "";
+
+	TRY(draft_file_open(path, 0600, draft));
+	TRY(tar_extract(&unpacking->tar, draft->fd, path));
+	read_fully(draft->fd, magic, sizeof(magic), 0);
+	if (memcmp(magic, "PERF", sizeof(magic)) != 0 && memcmp(magic, "2ELI", sizeof(magic)) != 0)
+		return error_new("%s in %s is not a recording", name, unpacking->tar.name);
+	if (lstat(path, &status) == 0 && !unpacking->options->overwrite &&
+	    !has_same_bytes(draft->fd, path))
+		return error_hint(error_new("%s exists and is another file", path),
+				  "name another with -o, or replace it with -f");
+	TRY_ALLOC(unpacking->summary->recording = strdup(path));
+	return NULL;
+}
+
+static struct tacho_error *unpack_members(struct unpacking *unpacking)
+{
+	for (struct tar_member member;;) {
+		TRY(tar_next(&unpacking->tar, &member));
+		struct store_entry entry = {.origin = unpacking->tar.name, .size = member.size};
+		const char *name = member.name + (text_starts_with(member.name, "./") ? 2 : 0);
+
+		if (!member.name[0])
+			return NULL;
+		if (member.is_regular && store_parse_perf_name(name, &entry.id, &entry.kind))
+			TRY(unpack_object(unpacking, &entry));
+		else if (member.is_regular && is_recording_name(name) && !unpacking->recording.path)
+			TRY(unpack_recording(unpacking, name));
+		else if (!text_ends_with(member.name, "/"))
+			note(unpacking->options->notes,
+			     "skipped %s, which is no part of such an archive", member.name);
+	}
+}
+
+struct tacho_error *archive_unpack(const char *path, const struct unpack_options *options,
+				   struct archive_summary *summary)
+{
+	AUTO(unpacking_end)
+	struct unpacking unpacking = {options, summary, .recording = DRAFT_FILE_NONE};
+	AUTO_CLOSE int fd = -1;
+
+	*summary = (struct archive_summary){0};
+	TRY(file_open_regular(AT_FDCWD, path, &fd, NULL));
+	TRY(store_open(&unpacking.store));
+	TRY(store_size_limit(&unpacking.limit));
+	TRY(tar_open(fd, path, false, &unpacking.tar));
+	TRY(unpack_members(&unpacking));
+	if (!unpacking.recording.path && !summary->files)
+		return error_new("%s holds neither a recording nor any of its files", path);
+	VEC_FOREACH(draft, &unpacking.objects) {
+		if (rename(draft->draft_path, draft->path) < 0)
+			return error_from_errno(errno, "cannot write %s", draft->path);
+		free(TAKE(draft->draft_path));
+	}
+	if (unpacking.recording.path)
+		TRY(draft_file_commit(&unpacking.recording));
+	return store_trim(&unpacking.store, unpacking.limit);
+}
