@@ -5,7 +5,7 @@ CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 export CMAKE_GENERATOR ?= Ninja
 
-configure = cmake -S . -B $(BUILD) --log-level=WARNING $(if $(PREFIX),-DCMAKE_INSTALL_PREFIX=$(PREFIX)) $(CMAKE_FLAGS)
+configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
 .PHONY: all run test lint install package clean
@@ -32,7 +32,7 @@ lint:
 	BUILD=$(BUILD) scripts/lint
 
 install: all
-	cmake --install $(BUILD)
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
 
 package: all
 	@scripts/install-packages package
