@@ -1,0 +1,113 @@
+"""Running a command again and again, with one allocation or one write failing each time."""
+
+import collections
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness import SANITIZED, Word, workload
+
+# With more calls than this, each distinct call stack fails in turn in place of each call.
+EVERY_CALL_LIMIT = int(os.environ.get("TACHO_FAULT_LIMIT", 150 if SANITIZED else 1500))
+FOLDER = Path("trial")
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: bytes
+    stderr: str
+    log: str
+
+
+def standard_output(outcome: Outcome) -> object:
+    return outcome.stdout
+
+
+@dataclass
+class Job:
+    """A command that runs in an empty folder, which is also its home."""
+
+    words: Iterable[Word]
+    result: Callable[[Outcome], object] = standard_output  # what must be the same in every run
+    env: dict[str, str] = field(default_factory=dict)
+
+    def run(self, kind: str, index: int) -> Outcome:
+        shutil.rmtree(FOLDER, ignore_errors=True)
+        FOLDER.mkdir()
+        log = Path("fault.log").resolve()
+        library = workload("fail_one_call.c", "-shared", "-fPIC", "-fno-builtin")
+        env = {"HOME": str(FOLDER.resolve()), "XDG_CACHE_HOME": "", "LD_PRELOAD": str(library)}
+        env |= {"FAULT_KIND": kind, "FAULT_INDEX": str(index), "FAULT_LOG": str(log)}
+        done = subprocess.run(
+            [str(word) for word in self.words],
+            env={**os.environ, **env, **self.env},
+            cwd=FOLDER,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=120,
+        )
+        stderr = done.stderr.decode(errors="replace")
+        return Outcome(done.returncode, done.stdout, stderr, log.read_text())
+
+
+def calls_to_fail(stacks: list[str]) -> list[int]:
+    if len(stacks) <= EVERY_CALL_LIMIT:
+        return list(range(1, len(stacks) + 1))
+    first: dict[str, int] = {}
+    for index, stack in enumerate(stacks, 1):
+        first.setdefault(stack, index)
+    return list(first.values())
+
+
+def source_lines(backtrace: str) -> str:
+    """Names the frames that backtrace_symbols_fd printed."""
+    lines = []
+    for path, offset in re.findall(r"^(.*)\(\+0x(\w+)\)", backtrace, re.M):
+        where = Path(path).name
+        if "tacho" in where and shutil.which("addr2line"):
+            words = ["addr2line", "-fisp", "-e", path, f"{int(offset, 16) - 1:x}"]
+            where = subprocess.run(words, capture_output=True, text=True).stdout.strip()
+        lines += [] if where == "fail_one_call" else [where]
+    return "\n".join(lines)
+
+
+def messages(outcome: Outcome) -> set[str]:
+    return set(re.sub(r"[\d.,]+", "N", outcome.stderr).splitlines())
+
+
+def fault_in(outcome: Outcome, job: Job, clean: Outcome, right: object) -> str:
+    """What is wrong with a run, or nothing."""
+    says_so = bool(messages(outcome) - messages(clean))
+    if "Sanitizer" in outcome.stderr or "runtime error:" in outcome.stderr:
+        return "a sanitizer's report"
+    if outcome.status not in (0, 1):
+        return f"status {outcome.status}"
+    if outcome.status == 1:
+        return "" if says_so else "a failure with no message"
+    return "" if says_so or job.result(outcome) == right else "a silently wrong result"
+
+
+def assert_survives(job: Job, kind: str) -> None:
+    """Every run must give the right result, or say that it does not."""
+    clean = job.run(kind, 0)
+    assert clean.status == 0, clean.stderr
+    right = job.result(clean)
+    faults = collections.defaultdict(list)
+    noticed = 0
+    for index in calls_to_fail(clean.log.splitlines()):
+        outcome = job.run(kind, index)
+        noticed += outcome.status != 0
+        if fault := fault_in(outcome, job, clean, right):
+            faults[f"{fault} after failing\n{source_lines(outcome.log)}"].append((index, outcome))
+    assert noticed, f"no failed {kind} was noticed"
+    report = [
+        f"{kind} {[index for index, _ in runs]}: {fault}\n{runs[0][1].stderr[:3000]}"
+        for fault, runs in faults.items()
+    ]
+    if report:
+        raise AssertionError("\n\n".join(report))
