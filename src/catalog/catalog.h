@@ -78,7 +78,7 @@ struct catalog_metric {
 	double scale;
 	const char *const *groups; /* ends with NULL */
 	enum metric_constraint constraint;
-	/* For a metric of an uncore or system PMU, the PMUs' name without a number ("uncore_imc",
+	/* For a metric of an uncore or system PMU, a pattern for pmu_name_matches ("iMC",
 	 * "imx9_ddr"): look for its plain event names there first. Otherwise NULL. */
 	const char *pmu;
 	/* It belongs to the core type that was asked about, rather than to any. */
@@ -119,7 +119,8 @@ struct catalog_options {
 	const struct notes *notes;
 };
 
-/* Reads nothing but the metric files. options may be NULL. The machine must outlive the catalog. */
+/* Reads nothing unless there are metric files. options may be NULL. The machine must outlive the
+ * catalog. */
 MUST_CHECK struct tacho_error *catalog_open(struct machine *machine,
 					    const struct catalog_options *options,
 					    struct catalog **catalog);

@@ -10,7 +10,7 @@ const struct setting settings[SETTING_COUNT] = {
 	[SETTING_HYBRID_UNMERGEABLE] = {"hybrid.unmergeable", SETTING_NAMES, "",
 					"events whose counts must not be added up over core types"},
 	[SETTING_HYBRID_SAME] = {"hybrid.same", SETTING_PAIRS, "",
-				 "pairs A=B of event names that mean the same; A is shown"},
+				 "pairs A=B of event names that mean the same"},
 	[SETTING_TOP_ORDER] = {"top.order", SETTING_WORD, "instructions",
 			       "what top orders rows by at first on a hybrid CPU",
 			       "instructions|time"},

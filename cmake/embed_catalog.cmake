@@ -1,0 +1,11 @@
+# Writes the files of ROOT/catalog to OUTPUT as C strings. A script, so that cross builds can run it.
+file(GLOB_RECURSE names RELATIVE ${ROOT} ${ROOT}/catalog/*.json)
+set(source "#include \"catalog/built_in.h\"\n\nconst struct built_in_file built_in_files[] = {\n")
+foreach(name IN LISTS names)
+  file(READ ${ROOT}/${name} text)
+  string(REPLACE "\\" "\\\\" text "${text}")
+  string(REPLACE "\"" "\\\"" text "${text}")
+  string(REPLACE "\n" "\\n\"\n\"" text "${text}")
+  string(APPEND source "{\"${name}\",\n\"${text}\"},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${source}{0}};\n")

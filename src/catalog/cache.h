@@ -1,0 +1,9 @@
+/* Compiled tables in the user's cache folder, which renew themselves when a source changes. */
+#pragma once
+
+#include "catalog/table.h"
+#include "catalog/tree.h"
+
+/* Maps the saved table, or compiles the files and tries to save it. A cache is never required. */
+MUST_CHECK struct tacho_error *cache_load(const char *root, const char *cpuid,
+					  const struct tree_files *files, struct table *table);

@@ -1,0 +1,86 @@
+/* The fields of a catalog file's entries: the kernel's, and tacho's own. */
+#pragma once
+
+#include "base/nearest.h"
+
+enum field {
+	FIELD_EVENT_NAME,
+	FIELD_METRIC_NAME,
+	FIELD_BRIEF,
+	FIELD_DETAILS,
+	FIELD_UNIT,
+	FIELD_COMPAT,
+	FIELD_SCALE_UNIT,
+	FIELD_TOPIC,
+
+	/* An event's encoding. */
+	FIELD_ENCODING,
+	FIELD_EVENT_CODE,
+	FIELD_CONFIG_CODE,
+	FIELD_EVENTID_CODE,
+	FIELD_EXT_SEL,
+	FIELD_UMASK,
+	FIELD_COUNTER_MASK,
+	FIELD_INVERT,
+	FIELD_EDGE_DETECT,
+	FIELD_ANY_THREAD,
+	FIELD_PORT_MASK,
+	FIELD_FC_MASK,
+	FIELD_NODE_TYPE,
+	FIELD_RD_WR_MASK,
+	FIELD_EN_ALL_CORES,
+	FIELD_EN_ALL_SLICES,
+	FIELD_SLICE_ID,
+	FIELD_THREAD_MASK,
+	FIELD_MSR_VALUE,
+	FIELD_FILTER,
+
+	FIELD_MSR_INDEX,
+	FIELD_COUNTER,
+	FIELD_PERIOD,
+	FIELD_PEBS,
+	FIELD_RETIRE_LATENCY,
+	FIELD_PER_PACKAGE,
+	FIELD_DEPRECATED,
+	FIELD_MERGEABLE,
+
+	FIELD_FORMULA,
+	FIELD_GROUPS,
+	FIELD_CONSTRAINT,
+	FIELD_THRESHOLD,
+	FIELD_FLAG_ABOVE,
+	FIELD_BORROWED_FROM,
+	FIELD_RANGES,
+	FIELD_RANGES_BORROWED_FROM,
+	FIELD_PARENT,
+	FIELD_TITLE,
+	FIELD_NEXT,
+	FIELD_USEFUL,
+	FIELD_STALLS_ONLY,
+	FIELD_HISTOGRAM,
+	FIELD_CONSTANTS,
+	FIELD_COUNT,
+
+	/* These steer the reading of a file, and are not stored. */
+	FIELD_STANDARD = FIELD_COUNT,
+	FIELD_CPUID,
+	FIELD_FOR_EACH,
+	FIELD_INCLUDE,
+	FIELD_PARAMETERS,
+	FIELD_LEGACY_CONFIG,
+	FIELD_LEGACY_CACHE,
+	/* The kernel has it, and tacho has no use for it. */
+	FIELD_UNUSED,
+	FIELD_UNKNOWN,
+
+	FIELD_FIRST_ENCODING = FIELD_ENCODING,
+	FIELD_LAST_ENCODING = FIELD_FILTER,
+};
+
+/* Ignores letter case. */
+enum field field_find(const char *name);
+const char *field_name(enum field field);
+void field_offer_names(struct nearest *nearest);
+
+/* The sysfs format term that takes the field's number, or NULL. */
+const char *field_term(enum field field);
