@@ -17,7 +17,7 @@ struct call_graph_options {
 	uint16_t max_frames; /* 0: the kernel's limit */
 };
 
-enum { DEFAULT_FREQUENCY = 4000 };
+enum { DEFAULT_FREQUENCY = 4000, STACK_COPY_LIMIT = 65528 };
 #define FREQUENCY_MAX UINT64_MAX
 
 /* All zeros is a plain profile at the default frequency. */
@@ -49,6 +49,7 @@ struct sampling_options {
 /* "fp[,DEPTH]", "dwarf[,SIZE]", "unwind[,SIZE]", "lbr" or "none". */
 MUST_CHECK struct tacho_error *call_graph_parse(const char *text,
 						struct call_graph_options *options);
+MUST_CHECK struct tacho_error *stack_size_check(uint64_t size);
 /* A number or "max". */
 MUST_CHECK struct tacho_error *frequency_parse(const char *text, uint64_t *frequency);
 /* Such as "any_call,u". */
@@ -60,8 +61,8 @@ MUST_CHECK struct tacho_error *clock_parse(const char *text, int *clock);
 MUST_CHECK struct tacho_error *ring_pages_parse(const char *text, struct sampling_options *options);
 
 /*
- * Appends cycles on every core type; with `hybrid_instructions` and several core types,
- * instructions too. Without counters it appends the CPU clock, and a note says so.
+ * Appends cycles on every core type, and with `hybrid_instructions` and several types, instructions
+ * too. Without counters, sampler_open turns cycles into the CPU clock and says so.
  */
 MUST_CHECK struct tacho_error *sampling_default_events(struct event_names *names,
 						       bool hybrid_instructions,

@@ -1,12 +1,12 @@
 /*
- * The live source of records. Open it, enable it, synthesize what already exists, then wait and
+ * The live source of records. Open it, synthesize what already exists, enable it, then wait and
  * read in turn. Each read is a round, in the sense of perfdata/order.h.
  */
 #pragma once
 
 #include "count/target.h"
-#include "perfdata/record.h"
 #include "sample/options.h"
+#include "sample/sink.h"
 
 #include <poll.h>
 
@@ -19,14 +19,8 @@ struct sampler_setup {
 	struct target *target; /* a command must be held, and added with target_add_thread */
 	const struct sampling_options *options;
 	const struct notes *notes;
-	bool default_events; /* cycles that cannot be sampled give way to the CPU clock */
+	bool default_events; /* any failure to sample cycles falls back to the CPU clock */
 	bool delayed;        /* a command's events wait for sampler_enable, not for its exec */
-};
-
-/* Takes identified records, which last until `add` returns. */
-struct record_sink {
-	struct tacho_error *(*add)(void *context, const struct record *record);
-	void *context;
 };
 
 /*
@@ -70,3 +64,6 @@ struct sampler_totals {
 };
 
 const struct sampler_totals *sampler_totals(const struct sampler *sampler);
+
+/* Whether the stack copies of the event at that index are for CALL_GRAPH_UNWIND. */
+bool sampler_event_unwinds(const struct sampler *sampler, size_t index);

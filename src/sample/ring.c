@@ -1,0 +1,134 @@
+#include "sample/ring.h"
+
+#include "base/vec.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+int ring_map(struct ring *ring, int fd, size_t pages, bool overwritten)
+{
+	size_t page_size = (size_t)getpagesize();
+	char *base = mmap(NULL, (pages + 1) * page_size, PROT_READ | (overwritten ? 0 : PROT_WRITE),
+			  MAP_SHARED, fd, 0);
+
+	if (base == MAP_FAILED)
+		return errno;
+	*ring = (struct ring){
+		.page = (void *)base, .data = base + page_size, .size = pages * page_size};
+	return 0;
+}
+
+int ring_map_aux(struct ring *ring, int fd, size_t pages)
+{
+	size_t page_size = (size_t)getpagesize(), offset = page_size + ring->size;
+
+	ring->page->aux_offset = offset;
+	ring->page->aux_size = pages * page_size;
+	char *base = mmap(NULL, pages * page_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+			  (off_t)offset);
+	if (base == MAP_FAILED)
+		return errno;
+	ring->aux = base;
+	ring->aux_size = pages * page_size;
+	return 0;
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (ring->aux)
+		munmap((void *)ring->aux, ring->aux_size);
+	if (ring->page)
+		munmap(ring->page, (size_t)getpagesize() + ring->size);
+	*ring = (struct ring){0};
+}
+
+static uint64_t load_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* Records are multiples of eight bytes, so a header never wraps around. */
+static const struct perf_event_header *header_at(const struct ring *ring, uint64_t position)
+{
+	return (const void *)(ring->data + (position & (ring->size - 1)));
+}
+
+static struct tacho_error *visit_at(const struct ring *ring, uint64_t position,
+				    const struct ring_visitor *visitor)
+{
+	const struct perf_event_header *header = header_at(ring, position);
+	size_t before_wrap = ring->size - (position & (ring->size - 1));
+
+	if (header->size > before_wrap) {
+		memcpy(visitor->scratch, header, before_wrap);
+		memcpy((char *)visitor->scratch + before_wrap, ring->data,
+		       header->size - before_wrap);
+		header = visitor->scratch;
+	}
+	return visitor->visit(visitor->context, header);
+}
+
+/* With `tail`, it frees room as it goes, so that a slow visitor loses less. */
+static struct tacho_error *visit_all(const struct ring *ring, const struct ring_visitor *visitor,
+				     __u64 *tail)
+{
+	uint64_t head = load_head(ring), position = ring->page->data_tail, freed = position;
+
+	while (position < head) {
+		size_t size = header_at(ring, position)->size;
+
+		if (size < sizeof(struct perf_event_header) || size > head - position)
+			return error_new("the kernel's ring buffer holds a record of %zu bytes",
+					 size);
+		TRY(visit_at(ring, position, visitor));
+		position += size;
+		if (tail && (position == head || position - freed >= ring->size / 8)) {
+			__atomic_store_n(tail, position, __ATOMIC_RELEASE);
+			freed = position;
+		}
+	}
+	return NULL;
+}
+
+struct tacho_error *ring_read(struct ring *ring, const struct ring_visitor *visitor)
+{
+	return visit_all(ring, visitor, &ring->page->data_tail);
+}
+
+struct tacho_error *ring_peek(const struct ring *ring, const struct ring_visitor *visitor)
+{
+	return visit_all(ring, visitor, NULL);
+}
+
+/* The head counts down from 0, so the newest record is at the head and older ones follow it. */
+struct tacho_error *ring_snapshot(struct ring *ring, const struct ring_visitor *visitor)
+{
+	AUTO_VEC u64_vec positions = {0};
+	uint64_t head = load_head(ring), length = MIN(ring->snapshot_head - head, ring->size);
+
+	for (uint64_t offset = 0, size; offset < length; offset += size) {
+		size = header_at(ring, head + offset)->size;
+		if (size < sizeof(struct perf_event_header) || size > length - offset)
+			break;
+		TRY(VEC_PUSH(&positions, head + offset));
+	}
+	ring->snapshot_head = head;
+	while (positions.count)
+		TRY(visit_at(ring, positions.items[--positions.count], visitor));
+	return NULL;
+}
+
+uint64_t ring_read_aux(struct ring *ring, struct out *out)
+{
+	uint64_t head = __atomic_load_n(&ring->page->aux_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->page->aux_tail;
+	size_t size = MIN(head - tail, ring->aux_size), start = tail & (ring->aux_size - 1);
+	size_t before_wrap = MIN(size, ring->aux_size - start);
+
+	if (size) {
+		out_bytes(out, ring->aux + start, before_wrap);
+		out_bytes(out, ring->aux, size - before_wrap);
+		__atomic_store_n(&ring->page->aux_tail, head, __ATOMIC_RELEASE);
+	}
+	return tail;
+}

@@ -1,0 +1,234 @@
+/* Setting a sampler up, and starting and stopping its events. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "count/cgroup.h"
+#include "sample/describe.h"
+#include "sample/sampler_state.h"
+#include "sample/synthesize.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+static struct tacho_error *add_channel(struct sampler *sampler, enum channel_role role,
+				       struct event *event, struct event_plan plan)
+{
+	TRY(VEC_PUSH(
+		&sampler->channels,
+		(struct channel){.role = role, .event = event, .plan = plan, .cgroup_fd = -1}));
+	if (!event->cgroup)
+		return NULL;
+	return cgroup_open(event->cgroup,
+			   &sampler->channels.items[sampler->channels.count - 1].cgroup_fd);
+}
+
+static struct tacho_error *add_channels(struct sampler *sampler)
+{
+	const struct sampler_setup *setup = &sampler->setup;
+	struct event_list *list = setup->events;
+	bool wants_switches = setup->options->switch_events || setup->options->off_cpu;
+
+	if (setup->options->off_cpu)
+		TRY(attrs_add_off_cpu_event(list));
+	if (!list->events.count)
+		return error_new("there is no event to sample");
+	AUTO_FREE struct event_plan *plans = calloc(list->events.count, sizeof(*plans));
+	TRY_ALLOC(plans);
+	TRY(attrs_configure(setup, plans));
+	for (size_t i = 0; i < list->events.count; i++) {
+		TRY(add_channel(sampler, CHANNEL_SAMPLES, &list->events.items[i], plans[i]));
+		/* A trace says little about which thread ran. */
+		wants_switches |= plans[i].has_aux_area;
+	}
+	if (wants_switches) {
+		sampler->switches = attrs_switch_event(setup);
+		TRY(add_channel(sampler, CHANNEL_SWITCHES, &sampler->switches,
+				(struct event_plan){0}));
+	}
+	sampler->side_band = attrs_side_band_event(setup);
+	return add_channel(sampler, CHANNEL_SIDE_BAND, &sampler->side_band, (struct event_plan){0});
+}
+
+static struct tacho_error *add_recorded_event(struct recording_info *info, struct channel *channel)
+{
+	const struct event *event = channel->event;
+
+	TRY(recording_info_add_event(info, &event->attr, event->name, &channel->recorded));
+	channel->recorded->leader = event->leader;
+	if (event->group_name)
+		TRY_ALLOC(channel->recorded->group_name =
+				  arena_string(&info->arena, event->group_name));
+	return NULL;
+}
+
+/* Readers learn from an event's attribute which other records to expect. */
+static void claim_records(struct event_attr *attr, const struct event_attr *silent)
+{
+	const struct event_attr kinds = {.mmap = 1,
+					 .mmap2 = 1,
+					 .mmap_data = 1,
+					 .comm = 1,
+					 .comm_exec = 1,
+					 .task = 1,
+					 .ksymbol = 1,
+					 .build_id = 1,
+					 .namespaces = 1,
+					 .cgroup = 1,
+					 .context_switch = 1};
+
+	attr->flags |= silent->flags & kinds.flags;
+}
+
+static struct tacho_error *fill_info(struct sampler *sampler)
+{
+	struct recording_info *info = sampler->info;
+	const struct event_attr *common = &sampler->side_band.attr;
+
+	VEC_FOREACH(channel, &sampler->channels) {
+		if (channel->role == CHANNEL_SAMPLES) {
+			TRY(add_recorded_event(info, channel));
+		} else {
+			channel->recorded = sampler->channels.items[0].recorded;
+			claim_records(&channel->recorded->attr, &channel->event->attr);
+		}
+		VEC_FOREACH(id, &channel->ids)
+			TRY(recording_info_add_id(info, channel->recorded, *id));
+	}
+	if (common->use_clockid) {
+		info->clockid = common->clockid;
+		info->wall_clock_ns = clock_read(CLOCK_REALTIME);
+		info->sample_clock_ns = clock_read(common->clockid);
+	}
+	return describe_host(sampler->setup.machine, info);
+}
+
+struct tacho_error *sampler_open(const struct sampler_setup *setup, struct recording_info *info,
+				 struct sampler **sampler)
+{
+	AUTO(sampler_close_p) struct sampler *made = calloc(1, sizeof(*made));
+
+	TRY_ALLOC(made);
+	made->setup = *setup;
+	made->info = info;
+	made->opener = (struct event_opener){.list = setup->events, .notes = setup->notes};
+	made->built = OUT_MEMORY;
+	TRY(add_channels(made));
+	TRY(sampler_attach_within_limits(made));
+	made->totals.ring_pages = made->pages.samples;
+	TRY(fill_info(made));
+	*sampler = TAKE(made);
+	return NULL;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	sampler_detach(sampler);
+	VEC_FOREACH(channel, &sampler->channels)
+		close_fd(&channel->cgroup_fd);
+	VEC_FREE(&sampler->channels);
+	VEC_FREE(&sampler->polls);
+	map_free(&sampler->descendants);
+	out_free(&sampler->built);
+	free(sampler);
+}
+
+static bool is_named(const struct channel *channel, const char *name)
+{
+	const struct event *event = channel->event;
+
+	if (!name)
+		return channel->role != CHANNEL_SIDE_BAND;
+	return channel->role == CHANNEL_SAMPLES &&
+	       (text_equal(event->name, name) || (event->typed && text_equal(event->typed, name)));
+}
+
+struct tacho_error *sampler_enable(struct sampler *sampler, const char *name, bool on)
+{
+	bool found = false;
+
+	/* Backwards, so that a group is whole when its leader starts. */
+	for (size_t i = sampler->channels.count; i--;) {
+		struct channel *channel = &sampler->channels.items[i];
+
+		if (!is_named(channel, name))
+			continue;
+		found = true;
+		channel->is_stopped = !on;
+		VEC_FOREACH(fd, &channel->fds)
+			if (ioctl(*fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) < 0)
+				return error_from_errno(errno, "cannot %s the event %s",
+							on ? "start" : "stop",
+							channel->event->name);
+	}
+	return found ? NULL : error_new("no event is named '%s'", name);
+}
+
+bool sampler_event_unwinds(const struct sampler *sampler, size_t index)
+{
+	return sampler->channels.items[index].plan.unwinds;
+}
+
+static bool samples_kernel(const struct sampler *sampler)
+{
+	VEC_FOREACH(channel, &sampler->channels)
+		if (!channel->event->attr.exclude_kernel)
+			return true;
+	return false;
+}
+
+static struct tacho_error *synthesize_tasks(struct sampler *sampler,
+					    struct synthesizer *synthesizer)
+{
+	const struct target *target = sampler->setup.target;
+	const struct map *descendants = &sampler->descendants;
+
+	if (target->kind == TARGET_CPUS)
+		return synthesize_all_processes(synthesizer);
+	VEC_FOREACH(thread, &target->threads) {
+		/* A command that is still held will replace all that it has mapped. */
+		if (target->kind == TARGET_COMMAND && !sampler->has_synthesized)
+			TRY(synthesize_name(synthesizer, thread->pid, thread->tid, thread->comm));
+		else
+			TRY(synthesize_process(synthesizer, thread->pid));
+	}
+	for (size_t i = 0; i < descendants->capacity; i++)
+		if (descendants->slots[i].used)
+			TRY(synthesize_process(synthesizer, (pid_t)descendants->slots[i].key));
+	return NULL;
+}
+
+struct tacho_error *sampler_synthesize(struct sampler *sampler, const struct record_sink *sink)
+{
+	const struct event_attr *wanted = &sampler->side_band.attr;
+	AUTO(synthesizer_free)
+	struct synthesizer synthesizer = {
+		.info = sampler->info,
+		.sink = sink,
+		.notes = sampler->has_synthesized ? NULL : sampler->setup.notes,
+		.build_ids = !sampler->setup.options->no_mmap_build_ids,
+		.data_mappings = wanted->mmap_data,
+		.namespaces = wanted->namespaces,
+		.built = OUT_MEMORY,
+	};
+
+	sampler_describe_aux(sampler);
+	TRY(sink_take(sink, sampler->info, &sampler->built));
+	if (samples_kernel(sampler))
+		TRY(synthesize_kernel(&synthesizer));
+	if (wanted->cgroup)
+		TRY(synthesize_cgroups(&synthesizer));
+	TRY(synthesize_tasks(sampler, &synthesizer));
+	sampler->has_synthesized = true;
+	return NULL;
+}
+
+bool sampler_target_ended(const struct sampler *sampler)
+{
+	return sampler->target_ended;
+}
+
+const struct sampler_totals *sampler_totals(const struct sampler *sampler)
+{
+	return &sampler->totals;
+}

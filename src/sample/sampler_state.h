@@ -1,0 +1,81 @@
+/* What the parts of the sampler share. */
+#pragma once
+
+#include "count/open.h"
+#include "sample/attrs.h"
+#include "sample/ring.h"
+
+/*
+ * The records of processes and mappings have rings of their own. A flood of samples then cannot
+ * push them out, and what a ring of samples loses is samples.
+ */
+enum ring_kind { RING_SAMPLES, RING_OVERWRITTEN, RING_SIDE_BAND, RING_KIND_COUNT };
+
+/* A ring, with the events that write to it. */
+struct outlet {
+	enum ring_kind kind;
+	int cpu, tid; /* one of them is -1 */
+	struct ring ring;
+	int_vec fds;
+	size_t polled; /* the tasks of the descriptors before this one have ended */
+};
+
+enum channel_role { CHANNEL_SAMPLES, CHANNEL_SWITCHES, CHANNEL_SIDE_BAND };
+
+/* An event, wherever it is open. Those that take no samples pass for part of the first event. */
+struct channel {
+	enum channel_role role;
+	struct event *event;
+	struct event_plan plan;
+	struct recorded_event *recorded;
+	int cgroup_fd;
+	int_vec fds;
+	u64_vec ids;
+	int site_fd;     /* at the thread and CPU that are being opened */
+	uint64_t lost;   /* as of the last settling */
+	bool is_stopped; /* by sampler_enable */
+};
+
+struct ring_sizes {
+	size_t samples, side_band, aux; /* pages; no side-band pages: it shares the samples' ring */
+};
+
+struct sampler {
+	struct sampler_setup setup;
+	struct recording_info *info;
+	struct event_opener opener;
+	struct event side_band, switches;
+	VEC(struct channel) channels; /* the list's events in order, then those two */
+	VEC(struct outlet) outlets;
+	struct map outlet_by_site;
+	struct ring_sizes pages;
+	bool lacks_locked_memory;
+	bool noted_clock;
+
+	struct map descendants; /* processes that the target has started, as keys */
+	bool has_synthesized;
+
+	VEC(struct pollfd) polls;
+	uint64_t side_band_quiet_until;
+	bool target_ended;
+	struct sampler_totals totals;
+	uint64_t lost_in_rings;    /* what the sample rings have said that they lost */
+	uint64_t lost_in_hardware; /* samples that never came to a ring */
+	struct out built;          /* records on their way to a sink */
+	uint64_t scratch[(RECORD_SIZE_LIMIT + 1) / 8];
+};
+
+/* Opens every channel on every thread and CPU, with rings of `pages`. */
+MUST_CHECK struct tacho_error *sampler_attach(struct sampler *sampler);
+void sampler_detach(struct sampler *sampler);
+
+/* Attaches with the rings that were asked for, or else the largest useful ones that may be locked.
+ */
+MUST_CHECK struct tacho_error *sampler_attach_within_limits(struct sampler *sampler);
+
+enum ring_kind channel_ring_kind(const struct sampler *sampler, const struct channel *channel);
+
+/* The records that tell a reader how to decode the AUX areas, if there are any. */
+void sampler_describe_aux(struct sampler *sampler);
+MUST_CHECK struct tacho_error *sampler_read_aux(struct sampler *sampler, struct outlet *outlet,
+						const struct record_sink *sink);
