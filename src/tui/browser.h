@@ -2,24 +2,9 @@
 #pragma once
 
 #include "profile/annotation_options.h"
+#include "tui/live_source.h"
 #include "tui/sheet.h"
 #include "tui/tui.h"
-
-#include <poll.h>
-
-/* A profile that keeps growing. The browser changes `zeroes` and the fields after it. */
-struct live_source {
-	void *context;
-	/* Takes samples in until a descriptor is ready or the time is up. */
-	struct tacho_error *(*wait)(void *context, struct pollfd *fds, size_t count,
-				    int timeout_ms);
-	/* Lets old samples decay, and sets the next two fields. */
-	struct tacho_error *(*update)(void *context);
-	uint64_t next_update; /* on clock_now() */
-	const char *status;   /* one line, with the lost samples */
-	bool ended;           /* nothing is left to sample */
-	bool zeroes, frozen, hides_kernel, hides_user;
-};
 
 struct browser_options {
 	struct sheet_options sheet;

@@ -3,6 +3,7 @@
 
 #include "profile/efficiency.h"
 #include "profile/layout.h"
+#include "tui/search.h"
 
 struct sheet_options {
 	/* To zoom and to annotate, it needs sheet_add_keys() and DETAIL_ADDRESS. */
@@ -33,7 +34,18 @@ struct sheet_column {
 	int width;
 };
 
-enum { ZOOM_LIMIT = 4, SEARCH_LIMIT = 256, OWN_ORDER = -1 };
+static inline bool sheet_column_is_share(const struct sheet_column *column)
+{
+	return column->figure != FIGURE_IPC && column_is_share(&column->column);
+}
+
+/* The spaces before it. */
+static inline int sheet_column_gap(const struct sheet_column *column)
+{
+	return column->group ? 1 : 2;
+}
+
+enum { ZOOM_LIMIT = 4, OWN_ORDER = -1 };
 
 /* Change the fields above `histogram` at will, and then call sheet_build. */
 struct sheet {
@@ -66,6 +78,14 @@ static inline const struct event_view *sheet_view(const struct sheet *sheet)
 	return &sheet->views.views.items[sheet->view];
 }
 
+bool sheet_has_samples(const struct sheet *sheet, size_t view);
+
+/* As of the last sheet_build. */
+static inline bool sheet_shows_efficiency(const struct sheet *sheet)
+{
+	return sheet->efficiency.by_instructions;
+}
+
 /* Neither padded nor escaped. */
 void sheet_cell(const struct sheet *sheet, const struct row *row, const struct sheet_column *column,
 		struct out *out);
@@ -76,12 +96,20 @@ double sheet_value(const struct sheet *sheet, const struct row *row,
 /* What the numbers of a merged table mean, in one line. Nothing for another table. */
 void sheet_explain(const struct sheet *sheet, struct out *out);
 
+/* As "Samples: 12K of event 'cycles', Event count (approx.): 3456". */
+void sheet_title(const struct sheet *sheet, struct out *out);
+
+/* The line above the headers that names the core types of time and IPC columns, escaped. */
+void sheet_group_line(const struct sheet *sheet, struct out *out);
+
+/* The headers and the rows as plain text. */
+void sheet_print_header(const struct sheet *sheet, struct out *out);
+MUST_CHECK struct tacho_error *sheet_print_row(const struct sheet *sheet, const struct row *row,
+					       struct out *out);
+
 /* Whether each row stands for one value of the key with this name. */
 bool sheet_groups_by(const struct sheet *sheet, const char *key);
 
 /* The same row in a histogram that knows what it called. */
 MUST_CHECK struct tacho_error *
 sheet_callees(struct sheet *sheet, const struct histogram **histogram, const struct row **row);
-
-/* Ignores letter case unless the wanted text has a capital. */
-bool search_matches(const char *text, const char *wanted);

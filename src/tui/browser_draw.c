@@ -1,0 +1,200 @@
+/* The browser's table on the screen. */
+#include "tui/browser_state.h"
+
+enum { NAME_ROOM = 28, NARROWEST_KEY = 13, LEAST_ROWS = 6 };
+
+/* The widest that a key's column may be if the last one is to have room. */
+static int key_width_limit(const struct browser *browser)
+{
+	const struct sheet *sheet = &browser->sheet;
+	int limit = COLS;
+
+	if (browser->list.scroll)
+		return INT16_MAX;
+	for (; limit > NARROWEST_KEY; limit--) {
+		int used = 0;
+
+		for (size_t i = 0; i + 1 < sheet->columns.count; i++) {
+			const struct sheet_column *column = &sheet->columns.items[i];
+
+			used += sheet_column_gap(column) + (column->column.kind == COLUMN_KEY
+								    ? MIN(column->width, limit)
+								    : column->width);
+		}
+		if (used + NAME_ROOM <= COLS)
+			break;
+	}
+	return limit;
+}
+
+static void draw_cell(const struct browser *browser, struct pen *pen,
+		      const struct sheet_column *column, enum style style, const char *text,
+		      int key_limit)
+{
+	const struct sheet *sheet = &browser->sheet;
+
+	if (column->column.kind != COLUMN_KEY)
+		pen_field(pen, style, text, column->width);
+	else if (column < &sheet->columns.items[sheet->columns.count - 1])
+		pen_field(pen, style, text, -MIN(column->width, key_limit));
+	else
+		pen_field(pen, style, text, MIN(pen->x - COLS, 0));
+}
+
+static bool orders_rows(const struct sheet *sheet, const struct sheet_column *column)
+{
+	return sheet->order == column - sheet->columns.items;
+}
+
+static void draw_headers(const struct browser *browser, struct out *text, int key_limit, int *y)
+{
+	const struct sheet *sheet = &browser->sheet;
+	struct pen pen = pen_at(browser->screen.tui, *y);
+
+	if (sheet_shows_efficiency(sheet)) {
+		text->length = 0;
+		sheet_group_line(sheet, text);
+		pen.x = -browser->list.scroll;
+		pen_text(&pen, STYLE_ACCENT, out_string(text));
+		pen.y++;
+	}
+	pen.x = -browser->list.scroll;
+	VEC_FOREACH(column, &sheet->columns) {
+		bool orders = orders_rows(sheet, column);
+
+		pen_field(&pen, STYLE_WARNING, orders ? glyph(pen.tui, "▼", "*") : "",
+			  sheet_column_gap(column));
+		draw_cell(browser, &pen, column, orders ? STYLE_WARNING : STYLE_BOLD,
+			  column->header, key_limit);
+	}
+	*y = pen.y + 1;
+}
+
+static void draw_row(const struct browser *browser, struct pen *pen,
+		     const struct unfolded_line *line, struct out *text, int key_limit)
+{
+	const struct sheet *sheet = &browser->sheet;
+	char mark[] = {line->mark, '\0'};
+
+	VEC_FOREACH(column, &sheet->columns) {
+		pen_field(pen, STYLE_ACCENT, mark, -sheet_column_gap(column));
+		*mark = '\0';
+		text->length = 0;
+		sheet_cell(sheet, line->row, column, text);
+		draw_cell(browser, pen, column,
+			  sheet_column_is_share(column)
+				  ? style_of_share(sheet_value(sheet, line->row, column))
+				  : STYLE_PLAIN,
+			  out_string(text), key_limit);
+	}
+}
+
+static void write_narrowing(const struct sheet *sheet, struct out *text)
+{
+	for (const struct zoom *zoom = sheet->zooms; zoom < sheet->zooms + sheet->zoom_count;
+	     zoom++) {
+		AUTO_OUT struct out value = OUT_MEMORY;
+
+		zoom->key->format(sheet->options.profile, zoom->value, &value);
+		out_printf(text, "%s %s, ", zoom->key->of_frame ? "object" : "thread",
+			   out_string(&value) + strspn(out_string(&value), " "));
+	}
+	if (*sheet->search)
+		out_printf(text, "search '%s', ", sheet->search);
+	if (text->length)
+		out_printf(text, "shares of %s; Esc zooms out",
+			   sheet->options.relative && sheet->zoom_count ? "the zoom"
+									: "everything");
+}
+
+static struct tacho_error *draw_heading(const struct browser *browser, struct out *text, int *y)
+{
+	const struct browser_options *options = browser->options;
+	const struct sheet *sheet = &browser->sheet;
+	const struct tui *tui = browser->screen.tui;
+	char corner[64] = "";
+
+	if (sheet->views.views.count > 1)
+		snprintf(corner, sizeof(corner), "Tab %zu/%zu", sheet->view + 1,
+			 sheet->views.views.count);
+	sheet_title(sheet, text);
+	draw_title(tui, out_string(text), corner);
+	if (options->live)
+		TRY(draw_paragraph(tui, STYLE_PLAIN, options->live->status, true, y));
+	if (options->preamble && !browser->hides_headers) {
+		int room = MAX(LINES - 2 * LEAST_ROWS, *y);
+
+		TRY(draw_paragraph(tui, STYLE_PLAIN, options->preamble, false, y));
+		*y = MIN(*y, room);
+		wmove(stdscr, *y, 0);
+		wclrtobot(stdscr);
+	}
+	text->length = 0;
+	sheet_explain(sheet, text);
+	TRY(draw_paragraph(tui, STYLE_PLAIN, out_string(text), true, y));
+	text->length = 0;
+	write_narrowing(sheet, text);
+	return draw_paragraph(tui, STYLE_WARNING, out_string(text), true, y);
+}
+
+static int draw_hints(const struct browser *browser)
+{
+	const struct sheet *sheet = &browser->sheet;
+	const char *hints[20] = {"?", "help", "Enter", "annotate"}, **next = hints + 4;
+	const struct {
+		bool applies;
+		const char *key, *meaning;
+	} others[] = {
+		{sheet->options.profile->resolver->options.stacks, "+", "calls"},
+		{sheet->has_efficiency, "T",
+		 sheet_shows_efficiency(sheet) && sheet->options.by_time ? "by instructions"
+									 : "by time"},
+		{browser->is_hybrid, "M", sheet->options.merge == MERGE_NEVER ? "merge" : "split"},
+		{true, "g", "flame"},
+		{true, "/", "search"},
+		{true, "q", "quit"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		if (others[i].applies) {
+			*next++ = others[i].key;
+			*next++ = others[i].meaning;
+		}
+	return draw_footer(browser->screen.tui, hints);
+}
+
+struct tacho_error *browser_draw(void *context)
+{
+	struct browser *browser = context;
+	const struct tui *tui = browser->screen.tui;
+	AUTO_OUT struct out text = OUT_MEMORY;
+	struct list *list = &browser->list;
+	int y = 1, key_limit = key_width_limit(browser);
+
+	TRY(draw_heading(browser, &text, &y));
+	if (!browser->hides_headers)
+		draw_headers(browser, &text, key_limit, &y);
+	list_place(list, y, draw_hints(browser) - y);
+	if (!list->count)
+		TRY(draw_paragraph(tui, STYLE_PLAIN,
+				   sheet_has_samples(&browser->sheet, browser->sheet.view)
+					   ? "  No rows match."
+				   : browser->options->live ? "  Waiting for samples."
+							    : "  This event has no samples.",
+				   false, &y));
+	for (size_t i = list->top; i < list_end(list); i++) {
+		const struct unfolded_line *line = &browser->unfolding.lines.items[i];
+		struct pen pen = list_pen(tui, list, i);
+
+		if (line->kind == LINE_ROW) {
+			draw_row(browser, &pen, line, &text, key_limit);
+		} else {
+			text.length = 0;
+			unfolded_line_text(&browser->sheet, line, browser->shows_objects, &text);
+			pen_text(&pen, line->kind == LINE_CALL ? STYLE_PLAIN : STYLE_ACCENT,
+				 out_string(&text));
+		}
+		pen_fill(&pen, STYLE_PLAIN);
+	}
+	return out_flush(&text);
+}
