@@ -13,11 +13,19 @@ static size_t printable_length(const char *text)
 	return c1_control ? 0 : utf8_length(text);
 }
 
+static inline const char *skip_plain_ascii(const char *text)
+{
+	while ((unsigned char)(*text - ' ') < 0x7f - ' ')
+		text++;
+	return text;
+}
+
 /* Copies up to the end, a character that is not printable or one in `special`; returns that. */
 static const char *copy_printable(struct out *out, const char *text, const char *special)
 {
 	const char *start = text;
 
+	text = *special ? text : skip_plain_ascii(text);
 	for (size_t length; (length = printable_length(text)); text += length)
 		if (*special && strchr(special, *text))
 			break;
@@ -32,7 +40,8 @@ static void out_byte_escape(struct out *out, char byte)
 
 size_t terminal_text_width(const char *text)
 {
-	size_t width = 0;
+	const char *start = text;
+	size_t width = (size_t)((text = skip_plain_ascii(text)) - start);
 
 	while (*text) {
 		size_t length = printable_length(text);

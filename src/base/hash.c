@@ -11,7 +11,12 @@ uint64_t hash_bytes(const void *bytes, size_t size)
 		memcpy(&word, next, 8);
 		hash = hash_mix(hash, word);
 	}
-	for (word = 0; size; size--)
+	uint32_t half = 0;
+	if (size >= 4) {
+		memcpy(&half, next, 4);
+		next += 4;
+	}
+	for (word = half, size %= 4; size; size--)
 		word = word << 8 | *next++;
 	return hash_mix(hash, word);
 }

@@ -46,6 +46,13 @@ static inline uint32_t *map_find(const struct map *map, uint64_t key)
 	return slot && slot->used ? &slot->value : NULL;
 }
 
+/* Starts fetching the key's slot, ahead of a lookup. */
+static inline void map_prefetch(const struct map *map, uint64_t key)
+{
+	if (map->count)
+		__builtin_prefetch(&map->slots[map_home(map, key)]);
+}
+
 /* Adds the key, or replaces its value. */
 MUST_CHECK struct tacho_error *map_put(struct map *map, uint64_t key, uint32_t value);
 void map_remove(struct map *map, uint64_t key);

@@ -80,6 +80,33 @@ bool intern_find(const struct interner *table, const void *bytes, size_t size, u
 	return slot->id_plus_one;
 }
 
+void intern_prefetch(const struct interner *table, const struct interned *keys, size_t count,
+		     uint32_t *likely_ids)
+{
+	size_t mask = table->slot_count - 1;
+
+	if (!table->keys.count) {
+		memset(likely_ids, 0xff, count * sizeof(*likely_ids));
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		likely_ids[i] = (uint32_t)hash_bytes(keys[i].bytes, keys[i].size);
+		__builtin_prefetch(&table->slots[likely_ids[i] & mask]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		size_t index = likely_ids[i] & mask;
+
+		while (table->slots[index].id_plus_one && table->slots[index].hash != likely_ids[i])
+			index = (index + 1) & mask;
+		likely_ids[i] = table->slots[index].id_plus_one - 1;
+		if (likely_ids[i] != UINT32_MAX)
+			__builtin_prefetch(&table->keys.items[likely_ids[i]]);
+	}
+	for (size_t i = 0; i < count; i++)
+		if (likely_ids[i] != UINT32_MAX)
+			__builtin_prefetch(table->keys.items[likely_ids[i]].bytes);
+}
+
 void interner_free(struct interner *table)
 {
 	VEC_FREE(&table->keys);

@@ -22,6 +22,12 @@ MUST_CHECK struct tacho_error *intern(struct interner *table, const void *bytes,
 MUST_CHECK struct tacho_error *intern_string(struct interner *table, const char *text,
 					     uint32_t *id);
 bool intern_find(const struct interner *table, const void *bytes, size_t size, uint32_t *id);
+/*
+ * Fetches what looking these keys up will read, all at once, so that a large table's cache misses
+ * overlap. Sets each key's likely id, or UINT32_MAX.
+ */
+void intern_prefetch(const struct interner *table, const struct interned *keys, size_t count,
+		     uint32_t *likely_ids);
 void interner_free(struct interner *table);
 
 static inline const void *interned_bytes(const struct interner *table, uint32_t id)

@@ -71,6 +71,11 @@ void out_repeat(struct out *out, char c, long count)
 {
 	char run[32];
 
+	if (count > 0 && (size_t)count < out->capacity - out->length) {
+		memset(out->bytes + out->length, c, (size_t)count);
+		out->length += (size_t)count;
+		return;
+	}
 	memset(run, c, sizeof(run));
 	for (; count > 0; count -= (long)sizeof(run))
 		out_bytes(out, run, MIN((size_t)count, sizeof(run)));
@@ -88,45 +93,83 @@ void out_padded(struct out *out, const char *text, int width)
 	write_padded(out, text, (long)strlen(text), width);
 }
 
-/* Writes backwards from `end`, and returns the first digit. */
-static inline char *format_digits(char *end, uint64_t value, unsigned base)
+/* A number is built backwards from the middle of a buffer that is already full of its padding. */
+enum { NUMBER_ROOM = 24 };
+
+struct number_text {
+	char bytes[2 * NUMBER_ROOM];
+	char *start;
+};
+
+static inline void format_number(struct number_text *text, uint64_t value, unsigned base, char pad)
 {
+	char *next = text->bytes + NUMBER_ROOM;
+
+	memset(text->bytes, pad, sizeof(text->bytes));
 	do
-		*--end = "0123456789abcdef"[value % base];
+		*--next = "0123456789abcdef"[value % base];
 	while (value /= base);
-	return end;
+	text->start = next;
+}
+
+static inline void write_number(struct out *out, const struct number_text *text, int width)
+{
+	const char *end = text->bytes + NUMBER_ROOM;
+	long length = end - text->start;
+
+	if (UNLIKELY(width < 0 || width > NUMBER_ROOM ||
+		     out->capacity - out->length <= NUMBER_ROOM)) {
+		out_repeat(out, *end, width - length);
+		write_padded(out, text->start, length, MIN(width, 0));
+		return;
+	}
+	/* A copy of fixed size needs no call. */
+	length = MAX(length, width);
+	memcpy(out->bytes + out->length, end - length, NUMBER_ROOM);
+	out->length += (size_t)length;
 }
 
 void out_u64(struct out *out, uint64_t value, int width)
 {
-	char text[20], *end = text + sizeof(text), *start = format_digits(end, value, 10);
+	struct number_text text;
 
-	write_padded(out, start, end - start, width);
+	format_number(&text, value, 10, ' ');
+	write_number(out, &text, width);
 }
 
 void out_i64(struct out *out, int64_t value, int width)
 {
-	char text[21], *end = text + sizeof(text);
-	char *start = format_digits(end, value < 0 ? -(uint64_t)value : (uint64_t)value, 10);
+	struct number_text text;
 
+	format_number(&text, value < 0 ? -(uint64_t)value : (uint64_t)value, 10, ' ');
 	if (value < 0)
-		*--start = '-';
-	write_padded(out, start, end - start, width);
+		*--text.start = '-';
+	write_number(out, &text, width);
 }
 
 void out_hex(struct out *out, uint64_t value, int width)
 {
-	char text[16], *end = text + sizeof(text), *start = format_digits(end, value, 16);
+	struct number_text text;
 
-	write_padded(out, start, end - start, width);
+	format_number(&text, value, 16, ' ');
+	write_number(out, &text, width);
 }
 
 void out_zero_padded(struct out *out, uint64_t value, int digits)
 {
-	char text[20], *end = text + sizeof(text), *start = format_digits(end, value, 10);
+	struct number_text text;
 
-	out_repeat(out, '0', digits - (end - start));
-	out_bytes(out, start, (size_t)(end - start));
+	format_number(&text, value, 10, '0');
+	write_number(out, &text, digits);
+}
+
+void out_full_hex(struct out *out, uint64_t value)
+{
+	struct number_text text;
+
+	out_text(out, "0x");
+	format_number(&text, value, 16, '0');
+	write_number(out, &text, 16);
 }
 
 /* A program that links the library may have set a locale with another decimal mark. */

@@ -53,6 +53,8 @@ void out_u64(struct out *out, uint64_t value, int width);
 void out_i64(struct out *out, int64_t value, int width);
 void out_hex(struct out *out, uint64_t value, int width);
 void out_zero_padded(struct out *out, uint64_t value, int digits);
+/* As 0x and sixteen digits. */
+void out_full_hex(struct out *out, uint64_t value);
 void out_fixed(struct out *out, double value, int width, int decimals);
 /* As "12.34%", and much faster than out_fixed. */
 void out_percent(struct out *out, double percent);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/common.h"
+#include "base/perf_abi.h"
 
 #include <string.h>
 
@@ -14,6 +14,12 @@ struct cursor {
 static inline struct cursor cursor_over(const void *bytes, size_t size, bool swapped)
 {
 	return (struct cursor){bytes, (const char *)bytes + size, swapped, false};
+}
+
+/* What follows the header of a record that is in this machine's order. */
+static inline struct cursor record_body(const struct perf_event_header *header)
+{
+	return cursor_over(header + 1, header->size - sizeof(*header), false);
 }
 
 static inline size_t cursor_left(const struct cursor *cursor)

@@ -207,6 +207,12 @@ static struct tacho_error *add_memory_block(struct recording_info *info,
 				   : error_new("it has more than %d memory ranges", RANGE_LIMIT);
 }
 
+static int compare_ranges(const void *a, const void *b)
+{
+	return COMPARE(((const struct recorded_memory_range *)a)->start,
+		       ((const struct recorded_memory_range *)b)->start);
+}
+
 static struct tacho_error *take_memory_topology(struct decoder *decoder)
 {
 	struct cursor *cursor = &decoder->cursor;
@@ -230,6 +236,7 @@ static struct tacho_error *take_memory_topology(struct decoder *decoder)
 			}
 		}
 	}
+	VEC_SORT(&decoder->info->memory_ranges, compare_ranges);
 	return NULL;
 }
 

@@ -69,7 +69,7 @@ struct recording_info {
 	VEC(struct recorded_pmu) pmus;
 	VEC(struct recorded_core_type) core_types;
 	VEC(struct recorded_node) nodes;
-	VEC(struct recorded_memory_range) memory_ranges;
+	VEC(struct recorded_memory_range) memory_ranges;         /* sorted, once read */
 	string_vec socket_siblings, die_siblings, core_siblings; /* CPU lists */
 	VEC(struct recorded_cpu) cpus;                           /* by CPU number */
 	uint64_t first_sample_time, last_sample_time;

@@ -101,7 +101,7 @@ static inline struct tacho_error *take_record(struct input *input, struct byte_q
 static struct tacho_error *take_payload(struct input *input, struct record *record)
 {
 	const struct perf_event_header *header = record->header;
-	struct cursor body = cursor_over(header + 1, header->size - sizeof(*header), false);
+	struct cursor body = record_body(header);
 	uint64_t left = header->type == RECORD_AUXTRACE ? cursor_u64(&body) : cursor_u32(&body);
 	size_t start = align_up(header->size, 8), got = 1;
 
@@ -129,7 +129,7 @@ static struct tacho_error *take_payload(struct input *input, struct record *reco
 
 static void start_unpacking(struct input *input, const struct perf_event_header *header)
 {
-	struct cursor body = cursor_over(header + 1, header->size - sizeof(*header), false);
+	struct cursor body = record_body(header);
 	uint64_t size = header->type == RECORD_COMPRESSED2 ? cursor_u64(&body) : UINT64_MAX;
 
 	input->packed = body.next;

@@ -167,6 +167,7 @@ bool order_next(struct order *order, struct record *record)
 	first->next += entry_size(&entry->header);
 	if (first->next < first->end) {
 		first->time = ((const struct entry *)first->next)->time;
+		record->upcoming = &((const struct entry *)first->next)->header;
 	} else {
 		release(order, first->block);
 		*first = order->heap.items[--order->heap.count];

@@ -8,6 +8,7 @@
 #include "perfdata/input.h"
 #include "perfdata/order.h"
 #include "perfdata/own_records.h"
+#include "perfdata/spe.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -23,6 +24,7 @@ struct reader {
 	struct recording_info info;
 	struct input input;
 	struct order *order;
+	struct spe spe;
 	VEC(struct record) preamble; /* read ahead, with copies in the info's arena */
 	size_t preamble_taken;
 	size_t named_events;
@@ -44,6 +46,8 @@ static inline struct tacho_error *read_record(struct reader *reader, struct reco
 	TRY(input_next(&reader->input, &reader->info, record));
 	if (!record->header || record->header->type < RECORD_HEADER_ATTR)
 		return NULL;
+	if (!reader->options.file_order)
+		TRY(spe_describe(&reader->spe, &reader->info, record));
 	struct tacho_error *error = decode_description_record(&reader->info, record);
 	if (error_is_no_memory(error) || record->header->type == RECORD_HEADER_ATTR)
 		return error;
@@ -173,6 +177,7 @@ struct tacho_error *reader_open_fd(int fd, const char *name, const struct reader
 	reader->options = *options;
 	reader->input.fd = fd;
 	reader->input.seekable = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+	reader->progress.modified = reader->input.seekable ? status.st_mtime : 0;
 	TRY_ALLOC(reader->name = arena_string(&reader->info.arena, name));
 	struct tacho_error *error = start_reading(reader);
 	if (error)
@@ -207,6 +212,7 @@ void reader_close(struct reader *reader)
 	if (!reader)
 		return;
 	order_destroy(reader->order);
+	spe_free(&reader->spe);
 	input_free(&reader->input);
 	VEC_FREE(&reader->preamble);
 	recording_info_free(&reader->info);
@@ -263,6 +269,8 @@ static inline struct tacho_error *advance(struct reader *reader, struct record *
 	reader->at_checkpoint =
 		record_has_tag(record->header, TAG_CHECKPOINT, sizeof(struct checkpoint_record));
 	if (record->header->type >= RECORD_HEADER_ATTR) {
+		if (spe_is_active(&reader->spe))
+			return spe_unpack(&reader->spe, record, reader->order);
 		if (record->header->type == RECORD_FINISHED_ROUND)
 			order_end_round(reader->order);
 		return NULL;
@@ -277,6 +285,7 @@ static inline struct tacho_error *advance(struct reader *reader, struct record *
 		/* Without sample_id_all only samples have times, and the file's order is all there
 		 * is. */
 		TRY(order_add(reader->order, record));
+		reader->spe.latest_time = MAX(reader->spe.latest_time, record->time);
 		record->header = NULL;
 	}
 	return NULL;
@@ -288,12 +297,13 @@ struct tacho_error *reader_next(struct reader *reader, struct record *record)
 		if (order_next(reader->order, record)) {
 			reader->progress.late_records += record->time < reader->last_time;
 			reader->last_time = MAX(reader->last_time, record->time);
-			return NULL;
+			break;
 		}
 		record->header = NULL;
 		if (reader->ended)
-			return NULL;
+			break;
 		TRY(advance(reader, record));
 	} while (!record->header);
-	return NULL;
+	return spe_is_active(&reader->spe) ? spe_place(&reader->spe, record, reader->options.notes)
+					   : NULL;
 }

@@ -3,6 +3,8 @@
 
 #include "perfdata/record.h"
 
+#include <time.h>
+
 struct reader;
 
 struct reader_options {
@@ -34,6 +36,7 @@ struct reader_progress {
 	uint64_t bytes_read;
 	uint64_t damaged_records; /* skipped because they are too short or name no event */
 	uint64_t late_records;    /* delivered after a later one */
+	time_t modified;          /* 0: unknown */
 	bool is_pipe;
 	bool cut_short; /* the file is not a finished recording */
 };

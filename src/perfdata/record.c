@@ -9,11 +9,6 @@
 	(~(uint64_t)(TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | \
 		     PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))
 
-static inline struct cursor body_of(const struct perf_event_header *header)
-{
-	return cursor_over(header + 1, header->size - sizeof(*header), false);
-}
-
 /* For a few fields; the builtin is a library call on CPUs that may lack the instruction. */
 static inline size_t count_fields(uint64_t fields)
 {
@@ -192,7 +187,7 @@ static void decode_after_callchain(struct cursor *cursor, const struct event_att
 static bool decode_trailer(const struct record *record, struct sample *sample)
 {
 	const struct event_attr *attr = &record->event->attr;
-	struct cursor cursor = body_of(record->header);
+	struct cursor cursor = record_body(record->header);
 	uint64_t fields = attr->sample_id_all ? attr->sample_type : 0;
 
 	cursor_take(&cursor, cursor_left(&cursor) - record_trailer_size(attr), 1);
@@ -211,7 +206,7 @@ bool record_decode_sample(const struct record *record, struct sample *sample)
 	if (!record->event)
 		return false;
 	const struct event_attr *attr = &record->event->attr;
-	struct cursor cursor = body_of(record->header);
+	struct cursor cursor = record_body(record->header);
 	uint64_t fields = attr->sample_type;
 
 	sample->event = record->event;
@@ -240,7 +235,7 @@ bool record_decode_sample(const struct record *record, struct sample *sample)
 bool record_decode_mmap(const struct record *record, struct mmap_record *mmap)
 {
 	enum { READ = 1, EXECUTE = 4, IDENTITY_SIZE = 24 };
-	struct cursor cursor = body_of(record->header);
+	struct cursor cursor = record_body(record->header);
 	uint16_t misc = record->header->misc;
 
 	*mmap = (struct mmap_record){
@@ -271,7 +266,7 @@ bool record_decode_mmap(const struct record *record, struct mmap_record *mmap)
 
 bool record_decode_comm(const struct record *record, struct comm_record *comm)
 {
-	struct cursor cursor = body_of(record->header);
+	struct cursor cursor = record_body(record->header);
 
 	comm->pid = (int32_t)cursor_u32(&cursor);
 	comm->tid = (int32_t)cursor_u32(&cursor);
@@ -282,7 +277,7 @@ bool record_decode_comm(const struct record *record, struct comm_record *comm)
 
 bool record_decode_task(const struct record *record, struct task_record *task)
 {
-	struct cursor cursor = body_of(record->header);
+	struct cursor cursor = record_body(record->header);
 
 	task->pid = (int32_t)cursor_u32(&cursor);
 	task->parent_pid = (int32_t)cursor_u32(&cursor);

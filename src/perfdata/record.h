@@ -60,6 +60,8 @@ struct record {
 	/* The data that follows an AUXTRACE or TRACING_DATA record, beyond its header's size. */
 	const void *payload;
 	size_t payload_size;
+	/* A record from the same ring that comes soon, as a hint for prefetching; may be NULL. */
+	const struct perf_event_header *upcoming;
 };
 
 /* The size of the sample_id that ends the event's records other than samples. */

@@ -188,7 +188,7 @@ static void swap_sample(struct cursor *cursor, const struct event_attr *attr)
 
 void swap_record(const struct recording_info *info, struct perf_event_header *header)
 {
-	struct cursor body = cursor_over(header + 1, header->size - sizeof(*header), false);
+	struct cursor body = record_body(header);
 	const struct recorded_event *event =
 		header->type < RECORD_HEADER_ATTR ? record_event(info, header, true) : NULL;
 	const char *layout = header->type < ARRAY_SIZE(layouts) ? layouts[header->type] : NULL;

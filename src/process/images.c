@@ -61,6 +61,8 @@ static struct tacho_error *name_image(struct arena *arena, struct image *image)
 		TRY_ALLOC(key->anchor = anchor ? arena_copy(arena, anchor, strcspn(anchor, "]"))
 					       : "_text");
 		key->path = image->long_name = image->short_name = KERNEL_NAME;
+	} else if (key->kind == OBJECT_VDSO) {
+		image->long_name = image->short_name = "[vdso]";
 	} else if (key->kind == OBJECT_MODULE) {
 		image->short_name = module_name(arena, key->path);
 	} else if (key->kind == OBJECT_JIT) {
@@ -78,7 +80,12 @@ struct tacho_error *images_find(struct images *images, const struct mmap_record 
 	bool is_jit = key.kind == OBJECT_JIT;
 	uint32_t path, index;
 
-	TRY(intern_string(&images->paths, is_jit ? "" : mmap->path, &path));
+	bool is_vdso32 = key.kind == OBJECT_VDSO && mmap->start <= UINT32_MAX;
+	TRY(intern_string(&images->paths,
+			  is_jit      ? ""
+			  : is_vdso32 ? "[vdso32]"
+				      : mmap->path,
+			  &path));
 	key.path = interned_bytes(&images->paths, path);
 	key.build_id = mmap->build_id;
 	if (key.kind == OBJECT_FILE) {
@@ -87,8 +94,10 @@ struct tacho_error *images_find(struct images *images, const struct mmap_record 
 		key.inode = mmap->inode;
 		key.generation = mmap->generation;
 	}
-	if (in_kernel)
+	if (in_kernel) {
 		key.load_address = key.kind == OBJECT_KERNEL ? mmap->file_offset : mmap->start;
+		key.length = mmap->length;
+	}
 
 	uint64_t identity[] = {(uint64_t)key.kind << 32 | path,
 			       is_jit ? (uint64_t)key.pid : key.load_address,

@@ -22,6 +22,8 @@ struct mapping {
 	struct image *image;
 	bool executable;
 	bool before_exec;
+	/* Names the memory of a MAP_SHARED mapping in every process; 0 for a private one. */
+	uint64_t shared_file, to_file_offset;
 };
 
 /* The mapping that holds the address, valid until the next record, or NULL. */

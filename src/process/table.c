@@ -188,14 +188,10 @@ static struct tacho_error *apply_comm(struct process_table *table, const struct 
 	return set_comm(table, thread, comm->name);
 }
 
-static bool is_jitdump(const char *path)
+static struct tacho_error *apply_mmap(struct process_table *table, const struct record *record,
+				      const struct mmap_record *mmap)
 {
-	return text_starts_with(path_base_name(path), "jit-") && text_ends_with(path, ".dump");
-}
-
-static struct tacho_error *apply_mmap(struct process_table *table, const struct mmap_record *mmap,
-				      uint8_t cpumode)
-{
+	uint8_t cpumode = record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct mapping mapping = {.start = mmap->start, .executable = mmap->protection & PROT_EXEC};
 	struct thread *thread;
 
@@ -210,14 +206,22 @@ static struct tacho_error *apply_mmap(struct process_table *table, const struct 
 		/* Where kernel addresses were hidden from the recorder, the range is empty. */
 		mapping.end = mapping.end ? mapping.end : UINT64_MAX;
 		table->kernel = mapping;
-		return NULL;
+		/* At once, since it tells the vDSO and the modules whether this is the same kernel.
+		 */
+		return image_object(table, mapping.image, &(struct object *){NULL});
 	}
 	if (kind == OBJECT_MODULE)
 		return address_space_map(table->modules, mapping);
+	mapping.to_file_offset = mmap->file_offset - mmap->start;
+	if (mmap->flags & MAP_SHARED)
+		mapping.shared_file =
+			hash_mix(hash_mix(hash_bytes(mmap->path, strlen(mmap->path)), mmap->inode),
+				 (uint64_t)mmap->major << 32 | mmap->minor) |
+			1;
 	if (kind == OBJECT_FILE || kind == OBJECT_VDSO)
 		mapping.to_position = (kind == OBJECT_FILE ? mmap->file_offset : 0) - mmap->start;
-	if (kind == OBJECT_FILE && is_jitdump(mmap->path))
-		TRY(symbolizer_add_jitdump(table->symbolizer, mmap->pid, mmap->path));
+	if (kind == OBJECT_FILE && is_jitdump_path(mmap->path))
+		TRY(symbolizer_map_jitdump(table->symbolizer, mmap->pid, mmap->path, record->time));
 	TRY(process_table_thread(table, mmap->pid, mmap->tid, &thread));
 	return address_space_map(thread->space, mapping);
 }
@@ -254,7 +258,7 @@ static struct tacho_error *apply_cgroup(struct process_table *table, struct curs
 struct tacho_error *process_table_apply(struct process_table *table, const struct record *record)
 {
 	const struct perf_event_header *header = record->header;
-	struct cursor body = cursor_over(header + 1, header->size - sizeof(*header), false);
+	struct cursor body = record_body(header);
 	struct mmap_record mmap;
 	struct comm_record comm;
 	struct task_record task;
@@ -262,10 +266,7 @@ struct tacho_error *process_table_apply(struct process_table *table, const struc
 	switch (header->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return record_decode_mmap(record, &mmap)
-			       ? apply_mmap(table, &mmap,
-					    header->misc & PERF_RECORD_MISC_CPUMODE_MASK)
-			       : NULL;
+		return record_decode_mmap(record, &mmap) ? apply_mmap(table, record, &mmap) : NULL;
 	case PERF_RECORD_COMM:
 		return record_decode_comm(record, &comm) ? apply_comm(table, &comm) : NULL;
 	case PERF_RECORD_FORK:

@@ -34,6 +34,12 @@ void filter_free(struct filter *filter);
 bool filter_covers(const struct filter *filter, const struct sample *sample);
 bool filter_accepts_thread(const struct filter *filter, const struct sample *sample,
 			   const char *comm);
+
+static inline bool filter_has_functions(const struct filter *filter)
+{
+	return filter->dsos.count || filter->symbols.count || filter->symbol_part;
+}
+
 /* `symbol` may be NULL. */
 bool filter_accepts_function(const struct filter *filter, const char *short_dso,
 			     const char *long_dso, const char *symbol);

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-#include <inttypes.h>
+/* Kept beside a frame's number, which saves most samples two more cache misses. */
+#define NAMED_BIT (UINT32_C(1) << 31)
 
 enum { WAYS_OF_LOOKING = 4, UNMAPPED_KINDS = PERF_RECORD_MISC_CPUMODE_MASK + 1 };
 
@@ -42,7 +43,8 @@ static struct tacho_error *find_function(struct frames *frames, struct map *know
 static struct tacho_error *add_frame(struct frames *frames, struct frame frame, uint32_t *id)
 {
 	bool shared =
-		frames->detail == DETAIL_FUNCTION && frames->functions.items[frame.function].name;
+		frames->detail == DETAIL_SYMBOL ||
+		(frames->detail == DETAIL_FUNCTION && frames->functions.items[frame.function].name);
 	uint64_t key = (uint64_t)frame.caller << 32 | frame.function;
 	const uint32_t *found = shared ? map_find(&frames->frame_by_function, key) : NULL;
 
@@ -79,8 +81,8 @@ static struct tacho_error *add_inlined_frames(struct frames *frames, struct fram
 	struct source_frame sources[INLINE_DEPTH_LIMIT];
 	size_t count = 0;
 
-	TRY(object_source(function.image->object, frame.position - frame.is_return, sources,
-			  &count));
+	TRY(object_inlines(function.image->object, frame.position - frame.is_return, sources,
+			   &count));
 	frame.inline_level = (uint8_t)(MAX(count, 1) - 1);
 	TRY(add_frame(frames, frame, id));
 	function.inlined = true;
@@ -110,11 +112,14 @@ static size_t first_map_of(const struct place *place)
 static struct tacho_error *find_unnamed_function(struct frames *frames, const struct place *place,
 						 struct function function, uint32_t *id)
 {
+	if (frames->detail == DETAIL_SYMBOL)
+		return find_function(frames, &frames->function_by_symbol, first_map_of(place),
+				     function, id);
 	for (size_t way = 0; way < WAYS_OF_LOOKING; way++) {
 		const uint32_t *other = map_find(
 			&frames->by_position.items[first_map_of(place) + way], function.position);
 
-		if (other && !frame_function(frames, *other)->name) {
+		if (other && !(*other & NAMED_BIT)) {
 			*id = frames->frames.items[*other].function;
 			return NULL;
 		}
@@ -145,31 +150,55 @@ static struct tacho_error *add_place(struct frames *frames, const struct place *
 		       : add_frame(frames, frame, id);
 }
 
-struct tacho_error *frames_find(struct frames *frames, const struct place *place, uint32_t *frame)
+static inline size_t map_of(const struct place *place)
 {
-	const struct mapping *mapping = place->mapping;
-	uint64_t position = mapping                   ? place->address + mapping->to_position
-			    : frames->merges_unmapped ? 0
-						      : place->address;
-	size_t first_map = first_map_of(place), way = 2 * place->with_inlines + place->is_return;
+	return first_map_of(place) + 2 * place->with_inlines + place->is_return;
+}
+
+void frames_prefetch(const struct frames *frames, const struct place *place)
+{
+	if (map_of(place) < frames->by_position.count)
+		map_prefetch(&frames->by_position.items[map_of(place)], place_position(place));
+}
+
+static struct tacho_error *resolve_place(struct frames *frames, const struct place *place,
+					 uint64_t position, uint32_t *entry)
+{
 	const struct symbol *symbol;
 
-	TRY(VEC_EXTEND_TO(&frames->by_position, first_map + WAYS_OF_LOOKING));
-	struct map *known = &frames->by_position.items[first_map + way];
-	const uint32_t *found = map_find(known, position);
-	bool may_change = mapping && mapping->image->key.kind == OBJECT_JIT &&
-			  mapping->image->object &&
-			  object_changes_over_time(mapping->image->object);
-
-	if (found)
-		*frame = *found;
-	if (found && !may_change)
-		return NULL;
+	TRY(VEC_EXTEND_TO(&frames->by_position, first_map_of(place) + WAYS_OF_LOOKING));
 	TRY(find_symbol(frames, place, position, &symbol));
-	if (found && frame_function(frames, *found)->symbol == symbol)
+	if (*entry != NO_FRAME && frame_function(frames, *entry & ~NAMED_BIT)->symbol == symbol)
 		return NULL;
-	TRY(add_place(frames, place, position, symbol, frame));
-	return map_put(known, position, *frame);
+	TRY_ALLOC(frames->frames.count < NAMED_BIT - 2 * INLINE_DEPTH_LIMIT);
+	TRY(add_place(frames, place, position, symbol, entry));
+	*entry |= symbol ? NAMED_BIT : 0;
+	return map_put(&frames->by_position.items[map_of(place)], position, *entry);
+}
+
+static inline bool names_may_change(const struct image *image)
+{
+	return image->key.kind == OBJECT_JIT && image->object &&
+	       object_changes_over_time(image->object);
+}
+
+struct tacho_error *frames_find(struct frames *frames, const struct place *place, uint32_t *frame,
+				bool *named)
+{
+	bool is_stray = !place->mapping && (place->is_caller || frames->merges_unmapped);
+	uint64_t position = is_stray ? 0 : place_position(place);
+	const uint32_t *known =
+		map_of(place) < frames->by_position.count
+			? map_find(&frames->by_position.items[map_of(place)], position)
+			: NULL;
+	uint32_t entry = known ? *known : NO_FRAME;
+
+	if (!known || (place->mapping && names_may_change(place->mapping->image)))
+		TRY(resolve_place(frames, place, position, &entry));
+	*frame = entry & ~NAMED_BIT;
+	if (named)
+		*named = entry & NAMED_BIT;
+	return NULL;
 }
 
 void frames_free(struct frames *frames)
@@ -206,8 +235,10 @@ void function_label(const struct function *function, struct out *out)
 {
 	if (function->name)
 		out_text(out, function->name);
+	else if (function->image || function->position)
+		out_full_hex(out, function->position);
 	else
-		out_printf(out, "0x%016" PRIx64, function->position);
+		out_text(out, UNKNOWN_NAME);
 	if (function->inlined)
 		out_text(out, " (inlined)");
 }

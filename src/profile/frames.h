@@ -31,7 +31,8 @@ struct frame {
 
 enum frame_detail {
 	DETAIL_ADDRESS,  /* a frame for each address */
-	DETAIL_FUNCTION, /* one for each function, whose position means nothing; the least memory */
+	DETAIL_FUNCTION, /* one for each function, whose position means nothing */
+	DETAIL_SYMBOL,   /* the same, and one for all of an object's unnamed addresses */
 	DETAIL_OBJECT,   /* a frame for each address, and no symbols are read */
 };
 
@@ -40,8 +41,7 @@ struct frames {
 	struct process_table *table;
 	const struct filter *filter;
 	enum frame_detail detail;
-	bool merges_unmapped; /* one frame for all stray addresses, so that a live run stays small
-			       */
+	bool merges_unmapped; /* even sampled addresses, so that a live run stays small */
 	VEC(struct frame) frames;
 	VEC(struct function) functions;
 	struct interner names;
@@ -55,11 +55,19 @@ struct place {
 	uint8_t cpumode;
 	bool is_return;
 	bool with_inlines;
+	bool is_caller; /* an unmapped one is what a walk of frame pointers picked up by chance */
 };
 
-/* With inlines, the result is the innermost of a chain of frames. */
+static inline uint64_t place_position(const struct place *place)
+{
+	return place->address + (place->mapping ? place->mapping->to_position : 0);
+}
+
+/* With inlines, the result is the innermost of a chain of frames. `named` may be NULL. */
 MUST_CHECK struct tacho_error *frames_find(struct frames *frames, const struct place *place,
-					   uint32_t *frame);
+					   uint32_t *frame, bool *named);
+/* Speeds up a frames_find that follows shortly. */
+void frames_prefetch(const struct frames *frames, const struct place *place);
 void frames_free(struct frames *frames);
 
 static inline const struct function *frame_function(const struct frames *frames, uint32_t frame)

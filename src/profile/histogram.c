@@ -72,12 +72,6 @@ static struct tacho_error *find_row(struct builder *builder, uint32_t frame, siz
 	return NULL;
 }
 
-static void add_self(struct cell *cell, const struct totals *totals, bool in_kernel)
-{
-	totals_add(&cell->self, totals);
-	cell->kernel_period += in_kernel ? totals->period : 0;
-}
-
 static struct tacho_error *add_frame(struct builder *builder, uint32_t frame, uint32_t position,
 				     bool is_self)
 {
@@ -103,8 +97,9 @@ static struct tacho_error *add_frame(struct builder *builder, uint32_t frame, ui
 		bool in_kernel =
 			frame_function(&histogram->profile->resolver->frames, frame)->level == 'k';
 
-		add_self(cell, totals, in_kernel);
-		add_self(&histogram->member_totals.items[builder->member], totals, in_kernel);
+		totals_add(&cell->self, totals);
+		cell->kernel_period += in_kernel ? totals->period : 0;
+		totals_add(&histogram->member_totals.items[builder->member], totals);
 	}
 	if (!histogram->options.keeps_stacks)
 		return NULL;
@@ -154,7 +149,7 @@ static void measure_rows(struct histogram *histogram)
 	const struct event_view *view = histogram->view;
 
 	for (size_t member = 0; member < view->member_count; member++) {
-		struct totals *total = &histogram->member_totals.items[member].self;
+		struct totals *total = &histogram->member_totals.items[member];
 		double per_sample = view_measure(view, histogram->profile, member,
 						 &(struct totals){.samples = 1});
 		double per_period = view_measure(view, histogram->profile, member,

@@ -66,7 +66,7 @@ struct histogram {
 	struct histogram_options options;
 	VEC(struct row) rows;
 	double total; /* in the view's measure */
-	VEC(struct cell) member_totals;
+	VEC(struct totals) member_totals;
 	struct interner row_keys;
 	VEC(struct cell) cells;
 	VEC(struct occurrence) occurrences;

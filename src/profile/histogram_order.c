@@ -44,11 +44,11 @@ double row_share(const struct histogram *histogram, const struct row *row,
 	double count = (double)row_count(histogram, row, column);
 
 	if (column->member != WHOLE_VIEW)
-		return percent(count,
-			       histogram->view->kind == VIEW_SUMMED
-				       ? histogram->total
-				       : (double)histogram->member_totals.items[column->member]
-						 .self.period);
+		return percent(
+			count,
+			histogram->view->kind == VIEW_SUMMED
+				? histogram->total
+				: (double)histogram->member_totals.items[column->member].period);
 	if (column->kind == COLUMN_CHILDREN)
 		return percent(row->children, histogram->total);
 	double self =

@@ -54,7 +54,7 @@ void profile_destroy(struct profile *profile)
 		pace_free(&event->pace);
 	VEC_FREE(&profile->events);
 	VEC_FREE(&profile->buckets);
-	VEC_FREE(&profile->scratch);
+	VEC_FREE(&profile->queued_words);
 	interner_free(&profile->bucket_keys);
 	interner_free(&profile->texts);
 	map_free(&profile->source_texts);
@@ -91,27 +91,49 @@ static struct tacho_error *add_events(struct profile *profile)
 	return NULL;
 }
 
+struct tacho_error *profile_flush(struct profile *profile)
+{
+	const uint64_t *words = profile->queued_words.items;
+	struct interned *keys = profile->queued_keys;
+	size_t count = profile->queued;
+	uint32_t buckets[QUEUE_LENGTH];
+
+	profile->queued = profile->queued_words.count = 0;
+	for (size_t i = 0; i < count; words += align_up(keys[i++].size, 8) / 8)
+		keys[i].bytes = words;
+	if (count > 1)
+		intern_prefetch(&profile->bucket_keys, keys, count, buckets);
+	for (size_t i = 0; count > 1 && i < count; i++)
+		if (buckets[i] < profile->buckets.count)
+			__builtin_prefetch(&profile->buckets.items[buckets[i]]);
+	for (size_t i = 0; i < count; i++) {
+		TRY(intern(&profile->bucket_keys, keys[i].bytes, keys[i].size, &buckets[i]));
+		TRY(VEC_EXTEND_TO(&profile->buckets, (size_t)buckets[i] + 1));
+		totals_add(&profile->buckets.items[buckets[i]], &profile->queued_totals[i]);
+	}
+	return NULL;
+}
+
 static struct tacho_error *add_to_bucket(struct profile *profile, const struct key_input *input,
 					 struct totals totals)
 {
 	const struct resolved_sample *resolved = input->resolved;
 	size_t words = HEAD_WORDS + profile->keys.count, event = resolved->sample->event->index;
 	size_t stack_size = input->branch ? 0 : resolved->depth * sizeof(*resolved->stack);
-	uint32_t bucket;
 
 	totals_add(&profile->events.items[event].totals, &totals);
 	if (resolved->hidden)
 		return NULL;
-	TRY(VEC_RESERVE(&profile->scratch, words + resolved->depth));
-	uint64_t *key = profile->scratch.items;
+	TRY(VEC_RESERVE(&profile->queued_words, words + resolved->depth));
+	uint64_t *key = profile->queued_words.items + profile->queued_words.count;
 	key[0] = (uint64_t)event << 32 | (input->branch ? input->from : resolved->leaf);
 	for (size_t i = 0; i < profile->keys.count; i++)
 		TRY(profile->keys.items[i]->of_sample(profile, input, &key[HEAD_WORDS + i]));
 	memcpy(key + words, resolved->stack, stack_size);
-	TRY(intern(&profile->bucket_keys, key, words * sizeof(*key) + stack_size, &bucket));
-	TRY(VEC_EXTEND_TO(&profile->buckets, (size_t)bucket + 1));
-	totals_add(&profile->buckets.items[bucket], &totals);
-	return NULL;
+	profile->queued_words.count += words + align_up(stack_size, 8) / 8;
+	profile->queued_keys[profile->queued].size = words * sizeof(*key) + stack_size;
+	profile->queued_totals[profile->queued] = totals;
+	return ++profile->queued == QUEUE_LENGTH ? profile_flush(profile) : NULL;
 }
 
 static struct tacho_error *add_branches(struct profile *profile,
@@ -130,7 +152,7 @@ static struct tacho_error *add_branches(struct profile *profile,
 	return NULL;
 }
 
-struct tacho_error *profile_add(struct profile *profile, const struct resolved_sample *resolved)
+struct tacho_error *profile_queue(struct profile *profile, const struct resolved_sample *resolved)
 {
 	const struct sample *sample = resolved->sample;
 	struct totals totals = {1, sample->period, sample->weight};
@@ -141,9 +163,15 @@ struct tacho_error *profile_add(struct profile *profile, const struct resolved_s
 		TRY(pace_add(&profile->events.items[sample->event->index].pace, sample));
 	if (profile->counts_branches)
 		return add_branches(profile, resolved);
-	if (profile->weighs_by_latency && sample->weight)
-		totals.period *= sample->weight;
+	if (profile->weighs_by_latency)
+		totals.period = MAX(sample->weight, 1);
 	return add_to_bucket(profile, &(struct key_input){resolved}, totals);
+}
+
+struct tacho_error *profile_add(struct profile *profile, const struct resolved_sample *resolved)
+{
+	TRY(profile_queue(profile, resolved));
+	return profile_flush(profile);
 }
 
 struct bucket profile_bucket(const struct profile *profile, size_t index)

@@ -5,7 +5,7 @@
 #include "profile/pace.h"
 #include "profile/sort_key.h"
 
-enum { SORT_KEY_LIMIT = 24 };
+enum { SORT_KEY_LIMIT = 24, QUEUE_LENGTH = 64 };
 
 struct key_list {
 	const struct sort_key *items[SORT_KEY_LIMIT];
@@ -47,7 +47,7 @@ struct profile_options {
 	struct key_list keys;  /* every key of samples that a histogram will group or zoom by */
 	uint64_t time_quantum; /* for the `time` key, in ns; 0: a tenth of a second */
 	bool full_source_paths;
-	bool weighs_by_latency; /* a sample's period is multiplied by its weight, if it has one */
+	bool weighs_by_latency; /* a sample's weight, or 1, takes the place of its period */
 };
 
 struct profile {
@@ -56,13 +56,17 @@ struct profile {
 	bool counts_branches, weighs_by_latency, full_source_paths;
 	uint64_t time_quantum;
 	VEC(struct profile_event)
-		events; /* by the recording's index, as far as samples were seen */
+	events; /* by the recording's index, as far as samples were seen */
 	struct interner bucket_keys;
 	VEC(struct totals) buckets;
 	struct interner texts;
 	struct map source_texts;
 	struct tracepoints *tracepoints;
-	u64_vec scratch;
+	/* Samples that are counted in a batch: their buckets' keys, one after another. */
+	u64_vec queued_words;
+	struct interned queued_keys[QUEUE_LENGTH];
+	struct totals queued_totals[QUEUE_LENGTH];
+	size_t queued;
 };
 
 /* The resolver must outlive the profile. */
@@ -74,6 +78,11 @@ DEFINE_AUTO(struct profile, profile_destroy)
 
 MUST_CHECK struct tacho_error *profile_add(struct profile *profile,
 					   const struct resolved_sample *resolved);
+
+/* The same but faster, for many samples: they show only after profile_flush. */
+MUST_CHECK struct tacho_error *profile_queue(struct profile *profile,
+					     const struct resolved_sample *resolved);
+MUST_CHECK struct tacho_error *profile_flush(struct profile *profile);
 
 /* For index 0 up to profile.buckets.count. Its pointers are valid until profile_decay. */
 struct bucket profile_bucket(const struct profile *profile, size_t index);

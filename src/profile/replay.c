@@ -2,12 +2,16 @@
 
 struct tacho_error *replay_open(struct replay *replay, const char *path, const struct notes *notes)
 {
+	replay->path = path;
 	return reader_open(path, &(struct reader_options){.notes = notes}, &replay->reader);
 }
 
 struct tacho_error *replay_start(struct replay *replay, const struct resolver_options *options)
 {
-	return resolver_create(reader_info(replay->reader), options, &replay->resolver);
+	struct resolver_options with_path = *options;
+
+	with_path.path = replay->path;
+	return resolver_create(reader_info(replay->reader), &with_path, &replay->resolver);
 }
 
 void replay_close(struct replay *replay)

@@ -10,14 +10,15 @@
 struct replay {
 	struct reader *reader;
 	struct resolver *resolver; /* NULL until replay_start */
-	bool skips_trace;          /* the user knows that hardware trace is not decoded */
+	const char *path;
+	bool skips_trace; /* the user knows that hardware trace is not decoded */
 	/* May be NULL. Sees each record other than a sample, once the resolver has taken it in. */
 	struct tacho_error *(*on_record)(void *context, const struct record *record);
 	void *context;
 	bool ended;
 };
 
-/* Two steps, so that the resolver's options can depend on reader_info(replay->reader). */
+/* Two steps, so that the options can depend on reader_info(). The path must outlive the replay. */
 MUST_CHECK struct tacho_error *replay_open(struct replay *replay, const char *path,
 					   const struct notes *notes);
 MUST_CHECK struct tacho_error *replay_start(struct replay *replay,

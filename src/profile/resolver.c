@@ -14,9 +14,7 @@ struct tacho_error *resolver_create(const struct recording_info *info,
 		.vmlinux = options->vmlinux,
 		.keep_mangled = options->keep_mangled,
 		.live = options->live,
-		.hostname = info->hostname,
-		.osrelease = info->osrelease,
-		.arch = info->arch,
+
 		.notes = options->notes,
 	};
 
@@ -24,6 +22,7 @@ struct tacho_error *resolver_create(const struct recording_info *info,
 	resolver->info = resolver->queue.info = info;
 	resolver->options = *options;
 	TRY(filter_parse(&options->filter, info, &resolver->filter));
+	symbolizer_options_describe(&symbols, info, options->path);
 	TRY(symbolizer_create(&symbols, &resolver->symbolizer));
 	TRY(process_table_create(info, resolver->symbolizer, &resolver->table));
 	resolver->frames =
@@ -56,6 +55,7 @@ struct tacho_error *resolver_add(struct resolver *resolver, const struct record 
 		trust_add_record(&resolver->trust, record);
 		TRY(process_table_apply(resolver->table, record));
 	}
+	resolver->upcoming = record->upcoming;
 	TRY(sample_queue_add(&resolver->queue, record));
 	resolver->trust.damaged_samples = resolver->queue.damaged;
 	return NULL;
@@ -88,6 +88,43 @@ static void count_stack(struct trust *trust, const struct unwound_stack *unwound
 	trust->full_callchains += fills_callchain(sample);
 }
 
+/* A ring's next sample most often lies in the same mapping. A wrong guess costs nothing. */
+static inline void prefetch_upcoming(const struct resolver *resolver, const struct sample *sample,
+				     struct place place)
+{
+	size_t ip_word = sample->event->attr.sample_type & PERF_SAMPLE_IDENTIFIER ? 2 : 1;
+
+	if (!resolver->upcoming || resolver->upcoming->size <= 8 * ip_word + 8)
+		return;
+	place.address = ((const uint64_t *)resolver->upcoming)[ip_word];
+	frames_prefetch(&resolver->frames, &place);
+}
+
+static inline struct tacho_error *resolve_leaf(struct resolver *resolver,
+					       struct resolved_sample *resolved)
+{
+	const struct sample *sample = resolved->sample;
+	const struct resolver_options *options = &resolver->options;
+	struct place place = {
+		find_mapping(resolver->table, resolved->thread, sample->cpumode, sample->ip),
+		sample->ip, sample->time, sample->cpumode};
+	bool named;
+
+	/* Where lines do not matter, the leaf can share the stack's first lookup. */
+	place.with_inlines =
+		options->stacks && options->inlines && options->detail != DETAIL_ADDRESS;
+	prefetch_upcoming(resolver, sample, place);
+	TRY(frames_find(&resolver->frames, &place, &resolved->leaf, &named));
+	while (named && place.with_inlines &&
+	       resolver->frames.frames.items[resolved->leaf].caller != NO_FRAME)
+		resolved->leaf = resolver->frames.frames.items[resolved->leaf].caller;
+	resolved->leaf_position = place_position(&place);
+	resolver->trust.samples++;
+	if (named || resolved->hidden || options->detail == DETAIL_OBJECT)
+		return NULL;
+	return trust_add_unnamed(&resolver->trust, place.mapping ? place.mapping->image : NULL);
+}
+
 static struct tacho_error *resolve(struct resolver *resolver, const struct sample *sample)
 {
 	struct resolved_sample *resolved = &resolver->resolved;
@@ -95,21 +132,15 @@ static struct tacho_error *resolve(struct resolver *resolver, const struct sampl
 	struct thread *thread;
 
 	TRY(process_table_thread(resolver->table, sample->pid, sample->tid, &thread));
-	struct place place = {find_mapping(resolver->table, thread, sample->cpumode, sample->ip),
-			      sample->ip, sample->time, sample->cpumode};
 	*resolved = (struct resolved_sample){
 		sample,
 		thread,
 		.stack = &resolved->leaf,
 		.addresses = &sample->ip,
+		.positions = &resolved->leaf_position,
 		.depth = 1,
 		.hidden = !filter_accepts_thread(&resolver->filter, sample, thread->comm)};
-	TRY(frames_find(&resolver->frames, &place, &resolved->leaf));
-	if (resolver->options.detail == DETAIL_OBJECT || resolved->hidden)
-		resolver->trust.samples++;
-	else
-		TRY(trust_add_sample(&resolver->trust,
-				     frame_function(&resolver->frames, resolved->leaf)));
+	TRY(resolve_leaf(resolver, resolved));
 	if (!resolver->options.stacks || resolved->hidden)
 		return NULL;
 
@@ -117,6 +148,7 @@ static struct tacho_error *resolve(struct resolver *resolver, const struct sampl
 	count_stack(&resolver->trust, &builder->unwound, sample);
 	resolved->stack = builder->stack.items;
 	resolved->addresses = builder->addresses.items;
+	resolved->positions = builder->positions.items;
 	resolved->depth = builder->stack.count;
 	return NULL;
 }
@@ -142,5 +174,5 @@ struct tacho_error *resolver_locate(struct resolver *resolver,
 
 	if (!place.mapping && (place.mapping = process_table_find_kernel(resolver->table, address)))
 		place.cpumode = PERF_RECORD_MISC_KERNEL;
-	return frames_find(&resolver->frames, &place, frame);
+	return frames_find(&resolver->frames, &place, frame, NULL);
 }

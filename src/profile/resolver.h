@@ -7,6 +7,7 @@
 
 /* The strings must outlive the resolver. */
 struct resolver_options {
+	const char *path; /* of the recording; may be NULL */
 	const char *symfs, *kallsyms, *vmlinux;
 	bool keep_mangled;
 	bool live;
@@ -24,6 +25,8 @@ struct resolved_sample {
 	uint32_t leaf;             /* the frame of the sampled instruction, in its real function */
 	const uint32_t *stack;     /* frames, leaf first; never empty */
 	const uint64_t *addresses; /* of each */
+	const uint64_t *positions; /* the same in each one's object */
+	uint64_t leaf_position;
 	size_t depth;
 	bool hidden; /* the filter leaves its thread out, but it counts towards totals */
 };
@@ -40,6 +43,7 @@ struct resolver {
 	struct sample_queue queue;
 	struct stack_builder builder;
 	struct resolved_sample resolved;
+	const struct perf_event_header *upcoming;
 };
 
 MUST_CHECK struct tacho_error *resolver_create(const struct recording_info *info,
@@ -64,5 +68,6 @@ MUST_CHECK struct tacho_error *resolver_locate(struct resolver *resolver,
 static inline bool resolved_is_shown(const struct resolver *resolver,
 				     const struct resolved_sample *resolved)
 {
-	return !resolved->hidden && !frame_function(&resolver->frames, resolved->leaf)->hidden;
+	return !resolved->hidden && (!filter_has_functions(&resolver->filter) ||
+				     !frame_function(&resolver->frames, resolved->leaf)->hidden);
 }

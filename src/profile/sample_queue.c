@@ -46,7 +46,7 @@ struct tacho_error *sample_queue_add(struct sample_queue *queue, const struct re
 		queue->ended = true;
 		release(queue, 0, NULL, 0);
 	} else if (header->type == PERF_RECORD_CALLCHAIN_DEFERRED) {
-		struct cursor body = cursor_over(header + 1, header->size - sizeof(*header), false);
+		struct cursor body = record_body(header);
 		uint64_t cookie = cursor_u64(&body), length = cursor_u64(&body);
 
 		release(queue, cookie, cursor_take(&body, length, 8), length);

@@ -265,7 +265,7 @@ const struct sort_key usual_keys[] = {
 	{"tgid", NULL, "   Tgid:Command", process_of, NULL, format_thread},
 	{"dso", NULL, "Shared Object", NULL, dso_of, format_dso, compare_dso},
 	{"symbol", "sym", "Symbol", NULL, symbol_of, format_symbol, compare_symbol},
-	{"symoff", NULL, "Symbol Offset", NULL, symbol_offset_of, format_symbol_offset,
+	{"symoff", "symbol_iaddr", "Symbol Offset", NULL, symbol_offset_of, format_symbol_offset,
 	 .needs_addresses = true},
 	{"symbol_size", NULL, "Symbol size", NULL, symbol_size_of, format_number_key},
 	{"srcline", NULL, "Source:Line", NULL, source_line_of, format_text_key, compare_text_key,

@@ -2,8 +2,9 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "profile/memory_keys.h"
 
-static const struct sort_key *const tables[] = {usual_keys, branch_keys};
+static const struct sort_key *const tables[] = {usual_keys, branch_keys, memory_keys};
 
 static const struct sort_key *key_at(size_t index)
 {

@@ -57,10 +57,12 @@ static inline struct tacho_error *add_address(struct walk *walk, uint64_t addres
 	    address >= last->end)
 		place->mapping =
 			find_mapping(builder->frames->table, walk->thread, place->cpumode, address);
-	TRY(frames_find(builder->frames, place, &frame));
+	place->is_caller = builder->stack.count > 0;
+	TRY(frames_find(builder->frames, place, &frame, NULL));
 	for (; frame != NO_FRAME; frame = builder->frames->frames.items[frame].caller) {
 		TRY(VEC_PUSH(&builder->stack, frame));
 		TRY(VEC_PUSH(&builder->addresses, address));
+		TRY(VEC_PUSH(&builder->positions, place_position(place)));
 	}
 	return NULL;
 }
@@ -132,7 +134,8 @@ struct tacho_error *stack_build(struct stack_builder *builder, const struct thre
 	struct unwound_stack *unwound = &builder->unwound;
 	bool from_branches = has_branch_stacks(attr) && sample->branch_count;
 
-	builder->stack.count = builder->addresses.count = unwound->count = 0;
+	builder->stack.count = builder->addresses.count = builder->positions.count =
+		unwound->count = 0;
 	unwound->end = UNWIND_NO_STACK;
 	if (has_stack_copies(attr) && !from_branches)
 		TRY(unwind(builder, thread, sample));
@@ -154,4 +157,5 @@ void stack_builder_free(struct stack_builder *builder)
 	unwinder_destroy(builder->unwinder);
 	VEC_FREE(&builder->stack);
 	VEC_FREE(&builder->addresses);
+	VEC_FREE(&builder->positions);
 }

@@ -13,7 +13,7 @@ struct stack_builder {
 	/* The last stack, leaf first. Inlined frames share the address of the one that holds them.
 	 */
 	u32_vec stack;
-	u64_vec addresses;
+	u64_vec addresses, positions;
 	struct unwound_stack unwound;
 	struct unwinder *unwinder;
 };

@@ -13,7 +13,7 @@
 void trust_add_record(struct trust *trust, const struct record *record)
 {
 	const struct perf_event_header *header = record->header;
-	struct cursor body = cursor_over(header + 1, header->size - sizeof(*header), false);
+	struct cursor body = record_body(header);
 
 	switch (header->type) {
 	case PERF_RECORD_LOST:
@@ -40,13 +40,10 @@ void trust_add_record(struct trust *trust, const struct record *record)
 	}
 }
 
-struct tacho_error *trust_add_sample(struct trust *trust, const struct function *leaf)
+struct tacho_error *trust_add_unnamed(struct trust *trust, const struct image *image)
 {
-	size_t index = leaf->image ? (size_t)leaf->image->index + 1 : 0;
+	size_t index = image ? (size_t)image->index + 1 : 0;
 
-	trust->samples++;
-	if (leaf->name)
-		return NULL;
 	TRY(VEC_EXTEND_TO(&trust->unnamed, index + 1));
 	trust->unnamed.items[index]++;
 	return NULL;
@@ -90,7 +87,7 @@ static void state_stacks(const struct trust *trust, const struct notes *notes)
 	if (stacks->joined)
 		note(notes,
 		     "%" PRIu64 " of %" PRIu64 " stacks were deeper than their copy, and were "
-					       "joined to an earlier stack of the same thread",
+		     "joined to an earlier stack of the same thread",
 		     stacks->joined, all);
 	if (stacks->stuck)
 		note(notes,
@@ -143,7 +140,7 @@ void trust_state(const struct trust *trust, const struct process_table *table,
 	if (lost)
 		note(notes,
 		     "%" PRIu64 " samples (%.2f%%) were lost while recording; record with a larger "
-				"buffer (-m) or a lower rate (-F, -c)",
+		     "buffer (-m) or a lower rate (-F, -c)",
 		     lost, percent(lost, lost + trust->samples));
 	if (trust->throttles)
 		note(notes,
@@ -168,7 +165,7 @@ void trust_state(const struct trust *trust, const struct process_table *table,
 	if (trust->aux_bytes)
 		note(notes,
 		     "%" PRIu64 " bytes of hardware trace were not decoded; perf decodes Intel PT "
-				"and CoreSight, and --no-itrace drops this note",
+		     "and CoreSight, and --no-itrace drops this note",
 		     trust->aux_bytes);
 	state_stacks(trust, notes);
 	state_unnamed(trust, table, notes);

@@ -1,0 +1,106 @@
+#include "cli/recording_options.h"
+
+#include "base/file.h"
+
+#include <poll.h>
+
+#define AT(field) .offset = offsetof(struct recording_arguments, field)
+
+const struct option input_options[] = {
+	{'i', "input", "FILE",
+	 "the recording to read, or - for standard input (default: perf.data)", OPTION_TEXT,
+	 AT(input), .completion = COMPLETE_FILE},
+	{'f', "force", NULL, "no effect: tacho reads a recording whoever owns it",
+	 OPTION_NO_EFFECT},
+	{0},
+};
+
+const struct option symbol_options[] = {
+	{0, "symfs", "FOLDER", "look for binaries under this folder", OPTION_TEXT,
+	 AT(resolver.symfs), .completion = COMPLETE_FOLDER},
+	{0, "kallsyms", "FILE", "take the kernel's symbols from this copy of /proc/kallsyms",
+	 OPTION_TEXT, AT(resolver.kallsyms), .completion = COMPLETE_FILE},
+	{'k', "vmlinux", "FILE", "take the kernel's symbols from this image", OPTION_TEXT,
+	 AT(resolver.vmlinux), .completion = COMPLETE_FILE},
+	{0, "demangle", NULL, "show C++ and Rust names as in the source (default: on)",
+	 OPTION_CHOICE, AT(demangle)},
+	{0, "itrace", NULL,
+	 "say so when the recording has hardware trace that tacho does not decode (default: on)",
+	 OPTION_CHOICE, AT(itrace)},
+	{0},
+};
+
+const struct option stack_options[] = {
+	{0, "inline", NULL, "show inlined functions in stacks (default: on)", OPTION_CHOICE,
+	 AT(inlines)},
+	{0, "max-stack", "N", "keep the innermost N frames of each stack (default: all)",
+	 OPTION_INT, AT(max_stack)},
+	{0},
+};
+
+const struct option filter_options[] = {
+	{'c', "comms", "NAMES", "only these commands; file://PATH reads a list", OPTION_TEXT,
+	 AT(resolver.filter.comms)},
+	{0, "pid", "PIDS", "only these processes", OPTION_TEXT, AT(resolver.filter.pids)},
+	{0, "tid", "TIDS", "only these threads", OPTION_TEXT, AT(resolver.filter.tids)},
+	{'d', "dsos", "NAMES", "only these objects", OPTION_TEXT, AT(resolver.filter.dsos)},
+	{'S', "symbols", "NAMES", "only these functions", OPTION_TEXT, AT(resolver.filter.symbols)},
+	{'C', "cpu", "CPUS", "only these CPUs, as in 0-3,8", OPTION_TEXT, AT(resolver.filter.cpus)},
+	{0, "time", "RANGES", "only START,END in seconds, or shares such as 10%/2 and 0%-50%",
+	 OPTION_TEXT, AT(resolver.filter.times)},
+	{0},
+};
+
+const struct option hybrid_options[] = {
+	{0, "hybrid-merge", NULL,
+	 "treat an event as one on all core types, even cycles; or keep every type apart",
+	 OPTION_CHOICE, AT(hybrid_merge)},
+	{0},
+};
+
+/* A script or a CI job often has a pipe for standard input that is closed, with nothing in it. */
+static bool pipe_has_recording(void)
+{
+	struct pollfd input = {STDIN_FILENO, POLLIN, 0};
+
+	return poll(&input, 1, -1) < 0 || input.revents & POLLIN;
+}
+
+const char *recording_path(const struct recording_arguments *arguments)
+{
+	struct stat input;
+
+	if (arguments->input)
+		return arguments->input;
+	return fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) && pipe_has_recording()
+		       ? "-"
+		       : "perf.data";
+}
+
+enum hybrid_merge recording_hybrid_merge(const struct recording_arguments *arguments)
+{
+	if (arguments->hybrid_merge == CHOICE_DEFAULT)
+		return MERGE_WHERE_SOUND;
+	return arguments->hybrid_merge == CHOICE_YES ? MERGE_ALWAYS : MERGE_NEVER;
+}
+
+struct tacho_error *open_recording(const struct recording_arguments *arguments,
+				   const struct notes *notes, struct replay *replay)
+{
+	replay->skips_trace = arguments->itrace == CHOICE_NO;
+	return replay_open(replay, recording_path(arguments), notes);
+}
+
+struct tacho_error *start_recording_replay(const struct recording_arguments *arguments,
+					   const struct notes *notes, struct replay *replay)
+{
+	struct resolver_options options = arguments->resolver;
+
+	if (arguments->max_stack < 0)
+		return error_new("--max-stack: %d is not a number of frames", arguments->max_stack);
+	options.max_stack = (size_t)arguments->max_stack;
+	options.inlines = choice_or(arguments->inlines, true);
+	options.keep_mangled = arguments->demangle == CHOICE_NO;
+	options.notes = notes;
+	return replay_start(replay, &options);
+}
