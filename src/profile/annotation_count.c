@@ -86,7 +86,7 @@ double annotation_share(const struct annotation *annotation, const struct annota
 	for (size_t i = 0; i < view->member_count; i++) {
 		const struct totals *totals[] = {
 			&counts_at(annotation, slot_of(annotation, line))[i],
-			options->global ? &histogram->member_totals.items[i].self
+			options->global ? &histogram->member_totals.items[i]
 					: &counts_at(annotation, 0)[i]};
 		bool counts[] = {
 			is_part_of(view, member, i),
