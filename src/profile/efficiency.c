@@ -151,5 +151,5 @@ double efficiency_core_time(const struct efficiency *efficiency, int core_type)
 						efficiency->instructions->members[core_type].label);
 
 	return share_of(histogram, view_measure(&efficiency->time, histogram->profile, member,
-						&histogram->member_totals.items[member].self));
+						&histogram->member_totals.items[member]));
 }
