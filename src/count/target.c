@@ -79,6 +79,7 @@ struct tacho_error *target_add_all_threads(struct target *target)
 {
 	AUTO_VEC int_vec pids = {0};
 
+	target->by_user = true;
 	TRY(list_ids("/proc", &pids));
 	VEC_FOREACH(pid, &pids)
 		TRY(add_process(target, *pid));
@@ -216,6 +217,19 @@ static bool thread_runs(pid_t tid)
 	const char *name_end =
 		file_read_value(AT_FDCWD, path, text, sizeof(text)) ? strrchr(text, ')') : NULL;
 	return name_end && !text_starts_with(name_end, ") Z") && !text_starts_with(name_end, ") X");
+}
+
+void target_drop_ended_threads(struct target *target)
+{
+	size_t kept = 0;
+
+	VEC_FOREACH(thread, &target->threads) {
+		if (thread_runs(thread->tid))
+			target->threads.items[kept++] = *thread;
+		else
+			map_remove(&target->known_tids, (uint64_t)thread->tid);
+	}
+	target->threads.count = kept;
 }
 
 bool target_is_alive(const struct target *target)

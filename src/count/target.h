@@ -36,7 +36,7 @@ struct target {
 	VEC(struct target_thread) threads;
 	int_vec pids;            /* of -p: whole processes */
 	const char *description; /* "process id '12'", "'system wide'"; NULL for a command */
-	bool by_user;            /* of -u: threads that refuse to be measured are left out */
+	bool by_user; /* of -u or every process: threads that refuse to be measured are left out */
 	struct map known_tids;
 	struct arena arena;
 };
@@ -52,6 +52,7 @@ MUST_CHECK struct tacho_error *target_add_thread(struct target *target, pid_t pi
 MUST_CHECK struct tacho_error *target_add_all_threads(struct target *target);
 /* Appends the threads that the processes of -p have started since they were last listed. */
 MUST_CHECK struct tacho_error *target_add_new_threads(struct target *target);
+void target_drop_ended_threads(struct target *target);
 /* Whether any of its threads or processes still runs. */
 bool target_is_alive(const struct target *target);
 

@@ -20,6 +20,58 @@ size_t event_group_size(const struct event_list *list, size_t leader)
 	return end - leader;
 }
 
+bool events_are_alike(const struct event *a, const struct event *b)
+{
+	return a->pmu == b->pmu && a->tool == b->tool && a->cpus.items == b->cpus.items &&
+	       memcmp(&a->attr, &b->attr, sizeof(a->attr)) == 0;
+}
+
+enum { SLOTS_CONFIG = 0x400, FIRST_TOPDOWN_CONFIG = 0x8000, TOPDOWN_INDEX_BITS = 0xf00 };
+
+static bool has_slots(const struct event *event)
+{
+	return event_is_on(event, PMU_CORE) && event->attr.type == event->pmu->type &&
+	       pmu_has_slots(event->pmu);
+}
+
+bool event_is_slots(const struct event *event)
+{
+	return event->attr.config == SLOTS_CONFIG && has_slots(event);
+}
+
+bool event_needs_slots(const struct event *event)
+{
+	return (event->attr.config & ~(uint64_t)TOPDOWN_INDEX_BITS) == FIRST_TOPDOWN_CONFIG &&
+	       has_slots(event);
+}
+
+struct event event_slots_for(const struct event *member)
+{
+	struct event slots = *member;
+
+	slots.name = slots.typed = slots.qualified = slots.symbol = "slots";
+	slots.attr.config = SLOTS_CONFIG;
+	slots.definition = NULL;
+	slots.hidden = true;
+	return slots;
+}
+
+struct event event_cycles_on(struct pmu *core)
+{
+	return (struct event){
+		.name = "cycles:u",
+		.pmu = core,
+		.attr = {.type = PERF_TYPE_HARDWARE,
+			 .config = generic_config(core, PERF_COUNT_HW_CPU_CYCLES),
+			 .exclude_kernel = 1,
+			 .exclude_hv = 1},
+		.cpus = core->cpus,
+		.unit = "",
+		.scale = 1,
+		.hidden = true,
+	};
+}
+
 uint32_t event_attr_size(const struct event_attr *attr)
 {
 	static const uint32_t sizes[] = {

@@ -56,7 +56,7 @@ struct event {
 
 	const char *unit; /* "" if none */
 	double scale;
-	bool per_package, snapshot, per_core;
+	bool snapshot, per_core;
 	const struct catalog_event *definition; /* NULL if the catalog did not name it */
 
 	bool has_privilege;  /* u, k or h was given */
@@ -66,6 +66,8 @@ struct event {
 	bool weak_group;     /* W */
 	bool retire_latency; /* R */
 	bool named;          /* by name= */
+	bool hidden;         /* added for the sake of others, and not shown */
+	unsigned pass;       /* the only run that counts it, from 1; 0: every run */
 	struct sampling_terms sampling;
 };
 
@@ -91,6 +93,8 @@ struct event_names {
 
 MUST_CHECK struct tacho_error *event_names_catalog(struct event_names *names,
 						   struct catalog **catalog);
+/* Appends the core PMUs that pass the filter. */
+MUST_CHECK struct tacho_error *event_names_cores(const struct event_names *names, pmu_vec *cores);
 /* Closes the catalog. */
 void event_names_close(struct event_names *names);
 
@@ -103,10 +107,10 @@ MUST_CHECK struct tacho_error *event_parse(struct event_names *names, const char
 
 /* Where a name without a PMU is looked for. All zeros: on every core type, or else on the rest. */
 struct event_scope {
-	const struct pmu *core; /* the only core type */
-	const char *family;     /* the PMUs that are asked first */
-	bool every_pmu;         /* other PMUs add their events of that name to the cores' */
-	bool optional;          /* an unknown name adds nothing, and is no error */
+	struct pmu *core;   /* the only core type */
+	const char *family; /* the PMUs that are asked first */
+	bool every_pmu;     /* other PMUs add their events of that name to the cores' */
+	bool optional;      /* an unknown name adds nothing, and is no error */
 };
 
 MUST_CHECK struct tacho_error *event_parse_in(struct event_names *names, struct event_scope scope,
@@ -115,6 +119,28 @@ MUST_CHECK struct tacho_error *event_parse_in(struct event_names *names, struct 
 /* Offers the name of every event but the tracepoints. */
 MUST_CHECK struct tacho_error *event_offer_names(struct event_names *names,
 						 struct nearest *nearest);
+
+static inline bool event_is_on(const struct event *event, enum pmu_kind kind)
+{
+	return event->pmu && event->pmu->kind == kind;
+}
+
+/* Whether it competes for its PMU's counters. Other events can join any group. */
+static inline bool event_takes_counter(const struct event *event)
+{
+	return event->pmu && event->pmu->kind != PMU_OTHER;
+}
+
+/* Whether they count the same thing, whatever their names. */
+bool events_are_alike(const struct event *a, const struct event *b);
+
+/* Intel's top-down events count only in a group that the slots event leads. */
+bool event_is_slots(const struct event *event);
+bool event_needs_slots(const struct event *event);
+/* A hidden leader for such an event. */
+struct event event_slots_for(const struct event *member);
+/* A hidden event that counts a core's cycles in user space. */
+struct event event_cycles_on(struct pmu *core);
 
 static inline bool event_is_clock(const struct event_attr *attr)
 {

@@ -92,7 +92,7 @@ static struct tacho_error *expand_word(const struct resolver *resolver,
 /* The PMU whose counters the event takes; NULL if it can join any group. */
 static const struct pmu *counter_owner(const struct event *event)
 {
-	return event->pmu && event->pmu->kind != PMU_OTHER ? event->pmu : NULL;
+	return event_takes_counter(event) ? event->pmu : NULL;
 }
 
 /* Software events stay with the hardware ones only where those are all on one core PMU. */

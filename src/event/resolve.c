@@ -94,7 +94,6 @@ static struct tacho_error *add_defined(const struct lookup *lookup, struct pmu *
 	event.definition = definition;
 	event.unit = definition->unit;
 	event.scale = definition->scale;
-	event.per_package = definition->per_package;
 	event.sampling.default_period = definition->period;
 	return add_encoded(lookup, pmu, definition->terms, event);
 }
@@ -109,7 +108,6 @@ static struct tacho_error *add_alias(const struct lookup *lookup, struct pmu *pm
 		return NULL;
 	event.unit = alias.unit;
 	event.scale = alias.scale;
-	event.per_package = alias.per_package;
 	event.snapshot = alias.snapshot;
 	return add_encoded(lookup, pmu, alias.terms, event);
 }
@@ -190,20 +188,25 @@ static bool passes_filter(const struct event_names *names, const struct pmu *pmu
 	return !filter || pmu_name_matches(pmu->name, filter) || text_ends_with(pmu->name, filter);
 }
 
-static struct tacho_error *usable_cores(const struct resolver *resolver, pmu_vec *usable)
+struct tacho_error *event_names_cores(const struct event_names *names, pmu_vec *cores)
 {
-	const pmu_vec *cores;
+	const pmu_vec *all;
 
-	TRY(machine_core_pmus(resolver->names->machine, &cores));
-	VEC_FOREACH(core, cores)
-		if (resolver->scope.core ? *core == resolver->scope.core
-					 : passes_filter(resolver->names, *core))
-			TRY(VEC_PUSH(usable, *core));
-	if (cores->count && !usable->count && resolver->names->pmu_filter)
-		return error_hint(error_new("this machine has no core type '%s'",
-					    resolver->names->pmu_filter),
-				  "name one of its core PMUs, such as %s", cores->items[0]->name);
+	TRY(machine_core_pmus(names->machine, &all));
+	VEC_FOREACH(core, all)
+		if (passes_filter(names, *core))
+			TRY(VEC_PUSH(cores, *core));
+	if (names->pmu_filter && all->count && !cores->count)
+		return error_hint(
+			error_new("this machine has no core type '%s'", names->pmu_filter),
+			"name one of its core PMUs, such as %s", all->items[0]->name);
 	return NULL;
+}
+
+static struct tacho_error *usable_cores(const struct resolver *resolver, pmu_vec *cores)
+{
+	return resolver->scope.core ? VEC_PUSH(cores, resolver->scope.core)
+				    : event_names_cores(resolver->names, cores);
 }
 
 struct tacho_error *match_pmus(const struct resolver *resolver, const char *pattern, pmu_vec *pmus)

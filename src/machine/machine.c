@@ -147,8 +147,7 @@ static void count_parts(struct topology *topology)
 			if (cpus[j].die != cpus[i].die)
 				continue;
 			new_die = false;
-			new_core =
-				cpus[j].cluster != cpus[i].cluster || cpus[j].core != cpus[i].core;
+			new_core = !cpu_places_share_core(&cpus[i], &cpus[j]);
 		}
 		topology->sockets += new_socket;
 		topology->dies += new_die;

@@ -26,6 +26,12 @@ struct cpu_place {
 	int cpu, core, cluster, die, socket, node;
 };
 
+static inline bool cpu_places_share_core(const struct cpu_place *a, const struct cpu_place *b)
+{
+	return a->core == b->core && a->cluster == b->cluster && a->die == b->die &&
+	       a->socket == b->socket;
+}
+
 struct topology {
 	const struct cpu_place *cpus; /* the online ones, in order */
 	size_t count;

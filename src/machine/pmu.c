@@ -209,6 +209,17 @@ bool pmu_capability(const struct pmu *pmu, const char *name, uint64_t *value)
 	       parse_u64(text, value);
 }
 
+bool pmu_has_slots(struct pmu *pmu)
+{
+	char terms[8];
+
+	if (!pmu->knows_slots)
+		pmu->has_slots = machine_read(pmu->machine, terms, sizeof(terms),
+					      DEVICES "/%s/events/slots", pmu->name);
+	pmu->knows_slots = true;
+	return pmu->has_slots;
+}
+
 /* Leaves the bits 0 if the text is not a format. */
 static struct tacho_error *parse_format(const char *text, struct pmu_format *format)
 {

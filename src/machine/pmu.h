@@ -41,6 +41,7 @@ struct pmu {
 	VEC(struct pmu_format) formats;
 	string_vec alias_names;
 	bool has_formats, has_alias_names;
+	bool has_slots, knows_slots;
 };
 
 /* Sorted by name, with box numbers in numeric order. Reads no PMU. */
@@ -61,6 +62,9 @@ bool pmu_name_matches(const char *name, const char *pattern);
 MUST_CHECK struct tacho_error *pmu_identifier(struct pmu *pmu, const char **identifier);
 /* A number in caps/, such as max_precise. */
 bool pmu_capability(const struct pmu *pmu, const char *name, uint64_t *value);
+
+/* Whether it has Intel's slots event. */
+bool pmu_has_slots(struct pmu *pmu);
 
 /* Fills pmu->formats. */
 MUST_CHECK struct tacho_error *pmu_load_formats(struct pmu *pmu);
