@@ -6,6 +6,7 @@
 #include "count/open.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 /* A group as it was opened on one site. */

@@ -11,6 +11,7 @@ struct count_row {
 	u32_vec events;
 	const struct pmu *core; /* of a hybrid machine, if they are all that type's */
 	bool is_total;          /* of rows above it */
+	bool is_unlike_sum;     /* adds up an event that is not mergeable */
 	const char *merge_key;
 };
 

@@ -95,6 +95,7 @@ static struct tacho_error *add_core_event(struct results *results, struct merge_
 	if (row) {
 		row->name = merged.name;
 		row->core = NULL;
+		row->is_unlike_sum = !identity.mergeable;
 	}
 	return add_to_row(results, row, index, own);
 }

@@ -42,7 +42,7 @@ void tallies_reset(struct tallies *tallies)
 }
 
 static struct tacho_error *describe_cpu(const struct tally_options *options, enum aggregation by,
-					int cpu, struct bucket *bucket)
+					int cpu, struct count_bucket *bucket)
 {
 	const struct cpu_place *found = topology_find(options->topology, cpu);
 	struct cpu_place place = found ? *found : (struct cpu_place){.cpu = cpu};
@@ -74,12 +74,12 @@ static struct tacho_error *describe_cpu(const struct tally_options *options, enu
 
 static struct tacho_error *describe_site(const struct tallies *tallies,
 					 const struct readings *readings, size_t index,
-					 struct bucket *bucket)
+					 struct count_bucket *bucket)
 {
 	const struct count_site *site = &readings->sites.items[index];
 	enum aggregation by = tallies->options.aggregation;
 
-	*bucket = (struct bucket){0};
+	*bucket = (struct count_bucket){0};
 	if (by == AGGREGATE_ALL)
 		return NULL;
 	if (by != AGGREGATE_THREAD)
@@ -92,7 +92,7 @@ static struct tacho_error *describe_site(const struct tallies *tallies,
 
 static int compare_buckets(const void *a, const void *b)
 {
-	const struct bucket *left = a, *right = b;
+	const struct count_bucket *left = a, *right = b;
 
 	for (size_t i = 0; i < ARRAY_SIZE(left->key); i++)
 		if (left->key[i] != right->key[i])
@@ -112,7 +112,7 @@ static bool share_core(const struct tallies *tallies, size_t bucket, size_t othe
 static struct tacho_error *label_first_threads(struct tallies *tallies)
 {
 	for (size_t i = 0; i < tallies->buckets.count; i++) {
-		struct bucket *bucket = &tallies->buckets.items[i], core = {0};
+		struct count_bucket *bucket = &tallies->buckets.items[i], core = {0};
 		size_t first = 0;
 
 		while (!share_core(tallies, i, first))
@@ -126,7 +126,7 @@ static struct tacho_error *label_first_threads(struct tallies *tallies)
 
 static struct tacho_error *make_buckets(struct tallies *tallies, const struct readings *readings)
 {
-	struct bucket bucket = {0};
+	struct count_bucket bucket = {0};
 	size_t kept = 0;
 
 	for (size_t site = 0; site < readings->sites.count; site++) {
@@ -243,13 +243,13 @@ static struct tacho_error *add_event(struct tallies *tallies, const struct readi
 struct tacho_error *tallies_add(struct tallies *tallies, const struct readings *readings)
 {
 	AUTO_VEC u32_vec bucket_of = {0};
-	struct bucket wanted;
+	struct count_bucket wanted;
 
 	if (!tallies->buckets.count)
 		TRY(make_buckets(tallies, readings));
 	for (size_t site = 0; site < readings->sites.count; site++) {
 		TRY(describe_site(tallies, readings, site, &wanted));
-		const struct bucket *found =
+		const struct count_bucket *found =
 			bsearch(&wanted, tallies->buckets.items, tallies->buckets.count,
 				sizeof(wanted), compare_buckets);
 		TRY(VEC_PUSH(&bucket_of,

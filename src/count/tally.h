@@ -50,7 +50,7 @@ struct tally {
 enum { BUCKET_LABEL_SIZE = 64 };
 
 /* What is added up: everything, a CPU, a core, a thread... */
-struct bucket {
+struct count_bucket {
 	char label[BUCKET_LABEL_SIZE];
 	int key[4];
 	unsigned sites;
@@ -69,7 +69,7 @@ struct tally_options {
 struct tallies {
 	const struct event_list *list;
 	struct tally_options options;
-	VEC(struct bucket) buckets;
+	VEC(struct count_bucket) buckets;
 	VEC(struct tally) cells; /* a row of buckets for each event */
 	struct average duration;
 };

@@ -130,6 +130,11 @@ bool workload_has_ended(struct workload *workload)
 	return reap(workload, WNOHANG);
 }
 
+void workload_wait(struct workload *workload)
+{
+	reap(workload, 0);
+}
+
 void workload_stop(struct workload *workload, int signal_number)
 {
 	uint64_t deadline = clock_now() + GRACE_NS;

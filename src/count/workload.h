@@ -31,6 +31,7 @@ MUST_CHECK struct tacho_error *workload_release(struct workload *workload);
 
 /* Whether it has ended, without waiting. */
 bool workload_has_ended(struct workload *workload);
+void workload_wait(struct workload *workload);
 /* Sends the signal (0: none) and waits for the end; after two seconds it sends SIGKILL. */
 void workload_stop(struct workload *workload, int signal_number);
 /* As a shell gives it: the exit code, or 128 plus the signal. */

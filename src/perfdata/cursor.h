@@ -50,6 +50,14 @@ static inline void cursor_copy(struct cursor *cursor, void *value, size_t size)
 		memcpy(value, bytes, size);
 }
 
+static inline uint16_t cursor_u16(struct cursor *cursor)
+{
+	uint16_t value = 0;
+
+	cursor_copy(cursor, &value, sizeof(value));
+	return cursor->swapped ? __builtin_bswap16(value) : value;
+}
+
 static inline uint32_t cursor_u32(struct cursor *cursor)
 {
 	uint32_t value = 0;

@@ -1,0 +1,14 @@
+/* Plain output that may be going to a terminal. */
+#pragma once
+
+#include "base/common.h"
+#include "base/text.h"
+
+#define CLEAR_SCREEN "\033[H\033[2J"
+
+static inline bool wants_colour(int fd)
+{
+	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	return !(refusal && *refusal) && terminal && !text_equal(terminal, "dumb") && isatty(fd);
+}
