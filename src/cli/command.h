@@ -86,6 +86,8 @@ extern const struct command *const all_commands[];
 /* Fills `arguments`, which holds the defaults. For --help it prints the help and exits. */
 MUST_CHECK struct tacho_error *parse_options(struct invocation *call, void *arguments);
 
+/* Takes the next word, if there is one, unless an option has set the value. */
+void take_operand(struct invocation *call, const char **value);
 /* Fails if words are left after the options. */
 MUST_CHECK struct tacho_error *refuse_operands(const struct invocation *call);
 

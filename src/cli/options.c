@@ -217,6 +217,14 @@ struct tacho_error *parse_options(struct invocation *call, void *arguments)
 	return NULL;
 }
 
+void take_operand(struct invocation *call, const char **value)
+{
+	if (*value || !call->argc)
+		return;
+	*value = *call->argv++;
+	call->argc--;
+}
+
 struct tacho_error *refuse_operands(const struct invocation *call)
 {
 	if (!call->argc)

@@ -5,13 +5,15 @@
 #include <sys/eventfd.h>
 
 static int wake_fd = -1;
-static volatile sig_atomic_t stop_signal, from_terminal;
+static volatile sig_atomic_t stop_signal, from_terminal, user_signal;
 
 static void on_signal(int number, siginfo_t *info, UNUSED void *context)
 {
 	int saved_errno = errno;
 
-	if (number != SIGCHLD && number != SIGPIPE && !stop_signal) {
+	if (number == SIGUSR2) {
+		user_signal = true;
+	} else if (number != SIGCHLD && number != SIGPIPE && number != SIGXFSZ && !stop_signal) {
 		stop_signal = number;
 		from_terminal = number == SIGINT && info->si_code == SI_KERNEL;
 	}
@@ -21,7 +23,7 @@ static void on_signal(int number, siginfo_t *info, UNUSED void *context)
 
 struct tacho_error *stop_signals_catch(int *fd)
 {
-	static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE};
+	static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ};
 	struct sigaction action = {.sa_sigaction = on_signal,
 				   .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP};
 
@@ -52,4 +54,20 @@ int stop_signals_check(void)
 bool stop_signal_was_shared(void)
 {
 	return from_terminal;
+}
+
+void user_signal_catch(void)
+{
+	sigaction(
+		SIGUSR2,
+		&(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART},
+		NULL);
+}
+
+bool user_signal_take(void)
+{
+	if (!user_signal)
+		return false;
+	user_signal = false;
+	return true;
 }

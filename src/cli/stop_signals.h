@@ -14,3 +14,7 @@ int stop_signals_check(void);
 
 /* Whether that signal came from the terminal, so that a workload has had it too. */
 bool stop_signal_was_shared(void);
+
+/* After stop_signals_catch: SIGUSR2 wakes too, and each is then taken once. */
+void user_signal_catch(void);
+bool user_signal_take(void);

@@ -132,7 +132,7 @@ static struct tally input_total(const struct evaluation *evaluation, uint32_t in
 		total.running += tally->running;
 		total.enabled += tally->enabled;
 		total.residency = tally->residency;
-		total.counters = MAX(total.counters, tally->counters);
+		total.counters += tally->counters;
 	}
 	return total;
 }

@@ -1,6 +1,6 @@
 /*
- * tacho's own records. They have the retired type HEADER_EVENT_TYPE, which perf skips at any size,
- * and a tag where that type had an event's id. A new layout gets a new tag.
+ * tacho's own records. They have the retired type HEADER_EVENT_TYPE, which perf skips from 80 bytes
+ * up, and a tag where that type had an event's id. A new layout gets a new tag.
  */
 #pragma once
 
@@ -21,6 +21,7 @@ struct own_record {
 struct checkpoint_record {
 	struct own_record own;
 	uint64_t features[FEATURE_LIMIT / 64];
+	uint64_t padding[4];
 };
 
 /* How the user stacks of --call-graph unwind ended. */
@@ -33,6 +34,7 @@ struct stack_counts {
 struct stack_counts_record {
 	struct own_record own;
 	struct stack_counts counts;
+	uint64_t padding[3];
 };
 
 static inline bool record_has_tag(const struct perf_event_header *header, uint64_t tag, size_t size)

@@ -18,7 +18,7 @@ struct stat_settings {
 	bool no_scale;
 };
 
-/* `cpu` and `thread` are positions in the event's CPU map and in the thread map. */
+/* `thread` is a position in the thread map. Older perfs store one in the CPU map for `cpu` too. */
 struct stat_record {
 	struct perf_event_header header;
 	uint64_t id;

@@ -174,10 +174,17 @@ static void read_count(struct stat_reader *reader, struct cursor *body)
 	uint32_t cpu = cursor_u32(body), thread = cursor_u32(body);
 	uint64_t value = cursor_u64(body), enabled = cursor_u64(body), running = cursor_u64(body);
 
-	if (body->overrun || !event || event->index >= reader->plan.list.events.count ||
-	    cpu >= cpus_of(reader, event->index)->count)
+	if (body->overrun || !event || event->index >= reader->plan.list.events.count)
 		return;
-	size_t site = site_of(reader, cpus_of(reader, event->index)->items[cpu], thread);
+	const int_vec *cpus = cpus_of(reader, event->index);
+	bool is_number = false;
+	VEC_FOREACH(listed, cpus)
+		is_number |= *listed == (int)cpu;
+	reader->has_cpu_positions |= !is_number;
+	if (reader->has_cpu_positions && cpu >= cpus->count)
+		return;
+	size_t site =
+		site_of(reader, reader->has_cpu_positions ? cpus->items[cpu] : (int)cpu, thread);
 	if (site != SIZE_MAX)
 		*readings_at(&reader->readings, event->index, site) =
 			(struct reading){READING_OPEN, value, running, enabled, enabled};

@@ -25,7 +25,7 @@ struct stat_reader {
 	VEC(int_vec) event_cpus;
 	struct map site_by_cpu;
 	size_t first_thread_site;
-	bool laid_out;
+	bool laid_out, has_cpu_positions;
 };
 
 /* Reads up to the end of the first round. */

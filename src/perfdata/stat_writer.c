@@ -173,20 +173,16 @@ static struct tacho_error *add_counts(struct stat_writer *writer, const struct r
 
 	for (size_t site = 0; site < readings->sites.count; site++) {
 		struct reading cell = *readings_at(readings, index, site);
-		bool stored = is_stored(event, readings, index, site);
 
-		if (stored && event->tool)
+		if (event->tool && !site)
 			TRY(read_tool(writer->plan, event->tool, readings->times, &cell));
+		record.cpu = (uint32_t)readings->sites.items[site].cpu;
 		record.value = cell.value;
 		record.enabled = cell.enabled;
 		record.running = cell.running;
 		if (cell.state == READING_OPEN)
 			TRY(writer_add(writer->file, &record.header));
-		if (readings->sites.items[site].cpu >= 0) {
-			record.cpu += stored;
-		} else {
-			record.thread++;
-		}
+		record.thread += readings->sites.items[site].cpu < 0;
 	}
 	return NULL;
 }

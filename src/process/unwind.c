@@ -291,6 +291,7 @@ struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread
 	history->frames.count = 0;
 	/* The kernel stops copying at a page that is not in memory, and then no size would do. */
 	if (stack->end == UNWIND_CUT && copy.missed && sample->stack_size == sample->stack_room)
-		stack->needed_bytes = size_that_would_do(thread, history, &copy);
+		stack->needed_bytes =
+			MAX(size_that_would_do(thread, history, &copy), sample->stack_room + KIB);
 	return NULL;
 }

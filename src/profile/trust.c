@@ -67,10 +67,15 @@ static void state_stacks(const struct trust *trust, const struct notes *notes)
 {
 	const struct stack_counts *stacks = &trust->stacks;
 	uint64_t all = stacks->whole + stacks->joined + stacks->cut + stacks->stuck;
-	uint64_t size =
-		stacks->needed_bytes ? align_up(stacks->needed_bytes, KIB) : LARGEST_STACK_COPY;
+	uint64_t size = align_up(stacks->needed_bytes, KIB);
 
-	if (stacks->cut && stacks->needed_bytes <= LARGEST_STACK_COPY)
+	if (stacks->cut && !size)
+		note(notes,
+		     "%" PRIu64 " of %" PRIu64
+		     " stacks (%.2f%%) are cut short where the kernel had no stack to copy, as "
+		     "during an exec or a fault on the stack's own page; no setting avoids that",
+		     stacks->cut, all, percent(stacks->cut, all));
+	else if (stacks->cut && stacks->needed_bytes <= LARGEST_STACK_COPY)
 		note(notes,
 		     "%" PRIu64 " of %" PRIu64
 		     " stacks (%.2f%%) are cut short, because too little of the stack was copied; "

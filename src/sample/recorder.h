@@ -19,10 +19,10 @@ struct recorder_totals {
 	struct sampler_totals sampler;
 	struct stack_counts stacks;
 	uint64_t samples, bytes;
-	uint64_t wakeups;
 };
 
-/* Opens the events and a draft of the file. The options must outlive the recorder. */
+/* Opens the events and a draft of the file, and describes what exists already. The options must
+ * outlive the recorder. */
 MUST_CHECK struct tacho_error *recorder_open(const struct sampler_setup *setup,
 					     const struct recorder_options *options,
 					     struct recorder **recorder);
@@ -31,13 +31,15 @@ DEFINE_AUTO(struct recorder, recorder_close)
 
 struct sampler *recorder_sampler(struct recorder *recorder);
 
-/* Call it once the command runs: the file takes its name, and what exists already is described. */
+/* Call it once the command runs: the file takes its name. */
 MUST_CHECK struct tacho_error *recorder_start(struct recorder *recorder);
 /* Waits as sampler_wait does, but never so long that the file falls behind, and records. */
 MUST_CHECK struct tacho_error *recorder_step(struct recorder *recorder, struct pollfd *others,
 					     size_t other_count, int timeout_ms);
 /* Finishes the file and starts the next. */
 MUST_CHECK struct tacho_error *recorder_switch(struct recorder *recorder);
+/* Writes what the overwritten rings hold. */
+MUST_CHECK struct tacho_error *recorder_snapshot(struct recorder *recorder);
 /* Stops the events and finishes the file. */
 MUST_CHECK struct tacho_error *recorder_finish(struct recorder *recorder);
 
