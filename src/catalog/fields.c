@@ -56,6 +56,7 @@ static const struct {
 	[FIELD_STALLS_ONLY] = {"StallsOnly"},
 	[FIELD_HISTOGRAM] = {"Histogram"},
 	[FIELD_CONSTANTS] = {"Constants"},
+	[FIELD_CORRECTS_IMPORT] = {"CorrectsImport"},
 	[FIELD_STANDARD] = {"ArchStdEvent"},
 	[FIELD_CPUID] = {"Cpuid"},
 	[FIELD_FOR_EACH] = {"ForEach"},

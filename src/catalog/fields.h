@@ -59,6 +59,7 @@ enum field {
 	FIELD_STALLS_ONLY,
 	FIELD_HISTOGRAM,
 	FIELD_CONSTANTS,
+	FIELD_CORRECTS_IMPORT,
 	FIELD_COUNT,
 
 	/* These steer the reading of a file, and are not stored. */

@@ -247,17 +247,20 @@ static struct tacho_error *read_constants(struct catalog *catalog,
 	return NULL;
 }
 
-/* An imported formula has its numbers written out, so it gives way once the user sets a constant.
+/*
+ * An imported formula has its numbers written out, so it gives way once the user sets a constant.
+ * So does one that is known to be wrong.
  */
-static void keep_constants_working(struct definition *definition,
-				   const struct catalog_metric *metric)
+static void prefer_built_in_formula(struct definition *definition,
+				    const struct catalog_metric *metric)
 {
 	enum catalog_layer layer = definition->origins[FIELD_CONSTANTS].layer;
-	bool set_by_user = layer > LAYER_IMPORTED;
+	bool gives_way =
+		layer > LAYER_IMPORTED || field_is_true(definition->values[FIELD_CORRECTS_IMPORT]);
 
 	for (size_t i = 0; i < metric->constant_count; i++)
-		set_by_user |= metric->constants[i].defined;
-	if (!set_by_user || layer == LAYER_IMPORTED || !definition->built_in_formula ||
+		gives_way |= metric->constants[i].defined;
+	if (!gives_way || layer == LAYER_IMPORTED || !definition->built_in_formula ||
 	    definition->origins[FIELD_FORMULA].layer != LAYER_IMPORTED)
 		return;
 	definition->values[FIELD_FORMULA] = definition->built_in_formula;
@@ -299,7 +302,7 @@ struct tacho_error *metric_build(struct view *view, struct definition *definitio
 	if (!definition->values[FIELD_FORMULA] || !definition->values[FIELD_METRIC_NAME])
 		return NULL;
 	TRY(read_constants(view->catalog, definition, &built));
-	keep_constants_working(definition, &built);
+	prefer_built_in_formula(definition, &built);
 	read_texts(definition, &built);
 	TRY(definition_scale(definition, &built.scale, &built.unit));
 	TRY(read_constraint(definition, &built));

@@ -8,6 +8,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "cli/machine_names.h"
 #include "cli/measurement.h"
 #include "cli/stop_signals.h"
 #include "profile/trust.h"
@@ -15,7 +16,7 @@
 struct record_job {
 	struct invocation *call;
 	struct record_arguments *arguments;
-	struct machine *machine;
+
 	struct event_names names;
 	struct event_list events;
 	struct target target;
@@ -33,8 +34,7 @@ static void record_job_free(struct record_job *job)
 	VEC_FREE(&job->files);
 	target_free(&job->target);
 	event_list_free(&job->events);
-	event_names_close(&job->names);
-	machine_destroy(job->machine);
+	machine_names_close(&job->names);
 }
 
 static struct tacho_error *settle(struct invocation *call, struct record_arguments *arguments)
@@ -90,9 +90,9 @@ static void list_events(struct record_job *job)
 static struct tacho_error *start(struct record_job *job)
 {
 	struct record_arguments *arguments = job->arguments;
-	struct sampler_setup setup = {job->machine,     &job->events,
-				      &job->target,     &arguments->sampling,
-				      job->call->notes, !arguments->events.words.count};
+	struct sampler_setup setup = {job->names.machine, &job->events,
+				      &job->target,       &arguments->sampling,
+				      job->call->notes,   !arguments->events.words.count};
 
 	TRY(measurement_open(job->call, &job->target, arguments->delay, arguments->control,
 			     &job->measurement));
@@ -201,7 +201,7 @@ static void summarise(struct record_job *job)
 	if (totals.sampler.lost_side_band)
 		note(job->call->notes,
 		     "%" PRIu64 " records of processes and mappings were lost, so some samples may "
-				"lack names; record with a larger buffer (-m)",
+		     "lack names; record with a larger buffer (-m)",
 		     totals.sampler.lost_side_band);
 	if (totals.sampler.truncated_aux)
 		note(job->call->notes,
@@ -225,9 +225,8 @@ struct tacho_error *record_run(struct invocation *call, struct record_arguments 
 	struct record_job job = {call, arguments, .measurement = MEASUREMENT_NONE};
 
 	TRY(settle(call, arguments));
-	TRY(machine_create(&job.machine));
-	job.names = (struct event_names){job.machine, call->notes};
-	TRY(target_resolve(job.machine, &arguments->target, call->argc, &job.target));
+	TRY(machine_names_open(&job.names, call->notes));
+	TRY(target_resolve(job.names.machine, &arguments->target, call->argc, &job.target));
 	TRY(event_arguments_parse(&arguments->events, &job.names, &arguments->target,
 				  arguments->hybrid_merge, &job.events));
 	if (arguments->dry_run)

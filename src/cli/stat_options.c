@@ -9,8 +9,7 @@ void stat_arguments_free(struct stat_arguments *arguments)
 {
 	count_request_free(&arguments->request);
 	target_spec_free(&arguments->target);
-	VEC_FREE(&arguments->names.metric_files);
-	VEC_FREE(&arguments->names.defines);
+	machine_names_close(&arguments->names);
 }
 
 static struct tacho_error *aggregate(struct stat_output_arguments *output, enum aggregation by)
@@ -56,19 +55,6 @@ static struct tacho_error *add_filter(void *field, const char *filter)
 	request->filters.items[request->events.count - 1] = filter;
 	return NULL;
 }
-
-const struct option catalog_layer_options[] = {
-	{0, "metric-file", "FILE",
-	 "read events and metrics from this JSON file, over those of the catalog", OPTION_LIST,
-	 offsetof(struct event_names, metric_files), .completion = COMPLETE_FILE},
-	{0, "define", "NAME=VALUE", "set a constant that formulas use", OPTION_LIST,
-	 offsetof(struct event_names, defines)},
-	{0, "cputype", "TYPE", "on a hybrid machine, use only this core type, such as atom",
-	 OPTION_TEXT, offsetof(struct event_names, pmu_filter)},
-	{0, "pmu-filter", "PMU", "the same as --cputype", OPTION_TEXT,
-	 offsetof(struct event_names, pmu_filter)},
-	{0},
-};
 
 #define AT(field) .offset = offsetof(struct stat_arguments, field)
 

@@ -1,7 +1,7 @@
 /* The options of 'stat' and its subcommands. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/machine_names.h"
 #include "count/plan.h"
 #include "count/tally.h"
 
@@ -39,5 +39,3 @@ MUST_CHECK struct tacho_error *stat_arguments_settle(struct stat_arguments *argu
 
 /* With offsets in a struct stat_arguments. */
 extern const struct option stat_count_options[], stat_output_options[];
-/* With offsets in a struct event_names. */
-extern const struct option catalog_layer_options[];

@@ -49,8 +49,6 @@ static void stat_job_free(struct stat_job *job)
 	out_free(&job->command_tail);
 	count_plan_free(&job->plan);
 	target_free(&job->target);
-	event_names_close(&job->arguments->names);
-	machine_destroy(job->machine);
 }
 
 /* Uncore PMUs cannot tell tasks apart. */
@@ -117,9 +115,8 @@ static struct tacho_error *plan(struct stat_job *job)
 	const struct count_request *request = &arguments->request;
 	struct stat_style *style = &job->output.printer.style;
 
-	TRY(machine_create(&job->machine));
-	arguments->names.machine = job->machine;
-	arguments->names.notes = &job->output.notes;
+	TRY(machine_names_open(&arguments->names, &job->output.notes));
+	job->machine = arguments->names.machine;
 	TRY(target_resolve(job->machine, &arguments->target, job->call->argc, &job->target));
 	if (arguments->output.aggregation == AGGREGATE_THREAD && job->target.kind == TARGET_CPUS &&
 	    !job->target.cpus_chosen) {

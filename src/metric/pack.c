@@ -4,7 +4,9 @@
  * events of metrics that fit no group and those of thresholds, wherever there is room.
  */
 #include "machine/permissions.h"
+
 #include "metric/metrics.h"
+#include <string.h>
 
 /* Inputs of one PMU that one metric wants in one group. */
 struct demand {
@@ -146,6 +148,26 @@ static void keep_topdown_only(const struct metric_set *set, struct metric_group 
 	group->count = kept;
 }
 
+/* The bars of a histogram add up only if all of them were counted at the same time. */
+static void widen_to_histogram(const struct packer *packer, const struct metric_instance *bar,
+			       struct metric_group *wanted)
+{
+	const char *histogram = bar->node->metric->histogram;
+	struct metric_group all = *wanted;
+
+	VEC_FOREACH(other, &packer->set->instances) {
+		if (!other->node->metric->histogram ||
+		    strcmp(other->node->metric->histogram, histogram) != 0)
+			continue;
+		VEC_FOREACH(input, &other->inputs)
+			if (compete(packer->set, all.inputs[0], *input) &&
+			    !has_input(&all, *input) && all.count < GROUP_LIMIT)
+				all.inputs[all.count++] = *input;
+	}
+	if (fits(packer, &all))
+		*wanted = all;
+}
+
 static struct tacho_error *add_demands(struct packer *packer, size_t index)
 {
 	const struct metric_set *set = packer->set;
@@ -167,6 +189,8 @@ static struct tacho_error *add_demands(struct packer *packer, size_t index)
 		}
 		if (!is_first || demand.wanted.count < 2)
 			continue;
+		if (instance->node->metric->histogram && !packer->packing.no_merge)
+			widen_to_histogram(packer, instance, &demand.wanted);
 		if (forbidden || !fits(packer, &demand.wanted))
 			keep_topdown_only(set, &demand.wanted);
 		if (demand.wanted.count > 1)

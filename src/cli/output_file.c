@@ -1,0 +1,42 @@
+#include "cli/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+struct tacho_error *output_file_open(const struct invocation *call, const char *path,
+				     struct output_file *file)
+{
+	struct stat status;
+
+	*file = (struct output_file){call->out, .draft = DRAFT_FILE_NONE};
+	if (!path || text_equal(path, "-"))
+		return NULL;
+	file->is_open = true;
+	/* A device or a FIFO, such as /dev/stdout, is written and never replaced. */
+	if ((stat(path, &status) == 0 && !S_ISREG(status.st_mode)) ||
+	    text_starts_with(path, "/dev/std")) {
+		if ((file->draft.fd = open(path, O_WRONLY | O_CLOEXEC)) < 0)
+			return error_from_errno(errno, "cannot write %s", path);
+	} else {
+		TRY(draft_file_open(path, 0644, &file->draft));
+	}
+	file->own = OUT_FD(file->draft.fd, path);
+	file->out = &file->own;
+	return NULL;
+}
+
+struct tacho_error *output_file_commit(struct output_file *file)
+{
+	TRY(out_flush(file->out));
+	return file->draft.draft_path ? draft_file_commit(&file->draft) : NULL;
+}
+
+void output_file_close(struct output_file *file)
+{
+	if (file->is_open)
+		draft_file_close(&file->draft);
+	out_free(&file->own);
+}
