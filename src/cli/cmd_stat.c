@@ -123,9 +123,7 @@ static struct tacho_error *run(struct invocation *call)
 	const struct command *subcommand = has_dashes ? NULL : find_subcommand(call);
 	if (!subcommand)
 		return stat_run(call, &arguments);
-	call->command = subcommand;
-	call->argc--;
-	call->argv++;
+	TRY(enter_subcommand(call));
 	return subcommand == &stat_record ? record(call, &arguments) : report(call, &arguments);
 }
 

@@ -94,6 +94,8 @@ MUST_CHECK struct tacho_error *refuse_operands(const struct invocation *call);
 /* The subcommand of call->command that the next word names, or NULL. */
 const struct command *find_subcommand(const struct invocation *call);
 
+/* Makes that subcommand call->command, and drops its word. Fails if there is none. */
+MUST_CHECK struct tacho_error *enter_subcommand(struct invocation *call);
 /* Drops the next word, which named the command, and runs that. */
 MUST_CHECK struct tacho_error *run_command(struct invocation *call, const struct command *command);
 

@@ -243,6 +243,22 @@ const struct command *find_subcommand(const struct invocation *call)
 	return NULL;
 }
 
+struct tacho_error *enter_subcommand(struct invocation *call)
+{
+	const struct command *subcommand = find_subcommand(call);
+	const char *name = call->command->name;
+
+	if (!subcommand)
+		return error_hint(
+			call->argc ? error_new("'%s' has no command '%s'", name, call->argv[0])
+				   : error_new("'%s' needs a command", name),
+			"'tacho %s --help' lists them", name);
+	call->command = subcommand;
+	call->argc--;
+	call->argv++;
+	return NULL;
+}
+
 struct tacho_error *run_command(struct invocation *call, const struct command *command)
 {
 	do {

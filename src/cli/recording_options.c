@@ -12,6 +12,8 @@ const struct option input_options[] = {
 	 AT(input), .completion = COMPLETE_FILE},
 	{'f', "force", NULL, "no effect: tacho reads a recording whoever owns it",
 	 OPTION_NO_EFFECT},
+	{'v', "verbose", NULL, "no effect: tacho always says what is wrong with a result",
+	 OPTION_NO_EFFECT},
 	{0},
 };
 
@@ -91,16 +93,25 @@ struct tacho_error *open_recording(const struct recording_arguments *arguments,
 	return replay_open(replay, recording_path(arguments), notes);
 }
 
+struct tacho_error *recording_resolver_options(const struct recording_arguments *arguments,
+					       const struct notes *notes,
+					       struct resolver_options *options)
+{
+	if (arguments->max_stack < 0)
+		return error_new("--max-stack: %d is not a number of frames", arguments->max_stack);
+	*options = arguments->resolver;
+	options->max_stack = (size_t)arguments->max_stack;
+	options->inlines = choice_or(arguments->inlines, true);
+	options->keep_mangled = arguments->demangle == CHOICE_NO;
+	options->notes = notes;
+	return NULL;
+}
+
 struct tacho_error *start_recording_replay(const struct recording_arguments *arguments,
 					   const struct notes *notes, struct replay *replay)
 {
-	struct resolver_options options = arguments->resolver;
+	struct resolver_options options;
 
-	if (arguments->max_stack < 0)
-		return error_new("--max-stack: %d is not a number of frames", arguments->max_stack);
-	options.max_stack = (size_t)arguments->max_stack;
-	options.inlines = choice_or(arguments->inlines, true);
-	options.keep_mangled = arguments->demangle == CHOICE_NO;
-	options.notes = notes;
+	TRY(recording_resolver_options(arguments, notes, &options));
 	return replay_start(replay, &options);
 }

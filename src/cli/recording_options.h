@@ -25,6 +25,9 @@ const char *recording_path(const struct recording_arguments *arguments);
 
 enum hybrid_merge recording_hybrid_merge(const struct recording_arguments *arguments);
 
+MUST_CHECK struct tacho_error *
+recording_resolver_options(const struct recording_arguments *arguments, const struct notes *notes,
+			   struct resolver_options *options);
 /* replay_open and replay_start with these arguments. Inlined frames are on unless refused. */
 MUST_CHECK struct tacho_error *open_recording(const struct recording_arguments *arguments,
 					      const struct notes *notes, struct replay *replay);

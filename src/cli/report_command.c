@@ -110,7 +110,7 @@ static struct tacho_error *parse_quantum(const char *text, uint64_t *ns)
 	return error_new("--time-quantum: '%s' is not a time such as 10ms", text);
 }
 
-static struct tacho_error *start_profile(struct invocation *call,
+static struct tacho_error *start_profile(struct invocation *call, struct tui *tui,
 					 struct report_arguments *arguments,
 					 const struct report_variant *variant,
 					 struct report *report)
@@ -125,7 +125,14 @@ static struct tacho_error *start_profile(struct invocation *call,
 		TRY(parse_quantum(arguments->time_quantum, &profile.time_quantum));
 	resolver->detail = report->graph.key ? DETAIL_ADDRESS : layout_detail(&report->layout);
 	resolver->stacks = report->histogram.children || report->histogram.keeps_stacks;
-	TRY(start_recording_replay(&arguments->recording, call->notes, &report->replay));
+	if (tui)
+		TRY(sheet_add_keys(&profile.keys));
+	if (tui || variant->annotates) {
+		resolver->detail = DETAIL_ADDRESS;
+		report->histogram.keeps_stacks = true;
+	}
+	TRY(start_recording_replay(&arguments->recording, interface_notes(call, tui),
+				   &report->replay));
 	return profile_create(report->replay.resolver, &profile, &report->profile);
 }
 
@@ -182,6 +189,28 @@ static struct tacho_error *show_json(struct out *out, const struct report_varian
 	return NULL;
 }
 
+struct load_watch {
+	const struct report_hooks *hooks;
+	struct tui *tui;
+};
+
+static struct tacho_error *pass_sample_on(void *context, struct report *report,
+					  const struct resolved_sample *resolved, bool *keep)
+{
+	const struct report_hooks *hooks = ((struct load_watch *)context)->hooks;
+
+	return hooks->on_sample(hooks->context, report, resolved, keep);
+}
+
+static struct tacho_error *show_progress(void *context, double done)
+{
+	const struct load_watch *watch = context;
+
+	tui_progress(watch->tui, done);
+	return watch->hooks->on_progress ? watch->hooks->on_progress(watch->hooks->context, done)
+					 : NULL;
+}
+
 static struct tacho_error *check_arguments(const struct report_arguments *arguments)
 {
 	if (arguments->percentage && !text_equal(arguments->percentage, "relative") &&
@@ -215,14 +244,55 @@ static void explain_lack_of_samples(const struct report *report, const struct no
 			    "(-F, -c)");
 }
 
+static bool needs_text(const struct report_arguments *arguments,
+		       const struct report_variant *variant)
+{
+	return arguments->json || arguments->header || arguments->header_only || arguments->stats ||
+	       arguments->table.separator || (variant->print_tables && !variant->browse);
+}
+
+static struct tacho_error *browse(struct tui *tui, const struct report_arguments *arguments,
+				  const struct report_variant *variant, struct report *report)
+{
+	AUTO_OUT struct out preamble = OUT_MEMORY, information = OUT_MEMORY;
+	struct load_watch watch = {&variant->hooks, tui};
+
+	TRY(report_load(report, &(struct report_hooks){
+					&watch, variant->hooks.on_sample ? pass_sample_on : NULL,
+					show_progress}));
+	if (!variant->browse && !report->profile->buckets.count) {
+		explain_lack_of_samples(report, tui_notes(tui));
+		replay_state_trust(&report->replay, tui_notes(tui));
+		return NULL;
+	}
+	replay_state_trust(&report->replay, tui_notes(tui));
+	if (variant->print_preface)
+		TRY(variant->print_preface(variant->hooks.context, report, &preamble));
+	print_recording_header(&information, report->replay.reader, arguments->show_info);
+	TRY(error_first(out_flush(&preamble), out_flush(&information)));
+
+	struct browser_options options = {
+		.sheet = {report->profile, report->layout, report->merge, report->grouping,
+			  report->histogram.relative, report->histogram.hides_unnamed,
+			  .percent_limit = report->percent_limit},
+		.annotation = arguments->annotation,
+		.preamble = preamble.length ? out_string(&preamble) : NULL,
+		.information = out_string(&information)};
+	return variant->browse ? variant->browse(variant->hooks.context, report, tui, &options)
+			       : browser_run(tui, &options);
+}
+
 struct tacho_error *run_report(struct invocation *call, struct report_arguments *arguments,
 			       const struct report_variant *variant)
 {
+	AUTO(tui_destroy_p) struct tui *tui = NULL;
 	AUTO_REPORT struct report report = {0};
 
 	variant = variant ? variant : &(struct report_variant){0};
 	TRY(check_arguments(arguments));
-	TRY(open_recording(&arguments->recording, call->notes, &report.replay));
+	if (!needs_text(arguments, variant))
+		TRY(interface_open(call, &arguments->interface, &tui));
+	TRY(open_recording(&arguments->recording, interface_notes(call, tui), &report.replay));
 	const struct recording_info *info = reader_info(report.replay.reader);
 	if (arguments->header || arguments->header_only)
 		print_recording_header(call->out, report.replay.reader, arguments->show_info);
@@ -233,7 +303,9 @@ struct tacho_error *run_report(struct invocation *call, struct report_arguments 
 	if (variant->prepare)
 		TRY(variant->prepare(variant->hooks.context, info, arguments));
 	TRY(plan_table(arguments, info, &report));
-	TRY(start_profile(call, arguments, variant, &report));
+	TRY(start_profile(call, tui, arguments, variant, &report));
+	if (tui)
+		return browse(tui, arguments, variant, &report);
 	TRY(report_load(&report, &variant->hooks));
 	TRY(arguments->json ? show_json(call->out, variant, &report)
 			    : show_text(call->out, arguments, variant, &report));

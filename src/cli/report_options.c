@@ -6,9 +6,6 @@ _Static_assert(offsetof(struct report_arguments, recording) == 0,
 	       "the shared tables count from it");
 
 const struct option report_options[] = {
-	{0, "stdio", NULL, "print text (the default unless the output is a terminal)", OPTION_FLAG,
-	 AT(stdio)},
-	{0, "tui", NULL, "open the browser (the default on a terminal)", OPTION_FLAG, AT(tui)},
 	{0, "json", NULL, "print one JSON object", OPTION_FLAG, AT(json)},
 	{'s', "sort", "KEYS",
 	 "group by comm, pid, tgid, dso, symbol, symoff, srcline, srcfile, cpu, socket, pmu, "

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "cli/terminal_output.h"
+#include "view/colour.h"
 
 static void print_note(void *context, const char *text)
 {

@@ -4,8 +4,6 @@
 #include "base/common.h"
 #include "base/text.h"
 
-#define CLEAR_SCREEN "\033[H\033[2J"
-
 static inline bool wants_colour(int fd)
 {
 	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");

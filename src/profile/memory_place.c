@@ -37,7 +37,9 @@ struct tacho_error *data_place_find(struct process_table *table, const struct th
 	if (!mapping || mapping->image->key.kind == OBJECT_JIT || mapping->image->only_symbol.name)
 		return NULL;
 	TRY(image_object(table, mapping->image, &object));
-	linked = object_linked_address(object, address + mapping->to_position);
+	if (!object_data_address(object, address + mapping->to_position, &linked))
+		return NULL;
+	place->is_linked = true;
 	place->image = mapping->image;
 	place->linked_address = linked;
 	return object_variable(object, linked, &place->variable);

@@ -7,8 +7,16 @@ struct data_place {
 	const struct mapping *mapping; /* valid until the next record; NULL: nothing is mapped */
 	struct image *image;           /* the file, also for the anonymous part of its .bss */
 	const struct symbol *variable; /* may be NULL */
-	uint64_t linked_address;       /* in the file's own addresses; 0 if unknown */
+	uint64_t linked_address;       /* in the file's own addresses */
+	bool is_linked;                /* false: that is unknown */
 };
+
+/* Page faults and clocks have the field too, with nothing in it. */
+static inline bool event_has_data_source(const struct recorded_event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_DATA_SRC &&
+	       event->attr.type != PERF_TYPE_SOFTWARE;
+}
 
 static inline bool is_kernel_address(uint64_t address)
 {

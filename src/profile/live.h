@@ -1,0 +1,33 @@
+/* A profile of what is running now, whose old samples fade. */
+#pragma once
+
+#include <poll.h>
+
+#include "profile/profile.h"
+#include "sample/sampler.h"
+
+/* All zeros is a closed one. */
+struct live_profile {
+	struct recording_info info;
+	struct sampler *sampler;
+	struct order *order;
+	struct resolver *resolver;
+	struct profile *profile;
+	size_t waiting_bytes;
+	bool discards;     /* samples are dropped, and the profile stays as it is */
+	uint64_t received; /* samples since the start */
+};
+
+/* Two steps, so that the options can depend on live->info. */
+MUST_CHECK struct tacho_error *live_profile_open(struct live_profile *live,
+						 const struct sampler_setup *setup);
+MUST_CHECK struct tacho_error *live_profile_start(struct live_profile *live,
+						  const struct resolver_options *resolver,
+						  const struct profile_options *profile);
+void live_profile_close(struct live_profile *live);
+
+/* Empties the rings until a descriptor is ready or the time is up. No bucket goes meanwhile. */
+MUST_CHECK struct tacho_error *live_profile_wait(struct live_profile *live, struct pollfd *fds,
+						 size_t count, int timeout_ms);
+/* Scales the old samples by a factor from 0 to 1, and adds the new ones. */
+MUST_CHECK struct tacho_error *live_profile_update(struct live_profile *live, double decay);

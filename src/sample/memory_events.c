@@ -1,0 +1,215 @@
+#include "sample/memory_events.h"
+
+#include "base/text.h"
+#include "perfdata/data_source.h"
+
+#include <inttypes.h>
+
+enum {
+	USUAL_LEAST_LATENCY = 30,
+	IBS_LEAST_THRESHOLD = 128,
+	IBS_MOST_THRESHOLD = 2048,
+	EVERY_ACCESS = ACCESS_LOAD | ACCESS_STORE
+};
+
+struct tacho_error *memory_accesses_parse(const char *text, unsigned *accesses)
+{
+	AUTO(arena_free) struct arena arena = {0};
+	AUTO_VEC string_vec words = {0};
+	unsigned found = 0;
+	bool known = true;
+
+	TRY(text_split(&arena, text, ",", &words));
+	VEC_FOREACH(word, &words) {
+		if (text_equal_nocase(*word, "load") || text_equal_nocase(*word, "loads"))
+			found |= ACCESS_LOAD;
+		else if (text_equal_nocase(*word, "store") || text_equal_nocase(*word, "stores"))
+			found |= ACCESS_STORE;
+		else
+			known = false;
+	}
+	if (!known || !found)
+		return error_hint(error_new("'%s' is not a type of memory access", text),
+				  "give load, store or load,store");
+	*accesses = found;
+	return NULL;
+}
+
+static struct tacho_error *add(struct memory_events *list, struct memory_event event)
+{
+	TRY_ALLOC(event.text);
+	return VEC_PUSH(&list->events, event);
+}
+
+static struct tacho_error *has_alias(struct pmu *pmu, const char *name, bool *found)
+{
+	struct pmu_alias alias;
+
+	TRY(pmu_find_alias(pmu, name, &alias));
+	*found = alias.name;
+	return NULL;
+}
+
+/* Sets *term to ",NAME=CYCLES", or to "" if the PMU has no such term. */
+static struct tacho_error *threshold_term(struct pmu *pmu, const char *name, uint64_t cycles,
+					  struct arena *arena, const char **term)
+{
+	const struct pmu_format *format;
+
+	TRY(pmu_find_format(pmu, name, &format));
+	if (format && cycles > pmu_format_limit(format))
+		return error_new("--ldlat: %s takes at most %" PRIu64 " cycles", pmu->name,
+				 pmu_format_limit(format));
+	TRY_ALLOC(*term = format ? arena_format(arena, ",%s=%" PRIu64, name, cycles) : "");
+	return NULL;
+}
+
+static uint64_t least_latency(const struct memory_request *request)
+{
+	return request->has_least_latency ? request->least_latency : USUAL_LEAST_LATENCY;
+}
+
+/* Intel's and POWER's core PMUs. From Sapphire Rapids on, sources are right only under a leader. */
+static struct tacho_error *add_core(struct pmu *pmu, const struct memory_request *request,
+				    struct memory_events *list)
+{
+	struct arena *arena = &list->arena;
+	const char *name = pmu->name, *term;
+	bool loads, stores, leader;
+
+	TRY(has_alias(pmu, "mem-loads", &loads));
+	TRY(has_alias(pmu, "mem-stores", &stores));
+	TRY(has_alias(pmu, "mem-loads-aux", &leader));
+	if (loads) {
+		TRY(threshold_term(pmu, "ldlat", least_latency(request), arena, &term));
+		const char *text =
+			leader ? arena_format(arena, "{%s/mem-loads-aux/,%s/mem-loads%s/}:P", name,
+					      name, term)
+			       : arena_format(arena, "%s/mem-loads%s/P", name, term);
+		TRY(add(list, (struct memory_event){"ldlat-loads", text, ACCESS_LOAD, *term}));
+	}
+	return stores ? add(list,
+			    (struct memory_event){"ldlat-stores",
+						  arena_format(arena, "%s/mem-stores/P", name),
+						  ACCESS_STORE})
+		      : NULL;
+}
+
+/* Before Zen 6 the hardware samples both privilege levels, and the driver can drop one. */
+static struct tacho_error *add_ibs(struct pmu *pmu, const struct memory_request *request,
+				   struct memory_events *list)
+{
+	uint64_t has_threshold = 0, filters_itself = 0;
+	const struct pmu_format *filter = NULL;
+	const char *term = "";
+
+	pmu_capability(pmu, "ldlat", &has_threshold);
+	pmu_capability(pmu, "addr_bit63_filter", &filters_itself);
+	if (has_threshold && request->least_latency) {
+		if (request->least_latency < IBS_LEAST_THRESHOLD ||
+		    request->least_latency > IBS_MOST_THRESHOLD)
+			return error_new("--ldlat: %s takes %d to %d cycles", pmu->name,
+					 IBS_LEAST_THRESHOLD, IBS_MOST_THRESHOLD);
+		TRY(threshold_term(pmu, "ldlat", request->least_latency, &list->arena, &term));
+	}
+	if (request->one_privilege && !filters_itself)
+		TRY(pmu_find_format(pmu, "swfilt", &filter));
+	const char *terms = arena_format(&list->arena, "%s%s", term, filter ? ",swfilt=1" : "");
+	TRY_ALLOC(terms);
+	return add(list, (struct memory_event){"mem-ldst",
+					       arena_format(&list->arena, "%s/%s/", pmu->name,
+							    terms + (*terms == ',')),
+					       EVERY_ACCESS, *term});
+}
+
+static struct tacho_error *add_spe(struct pmu *pmu, const struct memory_request *request,
+				   struct memory_events *list)
+{
+	static const struct memory_event kinds[] = {
+		{"spe-load", "load_filter=1", ACCESS_LOAD, true},
+		{"spe-store", "store_filter=1", ACCESS_STORE, false},
+		{"spe-ldst", "load_filter=1,store_filter=1", EVERY_ACCESS, true},
+	};
+	const char *term;
+
+	TRY(threshold_term(pmu, "min_latency", least_latency(request), &list->arena, &term));
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		struct memory_event event = kinds[i];
+
+		event.text = arena_format(&list->arena, "%s/ts_enable=1,%s%s%s/", pmu->name,
+					  request->physical_addresses ? "pa_enable=1," : "",
+					  event.text, event.has_threshold ? term : "");
+		TRY(add(list, event));
+	}
+	return NULL;
+}
+
+struct tacho_error *memory_events_find(struct machine *machine,
+				       const struct memory_request *request,
+				       struct memory_events *list)
+{
+	const string_vec *names;
+	const pmu_vec *cores;
+	struct pmu *pmu;
+
+	TRY(machine_pmu_names(machine, &names));
+	VEC_FOREACH(name, names) {
+		bool is_ibs = text_equal(*name, "ibs_op");
+
+		if (!is_ibs && !text_starts_with(*name, "arm_spe"))
+			continue;
+		TRY(machine_find_pmu(machine, *name, &pmu));
+		if (pmu)
+			TRY(is_ibs ? add_ibs(pmu, request, list) : add_spe(pmu, request, list));
+	}
+	if (list->events.count)
+		return NULL;
+	TRY(machine_core_pmus(machine, &cores));
+	VEC_FOREACH(core, cores)
+		TRY(add_core(*core, request, list));
+	return NULL;
+}
+
+void memory_events_free(struct memory_events *list)
+{
+	VEC_FREE(&list->events);
+	arena_free(&list->arena);
+}
+
+static bool has_exactly(const struct memory_events *list, unsigned accesses)
+{
+	VEC_FOREACH(event, &list->events)
+		if (event->accesses == accesses)
+			return true;
+	return false;
+}
+
+static const char *plural(unsigned access)
+{
+	return access == ACCESS_LOAD ? "loads" : "stores";
+}
+
+struct tacho_error *memory_events_choose(const struct memory_events *list, unsigned accesses,
+					 const struct notes *notes, string_vec *texts)
+{
+	bool exact = has_exactly(list, accesses);
+	unsigned covered = 0;
+
+	VEC_FOREACH(event, &list->events) {
+		if (exact ? event->accesses != accesses : !(event->accesses & accesses))
+			continue;
+		covered |= event->accesses;
+		TRY(VEC_PUSH(texts, event->text));
+	}
+	if (!covered)
+		return error_hint(error_new("this machine cannot sample %s", plural(accesses)),
+				  "'-e list' shows what it can");
+	if (accesses & ~covered)
+		note(notes, "this machine cannot sample %s, so only %s are recorded",
+		     plural(accesses & ~covered), plural(covered));
+	if (covered & ~accesses)
+		note(notes,
+		     "this machine cannot sample %s alone; 'tacho mem -t %s report' keeps to them",
+		     plural(accesses), accesses == ACCESS_LOAD ? "load" : "store");
+	return NULL;
+}
