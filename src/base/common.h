@@ -64,6 +64,13 @@ static inline int take_fd(int *fd)
 	return taken;
 }
 
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	/* Without an effect of its own, gcc drops a function that only prefetches. */
+	__asm__ volatile("");
+}
+
 static inline uint64_t align_up(uint64_t value, uint64_t multiple)
 {
 	return (value + multiple - 1) / multiple * multiple;

@@ -50,7 +50,7 @@ static inline uint32_t *map_find(const struct map *map, uint64_t key)
 static inline void map_prefetch(const struct map *map, uint64_t key)
 {
 	if (map->count)
-		__builtin_prefetch(&map->slots[map_home(map, key)]);
+		prefetch(&map->slots[map_home(map, key)]);
 }
 
 /* Adds the key, or replaces its value. */

@@ -91,7 +91,7 @@ void intern_prefetch(const struct interner *table, const struct interned *keys, 
 	}
 	for (size_t i = 0; i < count; i++) {
 		likely_ids[i] = (uint32_t)hash_bytes(keys[i].bytes, keys[i].size);
-		__builtin_prefetch(&table->slots[likely_ids[i] & mask]);
+		prefetch(&table->slots[likely_ids[i] & mask]);
 	}
 	for (size_t i = 0; i < count; i++) {
 		size_t index = likely_ids[i] & mask;
@@ -100,11 +100,11 @@ void intern_prefetch(const struct interner *table, const struct interned *keys, 
 			index = (index + 1) & mask;
 		likely_ids[i] = table->slots[index].id_plus_one - 1;
 		if (likely_ids[i] != UINT32_MAX)
-			__builtin_prefetch(&table->keys.items[likely_ids[i]]);
+			prefetch(&table->keys.items[likely_ids[i]]);
 	}
 	for (size_t i = 0; i < count; i++)
 		if (likely_ids[i] != UINT32_MAX)
-			__builtin_prefetch(table->keys.items[likely_ids[i]].bytes);
+			prefetch(table->keys.items[likely_ids[i]].bytes);
 }
 
 void interner_free(struct interner *table)

@@ -11,16 +11,19 @@
 static inline size_t count_keys_up_to(const void *items, size_t count, size_t item_size,
 				      size_t key_offset, uint64_t key)
 {
+	const char *keys = count ? (const char *)items + key_offset : NULL;
 	size_t low = 0;
 
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
+	/* The comparisons cannot be predicted, so none is a branch, and both outcomes are fetched.
+	 */
+	while (count) {
+		size_t half = count / 2;
 
-		if (*(const uint64_t *)((const char *)items + middle * item_size + key_offset) <=
-		    key)
-			low = middle + 1;
-		else
-			count = middle;
+		prefetch(keys + (low + half / 2) * item_size);
+		prefetch(keys + (low + half + half / 2) * item_size);
+		low += *(const uint64_t *)(keys + (low + half) * item_size) <= key ? count - half
+										   : 0;
+		count = half;
 	}
 	return low;
 }

@@ -1,8 +1,8 @@
 #include "catalog/compile.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "catalog/built_in.h"
 #include "catalog/catalog.h"
 
 /* What the entries of a file, or the copies of one entry, inherit. */
@@ -270,7 +270,7 @@ static struct tacho_error *visit_entry(void *context, const struct source_entry 
 
 static struct tacho_error *include(struct scope *scope, const char *name)
 {
-	for (const struct built_in_file *file = built_in_files; file->name; file++)
+	for (const struct embedded_file *file = catalog_files; file->name; file++)
 		if (text_equal(file->name + strlen("catalog/"), name))
 			return source_walk(file->name, file->text, scope->compiler->strict,
 					   visit_entry, scope);

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "cli/output_file.h"
 #include "cli/recording_options.h"
 #include "symbol/archive.h"
 
@@ -58,6 +59,7 @@ static struct tacho_error *pack(struct invocation *call, struct arguments *argum
 	if (text_equal(input, "-"))
 		return error_hint(error_new("a pipe cannot be packed"),
 				  "save it first, as with 'tacho repair - FILE'");
+	TRY(refuse_same_file(input, path));
 	arguments->recording.resolver.stacks = true;
 	TRY(open_recording(&arguments->recording, call->notes, &replay));
 	TRY(start_recording_replay(&arguments->recording, call->notes, &replay));

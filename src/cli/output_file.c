@@ -39,4 +39,16 @@ void output_file_close(struct output_file *file)
 	if (file->is_open)
 		draft_file_close(&file->draft);
 	out_free(&file->own);
+	*file = (struct output_file){0};
+}
+
+struct tacho_error *refuse_same_file(const char *input, const char *output)
+{
+	struct stat read, written;
+
+	if (!output || stat(input, &read) < 0 || stat(output, &written) < 0 ||
+	    read.st_ino != written.st_ino || read.st_dev != written.st_dev)
+		return NULL;
+	return error_hint(error_new("%s is the recording itself", output),
+			  "name another file to write");
 }

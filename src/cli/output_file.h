@@ -17,3 +17,6 @@ MUST_CHECK struct tacho_error *output_file_open(const struct invocation *call, c
 						struct output_file *file);
 MUST_CHECK struct tacho_error *output_file_commit(struct output_file *file);
 void output_file_close(struct output_file *file);
+
+/* Fails if writing `output`, which may be NULL, would destroy the input. */
+MUST_CHECK struct tacho_error *refuse_same_file(const char *input, const char *output);

@@ -200,9 +200,12 @@ static bool decode_trailer(const struct record *record, struct sample *sample)
 
 bool record_decode_sample(const struct record *record, struct sample *sample)
 {
-	static const struct sample blank = {.pid = -1, .tid = -1, .cpu = -1};
+	/* Hiding the size gets the C library's memset, which is several times as fast as gcc's. */
+	size_t size = sizeof(*sample);
 
-	*sample = blank;
+	__asm__("" : "+r"(size));
+	memset(sample, 0, size);
+	sample->pid = sample->tid = sample->cpu = -1;
 	if (!record->event)
 		return false;
 	const struct event_attr *attr = &record->event->attr;

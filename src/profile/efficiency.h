@@ -20,8 +20,9 @@ MUST_CHECK struct tacho_error *efficiency_build(struct efficiency *efficiency,
 void efficiency_free(struct efficiency *efficiency);
 
 /*
- * Each takes a row_values() of either histogram. Shares are percentages of everything. Time and IPC
- * are for one core type or WHOLE_VIEW, and include callees where the histograms count children.
+ * Each takes the values of a row of either histogram. Shares are percentages of everything. Time
+ * and IPC are for one core type or WHOLE_VIEW, and include callees where the histograms count
+ * children.
  */
 double efficiency_instructions(const struct efficiency *efficiency, const uint64_t *row,
 			       bool with_children);

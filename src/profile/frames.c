@@ -155,10 +155,11 @@ static inline size_t map_of(const struct place *place)
 	return first_map_of(place) + 2 * place->with_inlines + place->is_return;
 }
 
-void frames_prefetch(const struct frames *frames, const struct place *place)
+void frames_prefetch(const struct frames *frames, const struct place *place, uint64_t address)
 {
 	if (map_of(place) < frames->by_position.count)
-		map_prefetch(&frames->by_position.items[map_of(place)], place_position(place));
+		map_prefetch(&frames->by_position.items[map_of(place)],
+			     place_position(place) - place->address + address);
 }
 
 static struct tacho_error *resolve_place(struct frames *frames, const struct place *place,

@@ -66,8 +66,8 @@ static inline uint64_t place_position(const struct place *place)
 /* With inlines, the result is the innermost of a chain of frames. `named` may be NULL. */
 MUST_CHECK struct tacho_error *frames_find(struct frames *frames, const struct place *place,
 					   uint32_t *frame, bool *named);
-/* Speeds up a frames_find that follows shortly. */
-void frames_prefetch(const struct frames *frames, const struct place *place);
+/* Speeds up a frames_find that follows shortly, of another address in the same mapping. */
+void frames_prefetch(const struct frames *frames, const struct place *place, uint64_t address);
 void frames_free(struct frames *frames);
 
 static inline const struct function *frame_function(const struct frames *frames, uint32_t frame)

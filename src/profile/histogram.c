@@ -63,7 +63,8 @@ static struct tacho_error *find_row(struct builder *builder, uint32_t frame, siz
 				  ((size_t)id + 1) * histogram->view->member_count));
 		TRY(VEC_PUSH(&builder->last_bucket, 0));
 		TRY(VEC_PUSH(&histogram->rows,
-			     (struct row){.id = id,
+			     (struct row){.values = interned_bytes(&histogram->row_keys, id),
+					  .id = id,
 					  .frame = frame,
 					  .distance_from_root =
 						  (uint32_t)(builder->bucket.depth - position)}));

@@ -53,7 +53,8 @@ struct occurrence {
 };
 
 struct row {
-	uint32_t id;               /* for row_values() and row_cells(); sorting leaves it alone */
+	const uint64_t *values;    /* one for each of the histogram's keys */
+	uint32_t id;               /* for row_cells(); sorting leaves it alone */
 	uint32_t frame;            /* one of its frames */
 	uint32_t first_occurrence; /* + 1, or 0 */
 	uint32_t distance_from_root;
@@ -83,12 +84,6 @@ DEFINE_AUTO(struct histogram, histogram_destroy)
 
 /* Numbers descend and keys ascend. Ties keep the usual order. */
 void histogram_sort(struct histogram *histogram, const struct column *order, size_t count);
-
-/* One for each of options.keys. */
-static inline const uint64_t *row_values(const struct histogram *histogram, const struct row *row)
-{
-	return interned_bytes(&histogram->row_keys, row->id);
-}
 
 /* One for each member of the view. */
 static inline struct cell *row_cells(const struct histogram *histogram, const struct row *row)

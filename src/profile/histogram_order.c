@@ -71,7 +71,7 @@ static int compare_key(const struct histogram *histogram, size_t index, const st
 		       const struct row *b)
 {
 	const struct sort_key *key = histogram->options.keys.items[index];
-	uint64_t first = row_values(histogram, a)[index], second = row_values(histogram, b)[index];
+	uint64_t first = a->values[index], second = b->values[index];
 
 	return first == second || !key->compare ? COMPARE(first, second)
 						: key->compare(histogram->profile, first, second);

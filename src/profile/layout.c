@@ -179,9 +179,7 @@ void column_text(const struct histogram *histogram, const struct row *row,
 	if (column->kind == COLUMN_KEY) {
 		column->key->format(
 			histogram->profile,
-			row_values(histogram,
-				   row)[key_list_find(&histogram->options.keys, column->key)],
-			out);
+			row->values[key_list_find(&histogram->options.keys, column->key)], out);
 	} else if (column_is_share(column)) {
 		out_percent(out, row_share(histogram, row, column));
 	} else {

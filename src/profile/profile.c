@@ -105,7 +105,7 @@ struct tacho_error *profile_flush(struct profile *profile)
 		intern_prefetch(&profile->bucket_keys, keys, count, buckets);
 	for (size_t i = 0; count > 1 && i < count; i++)
 		if (buckets[i] < profile->buckets.count)
-			__builtin_prefetch(&profile->buckets.items[buckets[i]]);
+			prefetch(&profile->buckets.items[buckets[i]]);
 	for (size_t i = 0; i < count; i++) {
 		TRY(intern(&profile->bucket_keys, keys[i].bytes, keys[i].size, &buckets[i]));
 		TRY(VEC_EXTEND_TO(&profile->buckets, (size_t)buckets[i] + 1));

@@ -90,14 +90,13 @@ static void count_stack(struct trust *trust, const struct unwound_stack *unwound
 
 /* A ring's next sample most often lies in the same mapping. A wrong guess costs nothing. */
 static inline void prefetch_upcoming(const struct resolver *resolver, const struct sample *sample,
-				     struct place place)
+				     const struct place *place)
 {
 	size_t ip_word = sample->event->attr.sample_type & PERF_SAMPLE_IDENTIFIER ? 2 : 1;
 
 	if (!resolver->upcoming || resolver->upcoming->size <= 8 * ip_word + 8)
 		return;
-	place.address = ((const uint64_t *)resolver->upcoming)[ip_word];
-	frames_prefetch(&resolver->frames, &place);
+	frames_prefetch(&resolver->frames, place, ((const uint64_t *)resolver->upcoming)[ip_word]);
 }
 
 static inline struct tacho_error *resolve_leaf(struct resolver *resolver,
@@ -113,7 +112,7 @@ static inline struct tacho_error *resolve_leaf(struct resolver *resolver,
 	/* Where lines do not matter, the leaf can share the stack's first lookup. */
 	place.with_inlines =
 		options->stacks && options->inlines && options->detail != DETAIL_ADDRESS;
-	prefetch_upcoming(resolver, sample, place);
+	prefetch_upcoming(resolver, sample, &place);
 	TRY(frames_find(&resolver->frames, &place, &resolved->leaf, &named));
 	while (named && place.with_inlines &&
 	       resolver->frames.frames.items[resolved->leaf].caller != NO_FRAME)

@@ -75,10 +75,15 @@ static void try_path(struct search *search, const char *path)
 	}
 	int cause = tacho_error_errno(error);
 
-	object_tried(search->object, path,
-		     cause == ENOENT   ? NULL
-		     : cause == EACCES ? "no permission"
-				       : "not an ELF file");
+	/* For the many places of debug files that do not exist, their folder says enough. */
+	const char *folder = search->wants_debug ? strstr(path, DEBUG_FOLDER) : NULL;
+	if (cause != ENOENT || !search->wants_debug)
+		object_tried(search->object, path,
+			     cause == ENOENT   ? NULL
+			     : cause == EACCES ? "no permission"
+					       : "not an ELF file");
+	else
+		object_tried(search->object, folder ? DEBUG_FOLDER : "the file's own folder", NULL);
 	search->failure = error_unless_optional(error);
 }
 
@@ -160,6 +165,22 @@ static bool has_other_generation(const char *path, uint64_t recorded)
 	       (uint32_t)generation != (uint32_t)recorded;
 }
 
+static bool stat_folder_of(const char *path, struct stat *status)
+{
+	char folder[PATH_MAX];
+
+	snprintf(folder, sizeof(folder), "%.*s.", (int)(path_base_name(path) - path), path);
+	return stat(folder, status) == 0;
+}
+
+static bool are_in_one_folder(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat_folder_of(a, &first) && stat_folder_of(b, &second) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 /* Without a build ID, any sign that the file is another one counts against it. */
 static const char *judge_by_history(const struct search *search, const struct elf_file *file)
 {
@@ -167,13 +188,19 @@ static const char *judge_by_history(const struct search *search, const struct el
 	const struct object_key *key = &search->object->key;
 	uint64_t finished_at = symbolizer->options.finished_at;
 
-	if (!key->inode && symbolizer->host == SAMENESS_DIFFERENT &&
-	    symbolizer->release == SAMENESS_DIFFERENT)
+	bool is_foreign =
+		symbolizer->host == SAMENESS_DIFFERENT && symbolizer->release == SAMENESS_DIFFERENT;
+
+	/* Another machine's inodes say nothing, but a file beside the recording came with it. */
+	if (is_foreign &&
+	    !are_in_one_folder(file->path,
+			       symbolizer->options.path ? symbolizer->options.path : "."))
 		return "recorded on another machine, with no build ID";
-	if (key->inode && (key->inode != file->status.st_ino ||
-			   has_other_generation(file->path, key->generation)))
+	if (!is_foreign && key->inode &&
+	    (key->inode != file->status.st_ino ||
+	     has_other_generation(file->path, key->generation)))
 		return "not the file that was recorded";
-	if (finished_at && file_time(&file->status.st_mtim) > finished_at)
+	if (!is_foreign && finished_at && file_time(&file->status.st_mtim) > finished_at)
 		return "changed since the recording";
 	return NULL;
 }

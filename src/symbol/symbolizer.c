@@ -24,6 +24,7 @@ void symbolizer_options_describe(struct symbolizer_options *options,
 	if (path && !text_equal(path, "-") && stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
 		options->finished_at = file_time(&status.st_mtim);
 		options->owner = status.st_uid;
+		options->path = path;
 	}
 }
 

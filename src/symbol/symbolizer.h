@@ -24,6 +24,7 @@ struct symbolizer_options {
 	uint64_t first_sample_time; /* tells it from other recordings */
 	uint64_t finished_at;       /* nanoseconds on the wall clock */
 	uint32_t owner;             /* of the file */
+	const char *path;           /* of the file; may be NULL */
 	bool monotonic_times;       /* its times are CLOCK_MONOTONIC's, as jitdump's are */
 };
 

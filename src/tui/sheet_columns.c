@@ -78,7 +78,7 @@ struct tacho_error *sheet_choose_columns(struct sheet *sheet)
 double sheet_value(const struct sheet *sheet, const struct row *row,
 		   const struct sheet_column *column)
 {
-	const uint64_t *values = row_values(sheet->histogram, row);
+	const uint64_t *values = row->values;
 	const struct efficiency *efficiency = &sheet->efficiency;
 
 	switch (column->figure) {

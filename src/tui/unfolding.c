@@ -113,8 +113,7 @@ struct tacho_error *unfolding_build(struct unfolding *unfolding, struct sheet *s
 	VEC_FOREACH(row, &histogram->rows) {
 		struct unfolded_line line = {
 			LINE_ROW, row, row->frame,
-			hash_bytes(row_values(histogram, row),
-				   histogram->options.keys.count * sizeof(uint64_t)),
+			hash_bytes(row->values, histogram->options.keys.count * sizeof(uint64_t)),
 			row_prominence(histogram, row)};
 		enum fold fold =
 			fold_of(unfolding, &line, inherited_fold(unfolding->deep, line.share));

@@ -57,25 +57,51 @@ static struct tacho_error *apply_given_widths(struct table *table)
 	return NULL;
 }
 
+/* Rows are in no order in memory, so their values are fetched some way ahead. */
+static void fetch_ahead(const struct histogram *histogram, const struct row *row)
+{
+	enum { DISTANCE = 8 };
+	const struct row *ahead =
+		row + MIN(histogram->rows.items + histogram->rows.count - 1 - row, DISTANCE);
+
+	prefetch(ahead->values);
+	prefetch(row_cells(histogram, ahead));
+}
+
+/* Each value is formatted once. */
+static struct tacho_error *widen_for_values(struct table *table, const struct column *column,
+					    size_t *width)
+{
+	int key = key_list_find(&table->histogram->options.keys, column->key);
+	AUTO(map_free) struct map seen = {0};
+	size_t shown = 0;
+
+	VEC_FOREACH(row, &table->histogram->rows) {
+		fetch_ahead(table->histogram, row);
+		if (!report_shows_row(table->report, table->histogram, row))
+			continue;
+		if (!map_find(&seen, row->values[key])) {
+			size_t needed = terminal_text_width(cell_text(table, row, column));
+
+			*width = MAX(*width, needed);
+			TRY(map_put(&seen, row->values[key], 0));
+		}
+		if (++shown == table->style->row_limit)
+			break;
+	}
+	return NULL;
+}
+
 static struct tacho_error *measure_columns(struct table *table)
 {
 	VEC_FOREACH(column, &table->columns) {
 		size_t width = column->kind == COLUMN_KEY ? 0
 			       : column_is_share(column)  ? SHARE_WIDTH
 							  : COUNT_WIDTH;
-		size_t shown = 0;
 
 		width = MAX(width, terminal_text_width(cell_text(table, NULL, column)));
-		VEC_FOREACH(row, &table->histogram->rows) {
-			if (column->kind != COLUMN_KEY || table->style->separator ||
-			    !report_shows_row(table->report, table->histogram, row))
-				continue;
-			size_t needed = terminal_text_width(cell_text(table, row, column));
-
-			width = MAX(width, needed);
-			if (++shown == table->style->row_limit)
-				break;
-		}
+		if (column->kind == COLUMN_KEY && !table->style->separator)
+			TRY(widen_for_values(table, column, &width));
 		TRY(VEC_PUSH(&table->widths, (int)MIN(width, WIDTH_LIMIT)));
 	}
 	return table->style->widths ? apply_given_widths(table) : NULL;
@@ -173,6 +199,7 @@ struct tacho_error *print_report_table(struct out *out, const struct report *rep
 	if (!style->quiet)
 		print_headers(&table);
 	VEC_FOREACH(row, &histogram->rows) {
+		fetch_ahead(histogram, row);
 		if (!report_shows_row(report, histogram, row))
 			continue;
 		if (style->separator)
