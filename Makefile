@@ -5,7 +5,8 @@ CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 export CMAKE_GENERATOR ?= Ninja
 
-configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+FAST_START ?= ON
+configure = cmake -S . -B $(BUILD) --log-level=WARNING -DTACHO_FAST_START=$(FAST_START) $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
 .PHONY: all run test lint install package clean
@@ -34,6 +35,8 @@ lint:
 install: all
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
 
+# A package follows the system's updates of its libraries.
+package: FAST_START = OFF
 package: all
 	@scripts/install-packages package
 	$(compile) --target package

@@ -6,7 +6,7 @@ if(NOT TARGET tacho::tacho)
   find_package(tacho 1.0 REQUIRED)
 endif()
 
-foreach(name print_stacks)
+foreach(name count_region print_stacks)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE tacho::tacho)
 endforeach()

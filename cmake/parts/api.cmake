@@ -13,7 +13,8 @@ set_target_properties(tacho_shared PROPERTIES EXPORT_NAME tacho LINK_DEPENDS ${v
 add_custom_command(OUTPUT libtacho.o DEPENDS tacho_internal VERBATIM
   COMMAND ${CMAKE_LINKER} -r -o libtacho.o
     --whole-archive $<TARGET_FILE:tacho_internal> --no-whole-archive ${IBERTY}
-  COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard --keep-global-symbol=tacho_* libtacho.o)
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard --keep-global-symbol=tacho_*
+    --remove-section=.gnu.*lto_* libtacho.o)
 add_library(tacho_static STATIC ${CMAKE_BINARY_DIR}/libtacho.o)
 set(TACHO_STATIC_LIBRARIES ${LINKED_LIBRARIES} ${CMAKE_DL_LIBS} m pthread)
 target_link_libraries(tacho_static INTERFACE ${TACHO_STATIC_LIBRARIES})

@@ -2,6 +2,7 @@
 #ifndef TACHO_TACHO_H
 #define TACHO_TACHO_H
 
+#include <tacho/counters.h>
 #include <tacho/error.h>
 #include <tacho/recording.h>
 

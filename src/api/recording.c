@@ -31,8 +31,7 @@ struct tacho_error *tacho_recording_open(const char *path,
 	struct tacho_recording_options wanted = {0};
 
 	TRY(options_copy(options, &wanted, sizeof(wanted)));
-	if (wanted.flags & ~(uint64_t)KNOWN_FLAGS)
-		return error_new("a flag is set that libtacho " TACHO_VERSION " lacks");
+	TRY(options_check_flags(wanted.flags, KNOWN_FLAGS));
 
 	AUTO(tacho_recording_close_p) struct tacho_recording *opened = calloc(1, sizeof(*opened));
 	TRY_ALLOC(opened);

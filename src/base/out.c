@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -93,83 +94,110 @@ void out_padded(struct out *out, const char *text, int width)
 	write_padded(out, text, (long)strlen(text), width);
 }
 
-/* A number is built backwards from the middle of a buffer that is already full of its padding. */
-enum { NUMBER_ROOM = 24 };
+enum { NUMBER_ROOM = 32 };
 
-struct number_text {
-	char bytes[2 * NUMBER_ROOM];
-	char *start;
-};
-
-static inline void format_number(struct number_text *text, uint64_t value, unsigned base, char pad)
+static inline int count_digits(uint64_t value)
 {
-	char *next = text->bytes + NUMBER_ROOM;
+	int count = 1;
 
-	memset(text->bytes, pad, sizeof(text->bytes));
-	do
-		*--next = "0123456789abcdef"[value % base];
-	while (value /= base);
-	text->start = next;
+	for (; value >= 10000; value /= 10000)
+		count += 4;
+	return count + (value >= 10) + (value >= 100) + (value >= 1000);
 }
 
-static inline void write_number(struct out *out, const struct number_text *text, int width)
+static inline void write_digits(char *end, uint64_t value)
 {
-	const char *end = text->bytes + NUMBER_ROOM;
-	long length = end - text->start;
+	static const char pairs[] =
+		"0001020304050607080910111213141516171819202122232425262728293031323334353637383940"
+		"4142434445464748495051525354555657585960616263646566676869707172737475767778798081"
+		"828384858687888990919293949596979899";
 
-	if (UNLIKELY(width < 0 || width > NUMBER_ROOM ||
-		     out->capacity - out->length <= NUMBER_ROOM)) {
-		out_repeat(out, *end, width - length);
-		write_padded(out, text->start, length, MIN(width, 0));
+	for (; value >= 100; value /= 100)
+		memcpy(end -= 2, &pairs[2 * (value % 100)], 2);
+	if (value >= 10)
+		memcpy(end - 2, &pairs[2 * value], 2);
+	else
+		end[-1] = (char)('0' + value);
+}
+
+/* Numbers are written in place: reading back what was just stored byte by byte stalls the CPU. */
+static inline bool fits_in_place(const struct out *out, int width)
+{
+	return width >= 0 && width <= NUMBER_ROOM && out->capacity - out->length > NUMBER_ROOM;
+}
+
+static inline void write_decimal(struct out *out, uint64_t value, bool negative, char pad,
+				 int width)
+{
+	int length = count_digits(value) + negative;
+	bool in_place = fits_in_place(out, width);
+	char spare[NUMBER_ROOM], *start = in_place ? out->bytes + out->length : spare;
+	int whole = in_place ? MAX(length, width) : length;
+
+	memset(start, pad, NUMBER_ROOM);
+	write_digits(start + whole, value);
+	if (negative)
+		start[whole - length] = '-';
+	if (in_place) {
+		out->length += (size_t)whole;
 		return;
 	}
-	/* A copy of fixed size needs no call. */
-	length = MAX(length, width);
-	memcpy(out->bytes + out->length, end - length, NUMBER_ROOM);
-	out->length += (size_t)length;
+	out_repeat(out, pad, width - length);
+	write_padded(out, spare, length, MIN(width, 0));
 }
 
 void out_u64(struct out *out, uint64_t value, int width)
 {
-	struct number_text text;
-
-	format_number(&text, value, 10, ' ');
-	write_number(out, &text, width);
+	write_decimal(out, value, false, ' ', width);
 }
 
 void out_i64(struct out *out, int64_t value, int width)
 {
-	struct number_text text;
-
-	format_number(&text, value < 0 ? -(uint64_t)value : (uint64_t)value, 10, ' ');
-	if (value < 0)
-		*--text.start = '-';
-	write_number(out, &text, width);
-}
-
-void out_hex(struct out *out, uint64_t value, int width)
-{
-	struct number_text text;
-
-	format_number(&text, value, 16, ' ');
-	write_number(out, &text, width);
+	write_decimal(out, value < 0 ? -(uint64_t)value : (uint64_t)value, value < 0, ' ', width);
 }
 
 void out_zero_padded(struct out *out, uint64_t value, int digits)
 {
-	struct number_text text;
+	write_decimal(out, value, false, '0', digits);
+}
 
-	format_number(&text, value, 10, '0');
-	write_number(out, &text, digits);
+/* Spreads the eight nibbles over eight bytes, and makes digits of them all at once. */
+static inline void write_eight_hex(char *place, uint64_t value)
+{
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+
+	value = (value & 0xffff0000) << 16 | (value & 0xffff);
+	value = (value << 8 | value) & UINT64_C(0x00ff00ff00ff00ff);
+	value = (value << 4 | value) & 0xf * ones;
+	value = htobe64(value + '0' * ones + ((value + 6 * ones) >> 4 & ones) * ('a' - '0' - 10));
+	memcpy(place, &value, sizeof(value));
+}
+
+void out_hex(struct out *out, uint64_t value, int width)
+{
+	int length = 16 - __builtin_clzll(value | 1) / 4;
+	bool in_place = fits_in_place(out, width + 16) && width >= 0;
+	char spare[NUMBER_ROOM], *start = in_place ? out->bytes + out->length : spare;
+	int padding = in_place ? MAX(width - length, 0) : 0;
+
+	memset(start, ' ', 16);
+	value <<= 4 * (16 - length);
+	write_eight_hex(start + padding, value >> 32);
+	write_eight_hex(start + padding + 8, value);
+	if (in_place)
+		out->length += (size_t)(padding + length);
+	else
+		write_padded(out, spare, length, width);
 }
 
 void out_full_hex(struct out *out, uint64_t value)
 {
-	struct number_text text;
+	char digits[16];
 
-	out_text(out, "0x");
-	format_number(&text, value, 16, '0');
-	write_number(out, &text, 16);
+	write_eight_hex(digits, value >> 32);
+	write_eight_hex(digits + 8, value);
+	out_bytes(out, "0x", 2);
+	out_bytes(out, digits, sizeof(digits));
 }
 
 /* A program that links the library may have set a locale with another decimal mark. */

@@ -50,7 +50,7 @@ static struct tacho_error *check_symbol(const struct annotate_arguments *argumen
 	const struct profile *profile = report->profile;
 	struct nearest nearest = {.wanted = arguments->symbol};
 
-	for (size_t i = 0; i < profile->buckets.count; i++)
+	for (size_t i = 0; i < profile->buckets.totals.count; i++)
 		if (is_wanted(arguments, frame_function(&profile->resolver->frames,
 							profile_bucket(profile, i).leaf)))
 			return NULL;

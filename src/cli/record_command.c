@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/escape.h"
 #include "base/text.h"
@@ -40,14 +39,10 @@ static void record_job_free(struct record_job *job)
 static struct tacho_error *settle(struct invocation *call, struct record_arguments *arguments)
 {
 	struct sampling_options *sampling = &arguments->sampling;
-	struct stat status;
 
 	call->quiet = arguments->quiet;
 	if (!arguments->recorder.path)
-		arguments->recorder.path =
-			fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode)
-				? "-"
-				: "perf.data";
+		arguments->recorder.path = "perf.data";
 	if (text_equal(arguments->recorder.path, "-") && isatty(STDOUT_FILENO))
 		return error_hint(error_new("a recording is not written to a terminal"),
 				  "pipe it into a command, or name a file with -o");

@@ -16,7 +16,7 @@ struct record_arguments {
 	struct event_arguments events;
 	struct target_spec target;
 	struct sampling_options sampling;
-	struct recorder_options recorder; /* a NULL path is perf.data, or a piped standard output */
+	struct recorder_options recorder; /* a NULL path is perf.data */
 	struct output_switching switching;
 	bool hybrid_merge; /* the default events include instructions */
 	enum choice time, mmap_build_ids;

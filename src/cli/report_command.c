@@ -231,7 +231,7 @@ static void explain_lack_of_samples(const struct report *report, const struct no
 {
 	const struct resolver *resolver = report->replay.resolver;
 
-	if (report->profile->buckets.count)
+	if (report->profile->buckets.totals.count)
 		return;
 	if (resolver->info->features[FEATURE_STAT].present)
 		note(notes,
@@ -260,7 +260,7 @@ static struct tacho_error *browse(struct tui *tui, const struct report_arguments
 	TRY(report_load(report, &(struct report_hooks){
 					&watch, variant->hooks.on_sample ? pass_sample_on : NULL,
 					show_progress}));
-	if (!variant->browse && !report->profile->buckets.count) {
+	if (!variant->browse && !report->profile->buckets.totals.count) {
 		explain_lack_of_samples(report, tui_notes(tui));
 		replay_state_trust(&report->replay, tui_notes(tui));
 		return NULL;

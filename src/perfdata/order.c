@@ -155,6 +155,18 @@ static void sift_down(struct run *heap, size_t count)
 	}
 }
 
+/* Far enough for a fetch from memory to end in time. */
+static inline const struct perf_event_header *look_ahead(const struct run *run)
+{
+	enum { RECORDS = 3 };
+	const struct entry *entry = (const struct entry *)run->next;
+
+	for (int i = 1; i < RECORDS && (const char *)entry + entry_size(&entry->header) < run->end;
+	     i++)
+		entry = (const struct entry *)((const char *)entry + entry_size(&entry->header));
+	return &entry->header;
+}
+
 bool order_next(struct order *order, struct record *record)
 {
 	struct run *first = order->heap.items;
@@ -167,7 +179,7 @@ bool order_next(struct order *order, struct record *record)
 	first->next += entry_size(&entry->header);
 	if (first->next < first->end) {
 		first->time = ((const struct entry *)first->next)->time;
-		record->upcoming = &((const struct entry *)first->next)->header;
+		record->upcoming = look_ahead(first);
 	} else {
 		release(order, first->block);
 		*first = order->heap.items[--order->heap.count];

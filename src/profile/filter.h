@@ -35,6 +35,16 @@ bool filter_covers(const struct filter *filter, const struct sample *sample);
 bool filter_accepts_thread(const struct filter *filter, const struct sample *sample,
 			   const char *comm);
 
+static inline bool filter_has_span(const struct filter *filter)
+{
+	return filter->cpus.count || filter->times.count;
+}
+
+static inline bool filter_has_threads(const struct filter *filter)
+{
+	return filter->pids.count || filter->tids.count || filter->comms.count;
+}
+
 static inline bool filter_has_functions(const struct filter *filter)
 {
 	return filter->dsos.count || filter->symbols.count || filter->symbol_part;

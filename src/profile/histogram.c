@@ -132,7 +132,7 @@ static struct tacho_error *add_buckets(struct builder *builder)
 {
 	const struct histogram *histogram = builder->histogram;
 
-	for (uint32_t i = 0; i < histogram->profile->buckets.count; i++) {
+	for (uint32_t i = 0; i < histogram->profile->buckets.totals.count; i++) {
 		builder->bucket = profile_bucket(histogram->profile, i);
 		int member = view_member_of(histogram->view, builder->bucket.event);
 

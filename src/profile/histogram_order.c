@@ -119,11 +119,53 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order ? order : COMPARE(a->id, b->id);
 }
 
+struct part {
+	struct ordering *ordering;
+	struct row *rows;
+	size_t count;
+};
+
+static struct tacho_error *sort_part(void *context)
+{
+	struct part *part = context;
+
+	if (part->count)
+		qsort_r(part->rows, part->count, sizeof(struct row), compare_rows, part->ordering);
+	return NULL;
+}
+
+/* Sorts a copy of the first half on a second thread, and merges it back. */
+static void sort_in_halves(struct part whole, struct row *spare)
+{
+	AUTO(worker_free) struct worker worker = {0};
+	struct part first = {whole.ordering,
+			     memcpy(spare, whole.rows, whole.count / 2 * sizeof(*spare)),
+			     whole.count / 2};
+	struct part second = {whole.ordering, whole.rows + first.count, whole.count - first.count};
+
+	worker_begin(&worker, sort_part, &first);
+	tacho_error_free(error_first(sort_part(&second), worker_wait(&worker)));
+	for (struct row *next = whole.rows; first.count; next++) {
+		struct part *least =
+			second.count && compare_rows(second.rows, first.rows, whole.ordering) < 0
+				? &second
+				: &first;
+
+		*next = *least->rows++;
+		least->count--;
+	}
+}
+
 void histogram_sort(struct histogram *histogram, const struct column *order, size_t count)
 {
+	enum { WORTH_A_THREAD = 16384 };
 	struct ordering ordering = {histogram, order, count};
+	struct part whole = {&ordering, histogram->rows.items, histogram->rows.count};
+	AUTO_FREE struct row *spare =
+		whole.count < WORTH_A_THREAD ? NULL : malloc(whole.count / 2 * sizeof(*spare));
 
-	if (histogram->rows.count)
-		qsort_r(histogram->rows.items, histogram->rows.count, sizeof(struct row),
-			compare_rows, &ordering);
+	if (spare)
+		sort_in_halves(whole, spare);
+	else
+		sort_part(&whole);
 }

@@ -53,9 +53,7 @@ void profile_destroy(struct profile *profile)
 	VEC_FOREACH(event, &profile->events)
 		pace_free(&event->pace);
 	VEC_FREE(&profile->events);
-	VEC_FREE(&profile->buckets);
-	VEC_FREE(&profile->queued_words);
-	interner_free(&profile->bucket_keys);
+	bucket_store_free(&profile->buckets);
 	interner_free(&profile->texts);
 	map_free(&profile->source_texts);
 	tracepoints_free(profile->tracepoints);
@@ -93,25 +91,7 @@ static struct tacho_error *add_events(struct profile *profile)
 
 struct tacho_error *profile_flush(struct profile *profile)
 {
-	const uint64_t *words = profile->queued_words.items;
-	struct interned *keys = profile->queued_keys;
-	size_t count = profile->queued;
-	uint32_t buckets[QUEUE_LENGTH];
-
-	profile->queued = profile->queued_words.count = 0;
-	for (size_t i = 0; i < count; words += align_up(keys[i++].size, 8) / 8)
-		keys[i].bytes = words;
-	if (count > 1)
-		intern_prefetch(&profile->bucket_keys, keys, count, buckets);
-	for (size_t i = 0; count > 1 && i < count; i++)
-		if (buckets[i] < profile->buckets.count)
-			prefetch(&profile->buckets.items[buckets[i]]);
-	for (size_t i = 0; i < count; i++) {
-		TRY(intern(&profile->bucket_keys, keys[i].bytes, keys[i].size, &buckets[i]));
-		TRY(VEC_EXTEND_TO(&profile->buckets, (size_t)buckets[i] + 1));
-		totals_add(&profile->buckets.items[buckets[i]], &profile->queued_totals[i]);
-	}
-	return NULL;
+	return bucket_store_flush(&profile->buckets);
 }
 
 static struct tacho_error *add_to_bucket(struct profile *profile, const struct key_input *input,
@@ -124,16 +104,17 @@ static struct tacho_error *add_to_bucket(struct profile *profile, const struct k
 	totals_add(&profile->events.items[event].totals, &totals);
 	if (resolved->hidden)
 		return NULL;
-	TRY(VEC_RESERVE(&profile->queued_words, words + resolved->depth));
-	uint64_t *key = profile->queued_words.items + profile->queued_words.count;
+	uint64_t *key = bucket_store_reserve(&profile->buckets, words + resolved->depth);
+	TRY_ALLOC(key);
 	key[0] = (uint64_t)event << 32 | (input->branch ? input->from : resolved->leaf);
 	for (size_t i = 0; i < profile->keys.count; i++)
 		TRY(profile->keys.items[i]->of_sample(profile, input, &key[HEAD_WORDS + i]));
-	memcpy(key + words, resolved->stack, stack_size);
-	profile->queued_words.count += words + align_up(stack_size, 8) / 8;
-	profile->queued_keys[profile->queued].size = words * sizeof(*key) + stack_size;
-	profile->queued_totals[profile->queued] = totals;
-	return ++profile->queued == QUEUE_LENGTH ? profile_flush(profile) : NULL;
+	/* Spares the common case a call. */
+	if (stack_size == sizeof(uint32_t))
+		memcpy(key + words, resolved->stack, sizeof(uint32_t));
+	else
+		memcpy(key + words, resolved->stack, stack_size);
+	return bucket_store_add(&profile->buckets, words * sizeof(*key) + stack_size, totals);
 }
 
 static struct tacho_error *add_branches(struct profile *profile,
@@ -176,7 +157,7 @@ struct tacho_error *profile_add(struct profile *profile, const struct resolved_s
 
 struct bucket profile_bucket(const struct profile *profile, size_t index)
 {
-	const struct interned *key = &profile->bucket_keys.keys.items[index];
+	const struct interned *key = &profile->buckets.keys.keys.items[index];
 	const uint64_t *words = key->bytes, *stack = words + HEAD_WORDS + profile->keys.count;
 	size_t stack_size = key->size - (size_t)(stack - words) * sizeof(*words);
 
@@ -185,7 +166,7 @@ struct bucket profile_bucket(const struct profile *profile, size_t index)
 			       words + HEAD_WORDS,
 			       (const uint32_t *)stack,
 			       stack_size / sizeof(uint32_t),
-			       profile->buckets.items[index]};
+			       profile->buckets.totals.items[index]};
 }
 
 static uint64_t scaled(uint64_t count, double factor, double rounding)
@@ -198,9 +179,9 @@ struct tacho_error *profile_decay(struct profile *profile, double factor)
 	AUTO(interner_free) struct interner kept = {0};
 	double rounding = 0;
 
-	for (size_t i = 0; i < profile->buckets.count; i++) {
+	for (size_t i = 0; i < profile->buckets.totals.count; i++) {
 		struct bucket bucket = profile_bucket(profile, i);
-		const struct interned *key = &profile->bucket_keys.keys.items[i];
+		const struct interned *key = &profile->buckets.keys.keys.items[i];
 		uint32_t id;
 
 		/* What rounding takes from one bucket's samples goes to the next, so the sum is
@@ -213,17 +194,17 @@ struct tacho_error *profile_decay(struct profile *profile, double factor)
 		    NEGLIGIBLE_SHARE * (double)profile->events.items[bucket.event].totals.period)
 			continue;
 		TRY(intern(&kept, key->bytes, key->size, &id));
-		profile->buckets.items[id] = totals;
+		profile->buckets.totals.items[id] = totals;
 	}
-	struct interner old = profile->bucket_keys;
-	profile->bucket_keys = kept;
-	profile->buckets.count = kept.keys.count;
+	struct interner old = profile->buckets.keys;
+	profile->buckets.keys = kept;
+	profile->buckets.totals.count = kept.keys.count;
 	kept = old;
 	VEC_FOREACH(event, &profile->events)
 		event->totals = (struct totals){0};
-	for (size_t i = 0; i < profile->buckets.count; i++)
+	for (size_t i = 0; i < profile->buckets.totals.count; i++)
 		totals_add(&profile->events.items[profile_bucket(profile, i).event].totals,
-			   &profile->buckets.items[i]);
+			   &profile->buckets.totals.items[i]);
 	return NULL;
 }
 

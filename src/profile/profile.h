@@ -2,10 +2,11 @@
 #pragma once
 
 #include "perfdata/tracepoints.h"
+#include "profile/bucket_store.h"
 #include "profile/pace.h"
 #include "profile/sort_key.h"
 
-enum { SORT_KEY_LIMIT = 24, QUEUE_LENGTH = 64 };
+enum { SORT_KEY_LIMIT = 24 };
 
 struct key_list {
 	const struct sort_key *items[SORT_KEY_LIMIT];
@@ -16,17 +17,6 @@ struct key_list {
 int key_list_find(const struct key_list *keys, const struct sort_key *key);
 /* Does nothing if the list has it. */
 MUST_CHECK struct tacho_error *key_list_add(struct key_list *keys, const struct sort_key *key);
-
-struct totals {
-	uint64_t samples, period, weight;
-};
-
-static inline void totals_add(struct totals *sum, const struct totals *part)
-{
-	sum->samples += part->samples;
-	sum->period += part->period;
-	sum->weight += part->weight;
-}
 
 struct profile_event {
 	struct totals totals; /* hidden samples too */
@@ -57,16 +47,11 @@ struct profile {
 	uint64_t time_quantum;
 	VEC(struct profile_event)
 	events; /* by the recording's index, as far as samples were seen */
-	struct interner bucket_keys;
-	VEC(struct totals) buckets;
+
 	struct interner texts;
 	struct map source_texts;
 	struct tracepoints *tracepoints;
-	/* Samples that are counted in a batch: their buckets' keys, one after another. */
-	u64_vec queued_words;
-	struct interned queued_keys[QUEUE_LENGTH];
-	struct totals queued_totals[QUEUE_LENGTH];
-	size_t queued;
+	struct bucket_store buckets;
 };
 
 /* The resolver must outlive the profile. */
@@ -84,7 +69,7 @@ MUST_CHECK struct tacho_error *profile_queue(struct profile *profile,
 					     const struct resolved_sample *resolved);
 MUST_CHECK struct tacho_error *profile_flush(struct profile *profile);
 
-/* For index 0 up to profile.buckets.count. Its pointers are valid until profile_decay. */
+/* For index 0 up to profile.buckets.totals.count. Its pointers are valid until profile_decay. */
 struct bucket profile_bucket(const struct profile *profile, size_t index);
 
 /* Scales every count by a factor from 0 to 1, and drops the buckets that no longer matter. */

@@ -49,11 +49,28 @@ void resolver_destroy(struct resolver *resolver)
 	free(resolver);
 }
 
+/* They take longest to read, and nearly every profile that maps the kernel has samples in it. */
+static void prefetch_kernel_symbols(const struct resolver *resolver, const struct record *record)
+{
+	struct mmap_record mmap;
+
+	if ((record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL ||
+	    (record->header->type != PERF_RECORD_MMAP &&
+	     record->header->type != PERF_RECORD_MMAP2) ||
+	    !record_decode_mmap(record, &mmap))
+		return;
+	const struct mapping *mapping = process_table_find_kernel(resolver->table, mmap.start);
+	if (mapping && mapping->image->key.kind == OBJECT_KERNEL && mapping->image->object)
+		object_prefetch(mapping->image->object);
+}
+
 struct tacho_error *resolver_add(struct resolver *resolver, const struct record *record)
 {
 	if (record->header && record->header->type != PERF_RECORD_SAMPLE) {
 		trust_add_record(&resolver->trust, record);
 		TRY(process_table_apply(resolver->table, record));
+		if (resolver->options.detail != DETAIL_OBJECT)
+			prefetch_kernel_symbols(resolver, record);
 	}
 	resolver->upcoming = record->upcoming;
 	TRY(sample_queue_add(&resolver->queue, record));
@@ -138,7 +155,8 @@ static struct tacho_error *resolve(struct resolver *resolver, const struct sampl
 		.addresses = &sample->ip,
 		.positions = &resolved->leaf_position,
 		.depth = 1,
-		.hidden = !filter_accepts_thread(&resolver->filter, sample, thread->comm)};
+		.hidden = filter_has_threads(&resolver->filter) &&
+			  !filter_accepts_thread(&resolver->filter, sample, thread->comm)};
 	TRY(resolve_leaf(resolver, resolved));
 	if (!resolver->options.stacks || resolved->hidden)
 		return NULL;
@@ -159,7 +177,8 @@ struct tacho_error *resolver_next(struct resolver *resolver,
 
 	do
 		TRY(sample_queue_next(&resolver->queue, &sample));
-	while (sample && !filter_covers(&resolver->filter, sample));
+	while (sample && filter_has_span(&resolver->filter) &&
+	       !filter_covers(&resolver->filter, sample));
 	*resolved = sample ? &resolver->resolved : NULL;
 	return sample ? resolve(resolver, sample) : NULL;
 }

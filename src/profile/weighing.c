@@ -31,7 +31,7 @@ struct tacho_error *profile_count(struct profile *profile, const struct resolved
 	struct resolved_sample hidden = *resolved;
 
 	hidden.hidden = true;
-	return profile_add(profile, &hidden);
+	return profile_queue(profile, &hidden);
 }
 
 /* The length of "cycles" in "cycles:ppp", and of "cpu/cycles/" in "cpu/cycles/u". */

@@ -33,7 +33,7 @@ static bool run_demanglers(const char *name, struct demangled *result)
 	if (rust_demangle_callback(name, DMGL_NO_OPTS, append, result))
 		return true;
 	result->length = 0;
-	return cplus_demangle_v3_callback(name, DMGL_NO_OPTS, append, result);
+	return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI, append, result);
 }
 
 const char *demangle(struct arena *arena, const char *name)

@@ -188,7 +188,7 @@ struct tacho_error *sheet_callees(struct sheet *sheet, const struct histogram **
 				  const struct row **row)
 {
 	struct histogram_options options = sheet->histogram->options;
-	const uint64_t *values = *row->values;
+	const uint64_t *values = (*row)->values;
 	uint32_t id;
 
 	*histogram = sheet->histogram;

@@ -60,12 +60,15 @@ static struct tacho_error *apply_given_widths(struct table *table)
 /* Rows are in no order in memory, so their values are fetched some way ahead. */
 static void fetch_ahead(const struct histogram *histogram, const struct row *row)
 {
-	enum { DISTANCE = 8 };
-	const struct row *ahead =
-		row + MIN(histogram->rows.items + histogram->rows.count - 1 - row, DISTANCE);
+	enum { STEP = 6 };
+	const struct frames *frames = &histogram->profile->resolver->frames;
 
-	prefetch(ahead->values);
-	prefetch(row_cells(histogram, ahead));
+	if (histogram->rows.items + histogram->rows.count - row <= 2 * STEP)
+		return;
+	prefetch(row[2 * STEP].values);
+	prefetch(row_cells(histogram, &row[2 * STEP]));
+	prefetch(&frames->frames.items[row[2 * STEP].frame]);
+	prefetch(frame_function(frames, row[STEP].frame));
 }
 
 /* Each value is formatted once. */

@@ -1,11 +1,15 @@
 """Running tacho, its peers and small workloads from a test."""
 
 import atexit
+import contextlib
 import functools
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Optional, Union
 
@@ -105,3 +109,35 @@ def perf_peers() -> list[Path]:
     found = [shutil.which("perf"), REAL_HOME / ".cache" / "perf-peer" / "bin" / "perf"]
     paths = [Path(path) for path in found if path and Path(path).exists()]
     return [path for path in paths if path.resolve().name != "tacho"]
+
+
+@contextlib.contextmanager
+def running(*words: Word, **options: Any) -> Iterator["subprocess.Popen[str]"]:
+    """A command in the background, which ends with the block along with all that it started."""
+    for stream in ("stdin", "stdout"):
+        options.setdefault(stream, subprocess.DEVNULL)
+    command = [str(word) for word in words]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options
+    ) as process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def wait_until(condition: Callable[[], object], seconds: float = 30) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def program(name: str) -> str:
+    """Skips the test unless the program is installed."""
+    return shutil.which(name) or pytest.skip(f"needs {name}")
+
+
+def paranoid_level() -> int:
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())

@@ -1,0 +1,17 @@
+/* The parts of a diagnosis. */
+#pragma once
+
+#include "doctor/doctor.h"
+
+/* Adds a finding. `fix` is copied, and may be NULL. */
+MUST_CHECK struct tacho_error *add_finding(struct diagnosis *diagnosis, const char *topic,
+					   const char *fix, const char *format, ...) PRINTF_LIKE(4);
+
+/* What the user is allowed: perf events as such, the paranoid level, symbols, tracefs, limits. */
+MUST_CHECK struct tacho_error *check_access(struct machine *machine, struct diagnosis *diagnosis);
+
+/* What the machine has: virtualisation, PMUs, the watchdog's counter, the catalog. */
+MUST_CHECK struct tacho_error *check_hardware(struct machine *machine, struct diagnosis *diagnosis);
+
+/* Counts this thread in user space for a moment. Returns 0 or an errno. */
+int try_event(uint32_t type, uint64_t config);

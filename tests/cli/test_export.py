@@ -1,0 +1,246 @@
+"""profile, export and diff, and the page in Chromium."""
+
+import gzip
+import html
+import json
+import random
+import re
+import xml.etree.ElementTree as xml
+from pathlib import Path
+from typing import Any
+
+import pytest
+from harness import SHARED, needs_shared, program, refusal, run, tacho
+from recordings import PID, known, three_to_one, with_objects
+
+ODD = "<img src=x onerror=alert(1)>&\"';<!--<script>\n"
+
+
+def exported(form: str, *words: str) -> str:
+    return tacho("export", "--format", form, *words).stdout
+
+
+def test_profile_does_it_all() -> None:
+    done = tacho(
+        "profile", "sh", "-c", f"{known('-O2', '-fomit-frame-pointer')} split 400; exit 3", status=3
+    )
+    assert re.search(r"Object\n +[67]\d\.\d\d% .* (work|heavy)|Object\n +9\d", done.stdout)
+    assert re.search(r"Trust: 0 lost samples, \d+ cut stacks, \d+ samples at unnamed", done.stdout)
+    assert "heavy" in Path("profile.html").read_text() and ";main;split;heavy" in exported("folded")
+
+
+def test_folded_stacks_carry_the_periods() -> None:
+    three_to_one().save()
+    assert (
+        exported("folded", "--tid", str(PID)) == "demo;[app];[cold] 5000\ndemo;[app];[hot] 5000\n"
+    )
+    assert "[hot];[app];demo 5\n" in exported("folded", "--inverted", "--samples")
+
+
+def test_svg_is_xml_with_true_widths() -> None:
+    three_to_one().save()
+    boxes = {
+        box[0].text or "": float(box[1].attrib["width"])
+        for box in xml.fromstring(exported("svg").encode()).findall("{*}g")
+    }
+    assert boxes["[hot] (15.0 us, 75.00%)"] / boxes["[cold] (5.00 us, 25.00%)"] == pytest.approx(
+        3, abs=0.01
+    )
+
+
+def test_speedscope_has_each_threads_stacks() -> None:
+    three_to_one().save()
+    document = json.loads(exported("speedscope"))
+    names = [frame["name"] for frame in document["shared"]["frames"]]
+    pairs = [
+        ([names[i] for i in stack], weight)
+        for each in document["profiles"]
+        for stack, weight in zip(each["samples"], each["weights"])
+    ]
+    assert sum(weight for stack, weight in pairs if stack == ["[app]", "[hot]"]) == 15000
+
+
+def test_firefox_tables_are_consistent() -> None:
+    three_to_one().save()
+    tacho("export", "-o", "profile.json.gz")
+    document, found = json.loads(gzip.decompress(Path("profile.json.gz").read_bytes())), []
+    for thread in document["threads"]:
+        for table in (x for x in thread.values() if isinstance(x, dict)):
+            assert {len(column) for column in table.values() if isinstance(column, list)} == {
+                table["length"]
+            }
+        for stack in thread["samples"]["stack"]:
+            function = thread["frameTable"]["func"][thread["stackTable"]["frame"][stack]]
+            library = document["libs"][
+                thread["resourceTable"]["lib"][thread["funcTable"]["resource"][function]]
+            ]
+            assert thread["stackTable"]["prefix"][stack] < stack
+            found.append(
+                (thread["stringArray"][thread["funcTable"]["name"][function]], library["name"])
+            )
+    assert found.count(("[hot]", "hot")) == 15 and len(found) == 20
+
+
+def fields(message: bytes) -> dict[int, list[Any]]:
+    """A protocol buffer's numbers and byte strings by field."""
+    found: dict[int, list[Any]] = {}
+    rest = iter(message)
+
+    def number(first: int) -> int:
+        return first if first < 128 else first - 128 + 128 * number(next(rest))
+
+    for first in rest:
+        key, value = number(first), number(next(rest))
+        found.setdefault(key >> 3, []).append(
+            bytes(next(rest) for _ in range(value)) if key & 2 else value
+        )
+    return found
+
+
+def test_pprof_has_build_ids_lines_and_labels() -> None:
+    tacho("record", "-g", "--all-cgroups", known(), "split", 100)
+    tacho("export", "--format", "pprof", "-o", "out.pb.gz")
+    message = fields(gzip.decompress(Path("out.pb.gz").read_bytes()))
+    strings = [text.decode() for text in message[6]]
+    assert {strings[fields(label)[1][0]] for label in fields(message[2][0])[3]} >= {
+        "host",
+        "process",
+        "cgroup",
+        "pid",
+    }
+    assert tacho("buildid-list", "-i", known()).stdout.strip() in [
+        strings[fields(x).get(6, [0])[0]] for x in message[3]
+    ]
+    assert (
+        strings[0] == ""
+        and "heavy" in strings
+        and any(text.endswith("known.c") for text in strings)
+    )
+
+
+def test_odd_names_stay_text_in_every_format() -> None:
+    recording = with_objects([ODD])
+    recording.name(ODD)
+    recording.sample(1, 0x1000)
+    recording.save()
+    assert exported("folded").count(";") == exported("folded").count("\n") == 1
+    assert not xml.fromstring(exported("svg").encode()).findall(".//{*}img")
+    assert json.loads(exported("speedscope"))["shared"]["frames"][0]["name"] == f"[{ODD}]"
+    assert json.loads(exported("firefox"))["threads"][0]["name"] == ODD
+    assert in_page("[document.images.length, texts('#functions td')[2]]") == [0, f"[{ODD}]"]
+
+
+def test_an_export_never_replaces_its_recording() -> None:
+    before = three_to_one().save().read_bytes()
+    assert "recording itself" in refusal("export", "--format", "svg", "-o", "./perf.data")
+    assert "did you mean 'folded'" in refusal("export", "--format", "foldd")
+    assert Path("perf.data").read_bytes() == before
+
+
+def in_page(*steps: str) -> Any:
+    """Opens the page, runs the steps, and gives the value of the last."""
+    helpers = """const all = query => [...document.querySelectorAll(query)];
+        const texts = query => all(query).map(each => each.textContent);
+        const click = (query, text) => all(query).find(each => each.textContent == text).click();
+        const set = (id, value, event) => { byId(id).value = value; byId(id).dispatchEvent(new Event(event)); };"""
+    answer = f"document.body.replaceChildren(JSON.stringify({steps[-1]}))"
+    Path("page.html").write_text(
+        f"{exported('html')}<script>{helpers};{';'.join(steps[:-1])};{answer}</script>"
+    )
+    dom = run(
+        program("chromium"),
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--disable-background-networking",
+        "--dump-dom",
+        "page.html",
+    ).stdout
+    return json.loads(html.unescape(re.findall(r"<body>(.*)</body>", dom, re.S)[0]))
+
+
+def test_the_page_zooms_searches_inverts_sorts_and_selects() -> None:
+    three_to_one().save()
+    drag = """const canvas = all('canvas')[0], box = canvas.getBoundingClientRect();
+        canvas.dispatchEvent(new PointerEvent('pointerdown', {clientX: box.left}));
+        dispatchEvent(new PointerEvent('pointerup', {clientX: box.left + box.width * 0.4}))"""
+    seen = in_page(
+        "const seen = {boxes: texts('.box').sort(), table: texts('#functions td').slice(0, 3), callers: texts('#callers td')}",
+        "click('.box', '[cold]'); seen.zoomed = texts('.box')",
+        "byId('reset').click(); set('search', 'COLD', 'input'); seen.matched = [texts('.match'), byId('matched').textContent]",
+        "byId('reset').click(); byId('invert').click(); seen.inverted = all('.box').filter(x => x.style.top == '18px').map(x => x.textContent).sort()",
+        "click('th', 'Total'); seen.sorted = texts('#functions td')[2]; seen.callees = texts('#callees td').length",
+        f"{drag}; seen.range = byId('summary').textContent",
+        f"click('.track button', 'demo {PID}'); seen.thread = byId('summary').textContent",
+        "const colour = () => getComputedStyle(document.body).backgroundColor, light = colour(); byId('theme').click(); seen.themes = light != colour()",
+        "seen",
+    )
+    assert seen["boxes"][:3] == ["[app]", "[cold]", "[hot]"] and seen["table"] == [
+        "75.00%",
+        "75.00%",
+        "[hot]",
+    ]
+    assert seen["callers"] == ["75.00%", "[app]", "app"] and seen["zoomed"] == [
+        "all",
+        "demo",
+        "[app]",
+        "[cold]",
+    ]
+    assert seen["matched"] == [["[cold]"], "25.00% match"] and seen["inverted"] == [
+        "[cold]",
+        "[hot]",
+    ]
+    assert (seen["sorted"], seen["callees"], seen["themes"]) == ("[app]", 6, True)
+    assert seen["range"].startswith("8 samples") and seen["thread"].startswith("4 samples")
+
+
+@needs_shared
+def test_the_page_switches_event_and_core_type() -> None:
+    run(SHARED / "tools" / "make-hybrid-recording", "perf.data")
+    summary = "seen.push(byId('summary').textContent)"
+    seen = in_page(
+        "const seen = []",
+        summary,
+        "set('core-type', all('#core-type option')[1].value, 'change')",
+        summary,
+        "set('event', all('#event option').find(x => x.text == 'cycles').value, 'change')",
+        summary,
+        "seen",
+    )
+    assert (
+        "instructions, merged" in seen[0]
+        and "instructions on cpu_atom" in seen[1]
+        and "estimated CPU time" in seen[2]
+    )
+
+
+def draw(path: str, seed: int, weights: list[int]) -> None:
+    recording = with_objects([f"part{index}" for index in range(len(weights))])
+    for time, index in enumerate(
+        random.Random(seed).choices(range(len(weights)), weights, k=4000), 1
+    ):
+        recording.sample(time, 0x1000 * (index + 1))
+    recording.save(path)
+
+
+def test_diff_tells_a_change_from_noise() -> None:
+    draw("perf.data.old", 1, [10] * 10)
+    draw("perf.data", 2, [10] * 10)
+    assert tacho("diff", "-q", "-s", "dso").stdout.count("noise") == 10
+    draw("perf.data", 3, [15, 5] + [10] * 8)
+    text = tacho("diff", "-s", "dso", "--flame-graph", "diff.svg").stdout
+    assert re.search(r"# Baseline +Delta Abs +Interval", text)
+    assert set(re.findall(r"(more|less) +(\w+)", text)) == {("more", "part0"), ("less", "part1")}
+    first = json.loads(tacho("diff", "--json", "-s", "dso", "-c", "delta").stdout)["events"][0][
+        "rows"
+    ][0]
+    assert first["dso"] == "part0" and first["files"][1]["low"] < 5 < first["files"][1]["high"]
+    fills = {
+        (box[0].text or "").split()[0]: box[1].attrib["fill"]
+        for box in xml.parse("diff.svg").findall("{*}g")
+    }
+    assert [fills[f"[part{n}]"].split("%")[0] for n in range(3)] == [
+        "hsl(4,90",
+        "hsl(215,90",
+        "hsl(215,0",
+    ]

@@ -1,0 +1,110 @@
+"""Whole stacks, inlined frames and source lines."""
+
+import re
+from pathlib import Path
+
+import pytest
+from harness import TACHO, perf_peers, program, run, tacho, workload
+from recordings import known, report, sample_count, shares, stacks
+
+NO_FRAME_POINTERS = ("-O2", "-fomit-frame-pointer")
+MODES = ["dwarf", "unwind"]
+
+
+def record(mode: str, *command: object, tool: Path = TACHO) -> None:
+    run(
+        tool,
+        "record",
+        "-o",
+        "perf.data",
+        "-e",
+        "cpu-clock:u",
+        "-F",
+        500,
+        "--call-graph",
+        mode,
+        *map(str, command),
+    )
+
+
+def callers_of(function: str) -> list[list[str]]:
+    found = [stack[stack.index(function) :] for stack in stacks("--no-inline") if function in stack]
+    assert len(found) > 10
+    return found
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "",
+        "-no-pie",
+        "-static",
+        "-fuse-ld=lld",
+        "-fuse-ld=gold",
+        "-fuse-ld=mold",
+        "-fno-asynchronous-unwind-tables",
+        "-g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer",
+    ],
+)
+def test_every_stack_reaches_main(flags: str, mode: str) -> None:
+    if "-fuse-ld" in flags:
+        program("ld." + flags.split("=")[1])
+    record(mode, known(*NO_FRAME_POINTERS, *flags.split()), "split", 120)
+    assert all(stack[:3] == ["heavy", "split", "main"] for stack in callers_of("heavy"))
+
+
+@pytest.mark.parametrize("perf", perf_peers())
+def test_perfs_copies_are_unwound(perf: Path) -> None:
+    record("dwarf", known(*NO_FRAME_POINTERS, "-fuse-ld=lld"), "split", 120, tool=perf)
+    assert all(stack[-1] == "_start" for stack in callers_of("heavy"))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_signal_frames_and_the_vdso_are_crossed(mode: str) -> None:
+    record(f"{mode},32768", known(*NO_FRAME_POINTERS), "handler")
+    assert all({"on_signal", "handler", "main"} <= set(stack) for stack in callers_of("light"))
+    record(mode, known(*NO_FRAME_POINTERS), "clocks", 10000000)
+    assert shares(key="dso")["[vdso]"] > 20 and report()["stacks"]["stuck"] <= 2
+    assert len(callers_of("main")) > 0.9 * sample_count()
+
+
+def test_a_deep_stack_is_whole_or_counted_with_the_size_that_would_do() -> None:
+    record("unwind", known(*NO_FRAME_POINTERS), "deep", 40)
+    assert all(stack.count("descend") == 41 and "main" in stack for stack in callers_of("light"))
+    record("dwarf", known(*NO_FRAME_POINTERS), "deep", 40)
+    assert report()["stacks"]["cut"] > 0.8 * sample_count()
+    record(
+        re.findall(r"dwarf,\d+", tacho("report").stderr)[0], known(*NO_FRAME_POINTERS), "deep", 40
+    )
+    assert all("main" in stack for stack in callers_of("light"))
+
+
+def test_an_unwound_sample_is_small() -> None:
+    record("unwind", known(*NO_FRAME_POINTERS), "split", 1000)
+    assert Path("perf.data").stat().st_size / sample_count() < 250
+
+
+@pytest.mark.parametrize("debug", ["-g", "-gdwarf-4", "-gsplit-dwarf", "dwz", "-gz"])
+def test_inlined_frames_and_lines(debug: str) -> None:
+    binary = workload("nested_calls.c", "-O2", debug if debug != "dwz" else "-g3")
+    if debug == "dwz":
+        run("cp", binary, "twin")
+        run(program("dwz"), "-m", Path("common.debug").resolve(), binary, "twin")
+    record("dwarf", binary, 500000000)
+    assert ["count_up (inlined)", "innermost", "middle", "outer", "main"] in [
+        stack[:5] for stack in stacks()
+    ]
+    assert re.fullmatch(r"nested_calls\.c:\d+", next(iter(shares(key="srcline"))))
+    assert shares(key="srcfile")["nested_calls.c"] > 90
+    assert "nested_calls.c:" in tacho("script", "-F", "ip,srcline").stdout
+
+
+def test_threads_of_cpp_reach_their_entry() -> None:
+    record("unwind", workload("shapes.cc", *NO_FRAME_POINTERS), 2000000)
+    assert report()["stacks"]["whole"] > 0.97 * sample_count()
+    assert (
+        "long shapes::Sorter<long>::shuffle_and_sort(long)".split(" ", 1)[1]
+        in tacho("script").stdout
+    )
+    assert "_ZN6shapes" in tacho("script", "--no-demangle").stdout
