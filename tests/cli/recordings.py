@@ -139,7 +139,7 @@ class Recording:
 
 def with_objects(names: list[str], order: str = "<", fields: int = USUAL_FIELDS) -> Recording:
     """Maps a missing object of each name, the Nth at 0x1000 * (N + 1)."""
-    recording = Recording(order, fields)
+    recording = Recording(order, fields, [(4, 0x1CD) if fields & DATA_SRC else (1, 0)])
     recording.name("demo")
     for index, name in enumerate(names, 1):
         recording.map(0x1000 * index, 0x1000, f"/missing/{name}")
@@ -149,6 +149,7 @@ def with_objects(names: list[str], order: str = "<", fields: int = USUAL_FIELDS)
 def three_to_one(order: str = "<", samples: int = 20) -> Recording:
     """Three of four samples are in `hot`, the rest in `cold`, and all are called from `app`."""
     recording = with_objects(["app", "hot", "cold"], order)
+    recording.name("demo", PID + 1)
     recording.describe(3, "host")
     for index in range(samples):
         recording.sample(
@@ -177,6 +178,7 @@ def with_spe_trace(trace: bytes) -> Recording:
     recording.describe(6, "aarch64")
     recording.describe(9, "0x00000000410fd490")
     recording.add(70, recording.pack("IIQQ", trace_kind, 0, spe_type, 0))
+    recording.records.insert(0, recording.records.pop())
     trace += bytes(-len(trace) % 8)
     recording.add(71, recording.pack("QQQIIII", len(trace), 0, 0, 0, PID, 0, 0))
     recording.records[-1] += trace

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import SHARED, Word, needs_shared, on_machine, refusal, tacho
+from harness import SHARED, Word, needs_shared, on_machine, refusal, tacho, wait_until
 
 ZEN = {"PERF_CPUID": "AuthenticAMD-25-11-1"}
 FAULTS = {"MetricName": "faults", "MetricExpr": "page\\-faults * 2", "MetricGroup": "Own"}
@@ -112,7 +112,9 @@ def test_the_cache_renews_itself_and_survives_damage() -> None:
     }
     assert metric("retiring", env=env)["MetricExpr"] == "1 + 1"
     kernel_tree("2 + 22")
-    assert metric("retiring", env=env)["MetricExpr"] == "2 + 22"
+    wait_until(
+        lambda: metric("retiring", env=env)["MetricExpr"] == "2 + 22" and Path("cache").exists()
+    )
     [cache] = [path for path in Path("cache").rglob("*") if path.is_file()]
     cache.write_bytes(cache.read_bytes().replace(b"2 + 22", b"9 + 99"))
     assert metric("retiring", env=env)["MetricExpr"] == "2 + 22"

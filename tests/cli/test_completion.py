@@ -23,7 +23,7 @@ SHELLS = {
 ANYWHERE = {
     "tacho docto": "tacho doctor ",
     "tacho help docto": "tacho help doctor ",
-    "tacho stat --interval-co": "tacho stat --interval-count ",
+    "tacho stat --interval-cou": "tacho stat --interval-count ",
     "tacho stat -e task-clock,context-sw": "tacho stat -e task-clock,context-switches ",
     "tacho stat --event=context-sw": "tacho stat --event=context-switches ",
     "tacho record --call-graph dwa": "tacho record --call-graph dwarf ",

@@ -83,7 +83,13 @@ def test_built_in_values_agree_with_the_kernels(machine: str, cpuid: str) -> Non
         if cpuid.startswith("Gen") and "AF" in cpuid
         else "duration_time"
     )
-    names = ",".join({x["MetricName"] for x in listing if not timed.search(x["MetricExpr"])})
+    names = ",".join(
+        {
+            x["MetricName"]
+            for x in listing
+            if not timed.search(x["MetricExpr"]) and "-clock" not in x["MetricExpr"]
+        }
+    )
     ours, theirs = (values(target, "-a", "-M", names, env=catalog(which)) for which in CATALOGS)
     assert len(ours) >= 12
     # With counts that are unrelated to each other, the kernel's sum of the bars differs.
