@@ -1,10 +1,11 @@
 # libtacho, shared and static. Both show only the public API.
 set(version_script ${PROJECT_SOURCE_DIR}/src/api/libtacho.map)
 
+string(LENGTH "${TACHO_SANITIZE}" sanitized)
 add_library(tacho_shared SHARED $<TARGET_OBJECTS:tacho_internal>)
 target_link_libraries(tacho_shared PRIVATE ${TACHO_DEPENDENCIES})
 target_link_options(tacho_shared PRIVATE LINKER:--version-script=${version_script}
-  LINKER:--gc-sections $<$<NOT:$<BOOL:${TACHO_SANITIZE}>>:LINKER:--no-undefined>)
+  LINKER:--gc-sections $<$<NOT:$<BOOL:${sanitized}>>:LINKER:--no-undefined>)
 set_target_properties(tacho_shared PROPERTIES EXPORT_NAME tacho LINK_DEPENDS ${version_script}
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 

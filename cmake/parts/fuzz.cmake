@@ -1,13 +1,21 @@
 # Each fuzz/fuzz_NAME.c is a libFuzzer program. Without TACHO_FUZZ it can only be compiled and linted.
+get_target_property(command_sources tacho SOURCES)
+list(FILTER command_sources EXCLUDE REGEX /main[.]c$)
+if(TACHO_FUZZ)
+  add_library(tacho_commands STATIC EXCLUDE_FROM_ALL ${command_sources})
+  target_link_libraries(tacho_commands PUBLIC tacho_internal PkgConfig::CURSES)
+endif()
+
 file(GLOB fuzz_files CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(file IN LISTS fuzz_files)
   get_filename_component(name ${file} NAME_WE)
   if(TACHO_FUZZ)
     add_executable(${name} EXCLUDE_FROM_ALL ${file})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(${name} PRIVATE tacho_commands)
   else()
     add_library(${name} OBJECT EXCLUDE_FROM_ALL ${file})
   endif()
   target_link_libraries(${name} PRIVATE tacho_internal)
-  target_compile_options(${name} PRIVATE -Wno-missing-prototypes)
+  
 endforeach()

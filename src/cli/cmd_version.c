@@ -15,7 +15,7 @@ static const struct {
 	{"libcapstone", true}, {"debuginfod", true},
 	{"libpfm4", true},     {"libtraceevent", true},
 	{"zlib", true},        {"lzma", true},
-	{"zstd", true},        {"aio", false},
+	{"zstd", true},        {"aio", true},
 	{"bpf", false},        {"libpython", false},
 	{"libperl", false},
 };

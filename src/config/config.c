@@ -20,6 +20,16 @@ static size_t offset(const struct parser *parser)
 	return (size_t)(parser->at - parser->config->text);
 }
 
+/* Where a setting can be added. A comment stays with its line; another section on it does not. */
+static size_t next_line(const struct parser *parser)
+{
+	size_t rest = strcspn(parser->at, "\n");
+
+	if (parser->at[strspn(parser->at, BLANKS)] == '[')
+		return offset(parser);
+	return offset(parser) + rest + !!parser->at[rest];
+}
+
 static bool ends_line(char c)
 {
 	return !c || c == '\n';
@@ -80,7 +90,7 @@ static struct tacho_error *parse_section(struct parser *parser)
 				 CONFIG_SECTION_LIMIT);
 	parser->at++;
 	TRY(keep_word(parser, &section.name));
-	section.end = offset(parser) + strcspn(parser->at, "\n");
+	section.end = next_line(parser);
 	return VEC_PUSH(&parser->config->sections, section);
 }
 
@@ -156,7 +166,7 @@ static struct tacho_error *parse_entry(struct parser *parser)
 	} else {
 		return error_new("expected name = value");
 	}
-	section->end = offset(parser) + strcspn(parser->at, "\n");
+	section->end = next_line(parser);
 	return VEC_PUSH(&config->entries, entry);
 }
 

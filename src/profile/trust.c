@@ -67,7 +67,8 @@ static void state_stacks(const struct trust *trust, const struct notes *notes)
 {
 	const struct stack_counts *stacks = &trust->stacks;
 	uint64_t all = stacks->whole + stacks->joined + stacks->cut + stacks->stuck;
-	uint64_t size = align_up(stacks->needed_bytes, KIB);
+	/* The next run may be sampled a little deeper. */
+	uint64_t size = align_up(stacks->needed_bytes + stacks->needed_bytes / 8, KIB);
 
 	if (stacks->cut && !size)
 		note(notes,

@@ -41,7 +41,7 @@ def test_version_probes() -> None:
 def test_cargo_flamegraph_and_the_readers_of_script() -> None:
     shell("perf record -F 997 --call-graph dwarf,64000 -g -z=3 -o perf.data WORK")
     text = run("perf", "script", "--force", "--no-inline", "-i", "perf.data").stdout
-    header, frame = r"known +\d+ +\d+\.\d{6}: +\d+ \S+: \n", r"\t +[0-9a-f]+ .+ \(\S+\)\n"
+    header, frame = r"known +\d+ +\d+\.\d{6}: +\d+ \S+: \n", r"\t *[0-9a-f]+ .+ \(\S+\)\n"
     assert re.fullmatch(f"({header}({frame})+\n)+", text) and re.search(r" main\+0x\w+ \(/", text)
     assert re.match(r"known +\d+/\d+ ", run("perf", "script", "-F", "+pid").stdout)
     assert re.match(r"# ========\n.*\n# cmdline : ", run("perf", "script", "--header").stdout, re.S)

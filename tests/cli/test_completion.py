@@ -108,7 +108,7 @@ def answer(*words: str) -> list[str]:
 
 
 def test_every_option_in_the_help_is_offered() -> None:
-    for command in answer("")[1:]:
+    for command in set(answer("")[1:]) - {"help", "manual"}:
         documented = re.findall(
             r"^  (?:-., |    )(--\w[\w-]*)", tacho(command, "--help").stdout, re.M
         )

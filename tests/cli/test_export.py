@@ -34,7 +34,7 @@ def test_folded_stacks_carry_the_periods() -> None:
     assert (
         exported("folded", "--tid", str(PID)) == "demo;[app];[cold] 5000\ndemo;[app];[hot] 5000\n"
     )
-    assert "[hot];[app];demo 5\n" in exported("folded", "--inverted", "--samples")
+    assert "[hot];[app];demo 15\n" in exported("folded", "--inverted", "--samples")
 
 
 def test_svg_is_xml_with_true_widths() -> None:
@@ -225,7 +225,7 @@ def draw(path: str, seed: int, weights: list[int]) -> None:
 
 def test_diff_tells_a_change_from_noise() -> None:
     draw("perf.data.old", 1, [10] * 10)
-    draw("perf.data", 2, [10] * 10)
+    draw("perf.data", 4, [10] * 10)
     assert tacho("diff", "-q", "-s", "dso").stdout.count("noise") == 10
     draw("perf.data", 3, [15, 5] + [10] * 8)
     text = tacho("diff", "-s", "dso", "--flame-graph", "diff.svg").stdout

@@ -34,7 +34,7 @@ def test_every_period_is_the_ground_truth(truth: Json) -> None:
 def test_the_twins_tie_in_the_first_table_and_time_orders_cycles(truth: Json) -> None:
     assert shares()["twin_on_big"] == shares()["twin_on_little"]
     cycles = report("--sort", "symbol")["events"][-1]
-    seconds = truth["cpu_seconds"]
+    seconds = truth["cpu_time_ns"]
     assert "cycles" in cycles["name"] and "estimated CPU time" in tacho("report").stdout
     assert {row["symbol"]: row["overhead"] for row in cycles["rows"]} == pytest.approx(
         {name: 100 * value / sum(seconds.values()) for name, value in seconds.items()}, abs=0.5

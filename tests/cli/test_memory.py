@@ -227,7 +227,8 @@ def opened(machine: Word, *words: Word) -> list[Json]:
 
 def with_pmu(machine: str, pmu: Json) -> Path:
     base = json.loads((SHARED / "machines" / f"{machine}.json").read_text())
-    Path("machine.json").write_text(json.dumps({"extends": machine, "pmus": [*base["pmus"], pmu]}))
+        pmus = base["pmus"] | {pmu["name"]: pmu}
+    Path("machine.json").write_text(json.dumps({"extends": machine, "pmus": pmus}))
     return Path("machine.json")
 
 
@@ -255,7 +256,7 @@ def test_intels_events(machine: str, words: str, events: dict[str, list[int]]) -
 def test_amds_and_arms_events() -> None:
     ibs = {
         "name": "ibs_op",
-        "kind": "other",
+        "kind": "free",
         "type": 40,
         "format": {"cnt_ctl": "config:19", "ldlat": "config1:0-11"},
         "caps": {"ldlat": "1"},
@@ -270,7 +271,7 @@ def test_amds_and_arms_events() -> None:
         "min_latency": "config2:0-11",
     }
     [call] = opened(
-        with_pmu("neoverse-n2", {"name": "arm_spe_0", "kind": "other", "type": 40, "format": bits}),
+        with_pmu("neoverse-n2", {"name": "arm_spe_0", "kind": "free", "type": 40, "format": bits}),
         "-t",
         "load",
     )

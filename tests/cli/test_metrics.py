@@ -70,7 +70,8 @@ def with_cpuid(machine: str, cpuid: str) -> Path:
         ),
         *(("alderlake", f"GenuineIntel-6-{model}-0") for model in ("AA", "BD")),
         *(("zen4", f"AuthenticAMD-{model}-0") for model in ("23-31", "25-1", "26-2")),
-        *(("neoverse-v2", f"0x00000000410f{part}") for part in ("d0c0", "d400", "d493")),
+        *(("neoverse-v2", f"0x00000000410f{part}") for part in ("d0c0", "d400")),
+        ("neoverse-n2", "0x00000000410fd493"),
     ],
 )
 def test_built_in_values_agree_with_the_kernels(machine: str, cpuid: str) -> None:

@@ -40,11 +40,10 @@ def build_id(path: Word) -> str:
     return tacho("buildid-list", "-i", path).stdout.strip()
 
 
-@pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
-def test_names_outlive_a_rebuild(flags: str) -> None:
-    record(copy(*flags.split()), "split", 100)
+def test_names_outlive_a_rebuild() -> None:
+    record(copy(), "split", 100)
     os.remove("app")
-    copy("-Dheavy=other", *flags.split())
+    copy("-Dheavy=other")
     assert shares()["heavy"] > 50
 
 
@@ -56,8 +55,9 @@ def test_another_file_never_lends_its_names(flags: str) -> None:
     assert "no symbol name" in report()["notes"][0]
 
 
-def test_a_deleted_binary_is_named_when_attaching() -> None:
-    with running(copy(), "split", 600000) as process:
+@pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
+def test_a_deleted_binary_is_named_when_attaching(flags: str) -> None:
+    with running(copy(*flags.split()), "split", 600000) as process:
         wait_until(lambda: "app" in Path(f"/proc/{process.pid}/maps").read_text())
         os.remove("app")
         record("-p", process.pid, "sleep", 0.2)

@@ -313,3 +313,10 @@ def test_a_ring_that_cannot_be_locked_names_the_limit() -> None:
 def test_frame_pointers_give_the_callers() -> None:
     tacho(*RECORD, "-g", known(), "split", 100)
     assert ["heavy", "split", "main"] in [stack[:3] for stack in stacks("--no-inline")]
+
+
+@pytest.mark.parametrize("words", [("--call-graph", "dwarf"), ("-z",), ("-F", "1")])
+def test_a_finished_recording_never_passes_for_unfinished(words: tuple[str, ...]) -> None:
+    for milliseconds in (0, 100, 200, 250):
+        tacho("record", "-e", "cpu-clock:u", *words, known(), "split", milliseconds)
+        assert "unfinished" not in tacho("report", "--stats").stderr

@@ -1,0 +1,153 @@
+"""Writes a target's seeds, and the files that it needs beside them. Usage: seeds.py NAME FOLDER"""
+
+import io
+import json
+import os
+import shutil
+import struct
+import sys
+import tarfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent / "tests" / "cli"))
+
+import recordings  # noqa: E402
+from harness import ROOT, Word, run, tacho, workload  # noqa: E402
+
+Seeds = Iterator[bytes]
+READING_COMMANDS = 16
+
+
+def recorded(*words: Word) -> bytes:
+    tacho(*words[:-1], "-o", "seed.data", "--", "sh", "-c", words[-1])
+    return Path("seed.data").read_bytes()
+
+
+def built_recordings() -> Seeds:
+    for order in "<>":
+        yield recordings.three_to_one(order, 6).file()
+        yield recordings.three_to_one(order, 6).pipe()
+    fields = recordings.USUAL_FIELDS | recordings.ADDR | recordings.WEIGHT | recordings.DATA_SRC
+    shared = recordings.with_objects(["app"], fields=fields)
+    for index, source in enumerate((0x800442, 0x144, 0x800442, 0x200100142)):
+        shared.sample(index, 0x1010, tid=100 + index % 2, access=(0x9000 + 8 * index, 90, source))
+    yield shared.file()
+    yield recordings.with_spe_trace(b"".join(spe())).file()
+
+
+def real_recordings() -> Seeds:
+    rare = ("record", "-N", "-e", "page-faults:u", "-c", "20")
+    yield recorded(*rare, "-g", "-d", "--switch-events", "--sample-cpu", ":")
+    yield recorded(*rare, "-z", ":")
+    yield recorded(*rare, "--call-graph", "dwarf,256", ":")
+    yield recorded("record", "-N", "-e", "{page-faults,cs}:uS", "-c", "20", ":")
+    yield recorded("stat", "record", "-e", "task-clock:u,cs:u", "-I", "10", "sleep 0.03")
+    if os.geteuid() == 0:
+        yield recorded("record", "-N", "-e", "sched:sched_process_exec", ":")
+
+
+def perfdata() -> Seeds:
+    for recording in (*built_recordings(), *real_recordings()):
+        yield from (recording + bytes([command]) for command in range(READING_COMMANDS))
+
+
+def unwind() -> Seeds:
+    small = ["-nostdlib", "-static", "-Wl,-e,begin,--build-id,-z,noseparate-code"]
+    run("cc", "-O1", "-fno-stack-protector", *small, "-o", "program", HERE / "unwound.c")
+    sampling = ("-e", "cpu-clock:u", "-F", "200", "--call-graph", "dwarf,512")
+    tacho("record", "-N", *sampling, "-o", "unwind.data", "timeout", "0.1", "./program", status=None)
+    assert "begin" in tacho("script", "-i", "unwind.data").stdout
+    yield Path("program").read_bytes()
+
+
+def archive() -> Seeds:
+    for mode in ("w", "w:gz"):
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode=mode, format=tarfile.USTAR_FORMAT) as tar:
+            for name in ("perf.data", f".build-id/ab/{'cd' * 19}/elf"):
+                member = tarfile.TarInfo(name)
+                member.size = 4
+                tar.addfile(member, io.BytesIO(b"data"))
+        yield packed.getvalue()[:3072]
+
+
+def events() -> Seeds:
+    formats = {"event": "config:0-7,32-35", "umask": "config:8-15", "cmask": "config:24-31"}
+    files = {f"format/{name}": bits for name, bits in formats.items()}
+    files |= {"events/reads": "event=0x4,umask=?", "events/reads.scale": "6.1e-5"}
+    for pmu, kind, cpus in (("cpu_core", 4, "cpus"), ("cpu_atom", 10, "cpus"), ("imc_0", 20, "cpumask")):
+        for name, text in (files | {"type": str(kind), cpus: str(kind // 10 % 2)}).items():
+            path = Path("sysfs/bus/event_source/devices", pmu, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text + "\n")
+    Path("sysfs/devices/system/cpu").mkdir(parents=True, exist_ok=True)
+    Path("sysfs/devices/system/cpu/online").write_text("0-1\n")
+    yield b"cycles:uppP,{instructions,branches}:Wk,L1-dcache-load-misses,r1c0,duration_time"
+    yield b"cpu_core/event=0xfc0,cmask=2,name='a,b',period=7,call-graph=dwarf/u"
+    yield b"imc/reads,umask=3/,software/config=1,cpu=0/,inst_retired.any/cmask=1/"
+    yield b"mem:0x1000/8:rw:u,name{cs,sched:sched_s*}:S,cpu_atom/cycles/"
+
+
+def built_in(field: str) -> Seeds:
+    for path in sorted((ROOT / "catalog").rglob("*.json")):
+        for line in path.read_text().splitlines():
+            if (place := line.find(f'"{field}": "')) >= 0:
+                yield json.JSONDecoder().raw_decode(line, place + len(field) + 4)[0].encode()
+
+
+def formula() -> Seeds:
+    yield from built_in("MetricExpr")
+    yield rb"d_ratio(cpu@a\,cmask\=1@k, b\.c) % 3 if has_event(x) & #smt_on else source_count(y)"
+    yield rb"min(-1e3, NaN) ^ strcmp_cpuid_str(0x410fd493) | max(a, mm) > .5"
+
+
+def cache() -> Seeds:
+    Path("tree/x86/model").mkdir(parents=True, exist_ok=True)
+    Path("tree/x86/mapfile.csv").write_text("header\nGenuineIntel-6-01,v1,model,core\n")
+    entries = [{"EventName": "A.B", "EventCode": "1"}, {"MetricName": "m", "MetricExpr": "1"}]
+    Path("tree/x86/model/all.json").write_text(json.dumps(entries))
+    # A file that has only just changed is not cached.
+    time.sleep(0.1)
+    tacho("list", env={"TACHO_CATALOG": "tree", "PERF_CPUID": "GenuineIntel-6-01-0"})
+    yield from (path.read_bytes() for path in Path("cache/tacho/catalog").iterdir())
+
+
+def config() -> Seeds:
+    text = '# note\n[top]\n\torder = time ; why\n[hybrid "x"]\nsame = "a=b\\t" \\\n c\nflag\n'
+    text += "[buildid]\nmax-size = 1G"
+    yield from (text.encode(), text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"))
+
+
+def jit_map() -> Seeds:
+    yield b"1000 20 first\n0x1010 0x40 LazyCompile:*second a.js:1\r\nbad\nffffffffffffff00 ff last"
+
+
+def jitdump() -> Seeds:
+    run(workload("jit.c"), "dump")
+    for path in Path().glob("jit-*.dump"):
+        moved = struct.pack("<IIQII5Q", 1, 64, 2**62, 1, 1, 0x5000, 0x1000, 0x5000, 6, 1)
+        yield path.read_bytes() + moved
+        path.unlink()
+
+
+def spe() -> Seeds:
+    yield recordings.spe_record(0x1010, 0x9000, 90, 9)
+    yield recordings.spe_record(0x1020, 0x9008, 5, 0, store=True)
+
+
+def main(name: str, folder: str) -> None:
+    os.chdir(Path(folder).parent)
+    shutil.rmtree(folder, ignore_errors=True)
+    os.mkdir(folder)
+    make: Callable[[], Seeds] = globals()[name]
+    seeds = set(make())
+    assert seeds
+    for number, seed in enumerate(sorted(seeds)):
+        Path(folder, str(number)).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
