@@ -10,10 +10,10 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-#define REQUIRE(condition)                 \
-	do {                               \
-		if (!(condition))          \
-			__builtin_trap();  \
+#define REQUIRE(condition)                \
+	do {                              \
+		if (!(condition))         \
+			__builtin_trap(); \
 	} while (0)
 
 /* Frees the error. */

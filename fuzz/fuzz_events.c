@@ -13,6 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		setenv("SYSFS_PATH", "sysfs", true);
 		setenv("PERF_CPUID", "GenuineIntel-6-97-2", true);
 		REQUIRE(succeeds(machine_create(&names.machine)));
+		names.machine->tracefs = "tracing";
 	}
 	if (!succeeds(event_parse(&names, text, &list)))
 		return 0;

@@ -1,4 +1,5 @@
-/* A small program with its unwind tables, in place of the one that unwind.data was recorded from. */
+/* A small program with its unwind tables, in place of the one that unwind.data was recorded from.
+ */
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

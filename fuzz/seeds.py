@@ -58,7 +58,9 @@ def unwind() -> Seeds:
     small = ["-nostdlib", "-static", "-Wl,-e,begin,--build-id,-z,noseparate-code"]
     run("cc", "-O1", "-fno-stack-protector", *small, "-o", "program", HERE / "unwound.c")
     sampling = ("-e", "cpu-clock:u", "-F", "200", "--call-graph", "dwarf,512")
-    tacho("record", "-N", *sampling, "-o", "unwind.data", "timeout", "0.1", "./program", status=None)
+    tacho(
+        "record", "-N", *sampling, "-o", "unwind.data", "timeout", "0.1", "./program", status=None
+    )
     assert "begin" in tacho("script", "-i", "unwind.data").stdout
     yield Path("program").read_bytes()
 
@@ -78,11 +80,17 @@ def events() -> Seeds:
     formats = {"event": "config:0-7,32-35", "umask": "config:8-15", "cmask": "config:24-31"}
     files = {f"format/{name}": bits for name, bits in formats.items()}
     files |= {"events/reads": "event=0x4,umask=?", "events/reads.scale": "6.1e-5"}
-    for pmu, kind, cpus in (("cpu_core", 4, "cpus"), ("cpu_atom", 10, "cpus"), ("imc_0", 20, "cpumask")):
+    for pmu, kind, cpus in (
+        ("cpu_core", 4, "cpus"),
+        ("cpu_atom", 10, "cpus"),
+        ("imc_0", 20, "cpumask"),
+    ):
         for name, text in (files | {"type": str(kind), cpus: str(kind // 10 % 2)}).items():
             path = Path("sysfs/bus/event_source/devices", pmu, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text + "\n")
+    Path("tracing/events/sched/sched_switch").mkdir(parents=True, exist_ok=True)
+    Path("tracing/events/sched/sched_switch/id").write_text("300\n")
     Path("sysfs/devices/system/cpu").mkdir(parents=True, exist_ok=True)
     Path("sysfs/devices/system/cpu/online").write_text("0-1\n")
     yield b"cycles:uppP,{instructions,branches}:Wk,L1-dcache-load-misses,r1c0,duration_time"
@@ -106,7 +114,7 @@ def formula() -> Seeds:
 
 def cache() -> Seeds:
     Path("tree/x86/model").mkdir(parents=True, exist_ok=True)
-    Path("tree/x86/mapfile.csv").write_text("header\nGenuineIntel-6-01,v1,model,core\n")
+    Path("tree/x86/mapfile.csv").write_text("GenuineIntel-6-01,v1,model,core\n")
     entries = [{"EventName": "A.B", "EventCode": "1"}, {"MetricName": "m", "MetricExpr": "1"}]
     Path("tree/x86/model/all.json").write_text(json.dumps(entries))
     # A file that has only just changed is not cached.
@@ -118,7 +126,11 @@ def cache() -> Seeds:
 def config() -> Seeds:
     text = '# note\n[top]\n\torder = time ; why\n[hybrid "x"]\nsame = "a=b\\t" \\\n c\nflag\n'
     text += "[buildid]\nmax-size = 1G"
-    yield from (text.encode(), text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"))
+    yield from (
+        text.encode(),
+        text.replace("\n", "\r\n").encode("utf-8-sig"),
+        text.encode("utf-16"),
+    )
 
 
 def jit_map() -> Seeds:

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -78,6 +79,25 @@ static struct tacho_error *dispatch(struct invocation *call)
 	return unknown_command(name);
 }
 
+static void say_out_of_memory(void)
+{
+	static const char unbuffered[] = "tacho: out of memory\n";
+
+	write_fully(STDERR_FILENO, unbuffered, strlen(unbuffered));
+}
+
+/* jansson's lexer goes on after a failed allocation, and then crashes or drops characters. */
+static void *allocate_or_exit(size_t size)
+{
+	void *block = malloc(size);
+
+	if (!block) {
+		say_out_of_memory();
+		_exit(1);
+	}
+	return block;
+}
+
 /* Parsing rearranges the words, and recordings keep the original. */
 static struct tacho_error *run(struct invocation *call, int argc, char **argv)
 {
@@ -99,6 +119,7 @@ int main(int argc, char **argv)
 	struct notes notes = {print_note, &call};
 
 	call.notes = &notes;
+	json_set_alloc_funcs(allocate_or_exit, free);
 	struct tacho_error *error = argc ? run(&call, argc, argv) : NULL;
 	error = error_first(error, out_flush(&err));
 	if (!error)
@@ -106,9 +127,7 @@ int main(int argc, char **argv)
 
 	int cause = tacho_error_errno(error);
 	if (error_is_no_memory(error)) {
-		static const char unbuffered[] = "tacho: out of memory\n";
-
-		write_fully(STDERR_FILENO, unbuffered, strlen(unbuffered));
+		say_out_of_memory();
 	} else if (cause != EPIPE) {
 		print_message(&call, "tacho: ", tacho_error_message(error));
 		if (tacho_error_hint(error))

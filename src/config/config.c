@@ -105,6 +105,8 @@ static struct tacho_error *parse_escape(struct parser *parser)
 
 	if (letter)
 		out_char(&parser->word, meanings[letter - letters]);
+	else if (*parser->at == '\n' && !parser->at[1])
+		return error_new("a backslash joins two lines, but this is the last");
 	else if (*parser->at == '\n')
 		parser->line++;
 	else

@@ -201,7 +201,6 @@ int file_format_finish(struct writer *writer)
 		out_bytes(out, &round, sizeof(round));
 	size_t size = out->length;
 
-
 	memcpy(sections, writer->sections, sizeof(sections));
 	for (size_t i = 0; i < ARRAY_SIZE(late_features); i++)
 		is_late[i] = add_section(writer, late_features[i], &late, &header, sections);

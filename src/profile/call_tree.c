@@ -3,7 +3,22 @@
 /* Sorts after every real key. */
 #define PATH_ENDED UINT64_MAX
 
-static struct tacho_error *add_path(const struct histogram *histogram,
+static uint32_t skip_inlined(const struct histogram *histogram, const struct row *row,
+			     const struct bucket *bucket, uint32_t start)
+{
+	const struct frames *frames = &histogram->profile->resolver->frames;
+	const struct function *own = frame_function(frames, row->frame);
+
+	for (; start + 1 < bucket->depth; start++) {
+		const struct function *function = frame_function(frames, bucket->stack[start]);
+
+		if (function == own || !function->inlined)
+			break;
+	}
+	return start;
+}
+
+static struct tacho_error *add_path(const struct histogram *histogram, const struct row *row,
 				    const struct occurrence *occurrence,
 				    enum call_direction direction, struct call_tree *tree)
 {
@@ -15,13 +30,16 @@ static struct tacho_error *add_path(const struct histogram *histogram,
 
 	if (!bucket.depth || path.measure <= 0)
 		return NULL;
-	uint32_t start = direction == CALLERS ? occurrence->innermost
+	bool outwards = direction == CALLERS || direction == ONLY_CALLERS;
+	uint32_t start = outwards ? occurrence->innermost
 			 : direction == FROM_ROOT && occurrence->is_self
 				 ? (uint32_t)bucket.depth - 1
 				 : occurrence->outermost;
+	if (row && direction == ONLY_CALLERS)
+		start = skip_inlined(histogram, row, &bucket, start);
 	path.first = bucket.stack + start;
-	path.step = direction == CALLERS ? 1 : -1;
-	path.length = direction == CALLERS ? (uint32_t)bucket.depth - start : start + 1;
+	path.step = outwards ? 1 : -1;
+	path.length = outwards ? (uint32_t)bucket.depth - start : start + 1;
 	tree->root.measure += path.measure;
 	tree->root.samples += path.samples;
 	return VEC_PUSH(&tree->paths, path);
@@ -38,10 +56,10 @@ struct tacho_error *call_tree_build(const struct histogram *histogram, const str
 	tree->root = (struct call_node){.frame = NO_FRAME};
 	for (uint32_t next = row ? row->first_occurrence : 0; next;
 	     next = occurrences[next - 1].next)
-		TRY(add_path(histogram, &occurrences[next - 1], direction, tree));
+		TRY(add_path(histogram, row, &occurrences[next - 1], direction, tree));
 	for (size_t i = 0; !row && i < histogram->occurrences.count; i++)
 		if (occurrences[i].is_self)
-			TRY(add_path(histogram, &occurrences[i],
+			TRY(add_path(histogram, NULL, &occurrences[i],
 				     direction == CALLERS ? CALLERS : FROM_ROOT, tree));
 	tree->root.path_count = tree->paths.count;
 	return call_tree_expand(tree, &tree->root);

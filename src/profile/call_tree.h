@@ -4,8 +4,9 @@
 #include "profile/histogram.h"
 
 enum call_direction {
-	CALLERS, /* from the row's function towards the root */
-	CALLEES, /* from the row's function towards the leaves */
+	CALLERS,      /* from the row's function towards the root */
+	ONLY_CALLERS, /* the same, without the code that was inlined into the row's function */
+	CALLEES,      /* from the row's function towards the leaves */
 	/* perf's "caller" order: the row's own samples from the root down, the others as CALLEES.
 	 */
 	FROM_ROOT,

@@ -66,6 +66,8 @@ struct tacho_error *sample_queue_add(struct sample_queue *queue, const struct re
 
 static struct tacho_error *release_next(struct sample_queue *queue)
 {
+	if (!(queue->releasing = queue->waiting.count))
+		return NULL;
 	struct waiting_sample *waiting = queue->waiting.items,
 			      *end = waiting + queue->waiting.count;
 	struct sample *sample = &queue->current;

@@ -1,30 +1,47 @@
 /* The browser's table on the screen. */
 #include "tui/browser_state.h"
 
-enum { NAME_ROOM = 28, NARROWEST_KEY = 13, LEAST_ROWS = 6 };
+enum { NAME_ROOM = 28, LEAST_NAME_ROOM = 24, NARROWEST_KEY = 13, LEAST_ROWS = 6 };
 
-/* The widest that a key's column may be if the last one is to have room. */
+static int room_for_last_column(const struct sheet *sheet, int key_limit)
+{
+	int room = COLS;
+
+	for (size_t i = 0; i + 1 < sheet->columns.count; i++) {
+		const struct sheet_column *column = &sheet->columns.items[i];
+
+		room -= sheet_column_gap(column) + (column->column.kind == COLUMN_KEY
+							    ? MIN(column->width, key_limit)
+							    : column->width);
+	}
+	return room;
+}
+
+/*
+ * The widest that a key's column may be if the last one is to have room. At 0 the other keys give
+ * way to a function's name, until the table is scrolled.
+ */
 static int key_width_limit(const struct browser *browser)
 {
 	const struct sheet *sheet = &browser->sheet;
+	const struct column *last = &sheet->columns.items[sheet->columns.count - 1].column;
 	int limit = COLS;
 
 	if (browser->list.scroll)
 		return INT16_MAX;
-	for (; limit > NARROWEST_KEY; limit--) {
-		int used = 0;
+	while (limit > NARROWEST_KEY && room_for_last_column(sheet, limit) < NAME_ROOM)
+		limit--;
+	bool is_name = last->kind == COLUMN_KEY && last->key == sort_key_named("symbol");
+	return is_name && sheet_shows_efficiency(sheet) &&
+			       room_for_last_column(sheet, limit) < LEAST_NAME_ROOM
+		       ? 0
+		       : limit;
+}
 
-		for (size_t i = 0; i + 1 < sheet->columns.count; i++) {
-			const struct sheet_column *column = &sheet->columns.items[i];
-
-			used += sheet_column_gap(column) + (column->column.kind == COLUMN_KEY
-								    ? MIN(column->width, limit)
-								    : column->width);
-		}
-		if (used + NAME_ROOM <= COLS)
-			break;
-	}
-	return limit;
+static bool gives_way(const struct sheet *sheet, const struct sheet_column *column, int key_limit)
+{
+	return !key_limit && column->column.kind == COLUMN_KEY &&
+	       column < &sheet->columns.items[sheet->columns.count - 1];
 }
 
 static void draw_cell(const struct browser *browser, struct pen *pen,
@@ -62,6 +79,9 @@ static void draw_headers(const struct browser *browser, struct out *text, int ke
 	VEC_FOREACH(column, &sheet->columns) {
 		bool orders = orders_rows(sheet, column);
 
+		if (gives_way(sheet, column, key_limit))
+			continue;
+
 		pen_field(&pen, STYLE_WARNING, orders ? glyph(pen.tui, "▼", "*") : "",
 			  sheet_column_gap(column));
 		draw_cell(browser, &pen, column, orders ? STYLE_WARNING : STYLE_BOLD,
@@ -77,6 +97,8 @@ static void draw_row(const struct browser *browser, struct pen *pen,
 	char mark[] = {line->mark, '\0'};
 
 	VEC_FOREACH(column, &sheet->columns) {
+		if (gives_way(sheet, column, key_limit))
+			continue;
 		pen_field(pen, STYLE_ACCENT, mark, -sheet_column_gap(column));
 		*mark = '\0';
 		text->length = 0;
@@ -125,9 +147,13 @@ static struct tacho_error *draw_heading(const struct browser *browser, struct ou
 		int room = MAX(LINES - 2 * LEAST_ROWS, *y);
 
 		TRY(draw_paragraph(tui, STYLE_PLAIN, options->preamble, false, y));
-		*y = MIN(*y, room);
-		wmove(stdscr, *y, 0);
-		wclrtobot(stdscr);
+		if (*y > room) {
+			*y = room;
+			wmove(stdscr, *y, 0);
+			wclrtobot(stdscr);
+			TRY(draw_paragraph(tui, STYLE_WARNING,
+					   "There are more levels: l shows them all", true, y));
+		}
 	}
 	text->length = 0;
 	sheet_explain(sheet, text);

@@ -187,6 +187,18 @@ static struct tacho_error *show_information(void *context, UNUSED int key)
 	return dialog_text(browser->screen.tui, "Recording", browser->options->information);
 }
 
+static bool has_levels(const void *context)
+{
+	return ((const struct browser *)context)->options->preamble;
+}
+
+static struct tacho_error *show_levels(void *context, UNUSED int key)
+{
+	const struct browser *browser = context;
+
+	return dialog_text(browser->screen.tui, "Memory hierarchy", browser->options->preamble);
+}
+
 static struct tacho_error *save(void *context, UNUSED int key)
 {
 	const struct browser *browser = context;
@@ -261,6 +273,7 @@ const struct binding browser_bindings[] = {
 	{"V", "V", "show or hide the objects of callers and callees", toggle},
 	{"H", "H", "show or hide the headers", toggle},
 	{"i", "i", "describe the recording", show_information, has_information},
+	{"l", "l", "show every level of the memory hierarchy", show_levels, has_levels},
 	{"P", "P", "write the table to perf.hist.N", save},
 	{"m", "m", "choose any of these from a menu", show_menu},
 	{0},

@@ -88,7 +88,7 @@ static struct tacho_error *add_tree(struct unfolding *unfolding, struct sheet *s
 
 	if (kind == LINE_CALLEES)
 		TRY(sheet_callees(sheet, &histogram, &row));
-	TRY(call_tree_build(histogram, row, kind == LINE_CALLERS ? CALLERS : CALLEES, NULL,
+	TRY(call_tree_build(histogram, row, kind == LINE_CALLERS ? ONLY_CALLERS : CALLEES, NULL,
 			    &walk.tree));
 	/* The row's own function need not be said again. */
 	if (node->child_count == 1 && sheet_groups_by(sheet, "symbol") &&

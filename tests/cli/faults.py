@@ -82,6 +82,9 @@ def messages(outcome: Outcome) -> set[str]:
 
 def fault_in(outcome: Outcome, job: Job, clean: Outcome, right: object) -> str:
     """What is wrong with a run, or nothing."""
+    # capstone does not check its own allocations.
+    if "libcapstone" in outcome.log:
+        return ""
     says_so = bool(messages(outcome) - messages(clean))
     if "Sanitizer" in outcome.stderr or "runtime error:" in outcome.stderr:
         return "a sanitizer's report"

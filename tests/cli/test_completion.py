@@ -3,13 +3,14 @@
 import contextlib
 import os
 import re
-import shutil
-import time
+
+
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from harness import ROOT, SHARED, TACHO, needs_root, needs_shared, on_machine, run, tacho
+from harness import ROOT, SHARED, TACHO, needs_root, needs_shared, on_machine, program, tacho
+from terminal import Terminal, in_terminal
 
 SCRIPTS = ROOT / "packaging" / "completion"
 BASH_COMPLETION = "/usr/share/bash-completion/bash_completion"
@@ -40,28 +41,10 @@ ON_ZEN4 = {
 AS_ROOT = {"tacho stat -e sched:sched_swit": "tacho stat -e sched:sched_switch "}
 
 
-class Terminal:
-    def __init__(self) -> None:
-        self.tmux = ("tmux", "-f", "/dev/null", "-S", "tmux.socket")
-
-    def type(self, text: str, *keys: str) -> None:
-        run(*self.tmux, "send-keys", "-l", text, ";", "send-keys", *keys)
-
-    def wait_for(self, pattern: str) -> str:
-        deadline = time.monotonic() + 60
-        while True:
-            screen = run(*self.tmux, "capture-pane", "-p").stdout
-            if found := re.search(pattern, screen):
-                return found[0]
-            assert time.monotonic() < deadline, screen
-            time.sleep(0.03)
-
-
 @contextlib.contextmanager
 def shell_in_terminal(name: str, *launcher: str) -> Iterator[Terminal]:
     command, setup = SHELLS[name]
-    if not shutil.which("tmux") or not shutil.which(command.split()[0]):
-        pytest.skip(f"needs tmux and {name}")
+    program(command.split()[0])
     if BASH_COMPLETION in setup and not Path(BASH_COMPLETION).exists():
         pytest.skip("needs bash-completion")
     Path("some_recording").touch()
@@ -71,14 +54,10 @@ def shell_in_terminal(name: str, *launcher: str) -> Iterator[Terminal]:
     # Without this folder, fish starts to read every man page in the background.
     Path("home/.local/share/fish/generated_completions").mkdir(parents=True)
     env = {"PATH": f"{Path('bin').resolve()}:/usr/bin:/bin", "LC_ALL": "C.UTF-8"}
-    terminal = Terminal()
-    run(*terminal.tmux, "new-session", "-d", "-x", 200, *launcher, "env", *command.split(), env=env)
-    try:
+    with in_terminal(*launcher, "env", *command.split(), columns=200, env=env) as terminal:
         terminal.type(f"{setup}; echo READY'!'", "Enter")
         terminal.wait_for("READY!")
         yield terminal
-    finally:
-        run(*terminal.tmux, "kill-server")
 
 
 def assert_completes(terminal: Terminal, cases: dict[str, str]) -> None:

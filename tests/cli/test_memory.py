@@ -227,7 +227,7 @@ def opened(machine: Word, *words: Word) -> list[Json]:
 
 def with_pmu(machine: str, pmu: Json) -> Path:
     base = json.loads((SHARED / "machines" / f"{machine}.json").read_text())
-        pmus = base["pmus"] | {pmu["name"]: pmu}
+    pmus = base["pmus"] | {pmu["name"]: pmu}
     Path("machine.json").write_text(json.dumps({"extends": machine, "pmus": pmus}))
     return Path("machine.json")
 

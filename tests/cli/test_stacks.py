@@ -71,7 +71,9 @@ def test_signal_frames_and_the_vdso_are_crossed(mode: str) -> None:
 
 def test_a_deep_stack_is_whole_or_counted_with_the_size_that_would_do() -> None:
     record("unwind", known(*NO_FRAME_POINTERS), "deep", 40)
-    assert all(stack.count("descend") == 41 and "main" in stack for stack in callers_of("light"))
+    assert all(
+        " ".join(stack).count("descend") == 41 and "main" in stack for stack in callers_of("light")
+    )
     record("dwarf", known(*NO_FRAME_POINTERS), "deep", 40)
     assert report()["stacks"]["cut"] > 0.8 * sample_count()
     record(
