@@ -1,10 +1,12 @@
 """Timing a command beside perf. The best of several alternating runs counts."""
 
+import contextlib
 import os
+
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional, Union
@@ -61,3 +63,23 @@ def measure(*commands: Command, runs: int = 2, folder: Optional[Path] = None) ->
 def print_comparison(case: str, ours: Cost, theirs: Cost, peer: str = "perf") -> None:
     speed, memory = theirs.seconds / ours.seconds, theirs.mib / ours.mib
     print(f"{case}: {ours}; {peer} {theirs}: {speed:.1f}x the speed, {memory:.1f}x less memory")
+
+
+def race_recording(name: str) -> Path:
+    """build.data or python.data, which ../shared's race records once for each boot."""
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text()[:8]
+    path = Path.home() / ".cache" / "perf-race" / f"{boot}-50" / name
+    if not path.exists():
+        subprocess.run([SHARED / "tools" / "race", TACHO, "flat"], stdout=subprocess.DEVNULL)
+    return path
+
+
+def output(*command: Union[str, Path]) -> str:
+    return subprocess.check_output(command, env=ENV, text=True, stderr=subprocess.DEVNULL)
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[None]:
+    with tempfile.TemporaryDirectory(prefix="tacho-bench-") as folder:
+        os.chdir(folder)
+        yield

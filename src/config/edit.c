@@ -4,7 +4,7 @@
 
 static void write_setting(struct out *text, const char *key, const char *value)
 {
-	bool quoted = !*value || strpbrk(value, "#;\t\n") || *value == ' ' ||
+	bool quoted = !*value || strpbrk(value, "#;\t\r\n") || *value == ' ' ||
 		      value[strlen(value) - 1] == ' ' || strstr(value, "  ");
 
 	out_printf(text, "%s = %s", key, quoted ? "\"" : "");

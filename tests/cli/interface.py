@@ -3,10 +3,11 @@
 import functools
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness import ROOT, SHARED, TACHO, Result, Word, on_machine, run, scratch, tacho, workload
+from harness import ROOT, SHARED, TACHO, on_machine, run, tacho
+from recordings import known
 
 BASELINES = ROOT / "tests" / "interface"
 
@@ -33,3 +34,56 @@ def flags() -> Iterator[str]:
         for letter, long, value in re.findall(option, options, re.M):
             spellings = {letter, long.replace("[no-]", ""), long.replace("[no-]", "no-")} - {""}
             yield from (f"{name} {each}{'=' * (value == ' ')}" for each in spellings)
+
+
+def symbols() -> Iterator[str]:
+    yield from exported_symbols(TACHO.parent / "libtacho.so")
+
+
+def field_paths(value: object, path: str) -> Iterator[str]:
+    """As "report.events[].name: str"."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            # A tree's levels all have the same fields.
+            yield from field_paths(inner, f"{path.removesuffix(f'.{name}[]')}.{name}")
+    elif isinstance(value, list):
+        for inner in value:
+            yield from field_paths(inner, f"{path}[]")
+    elif value is not None:
+        yield f"{path}: {'number' if type(value) in (int, float) else type(value).__name__}"
+
+
+def document_fields(command: str, *words: str) -> Iterator[str]:
+    text = tacho(*command.split(), "--json", *words).stdout
+    return field_paths(json.loads(text), command)
+
+
+def line_fields(text: str) -> Iterator[str]:
+    for line in text.splitlines():
+        yield from field_paths(json.loads(line), "stat")
+
+
+def json_fields() -> Iterator[str]:
+    """Those that need no simulated machine."""
+    for _ in range(2):
+        tacho("record", "-N", "-e", "cpu-clock:u", "--call-graph", "unwind", known(), "split", 50)
+    for command in ("report", "diff", "doctor"):
+        yield from document_fields(command)
+    yield from document_fields("list", "sw")
+    for flags in ("-r 2", "-I 10", "-M CPUs_utilized"):
+        words = ("-j", "--log-fd", "1", "-e", "cs:u", *flags.split())
+        yield from line_fields(tacho("stat", *words, "sleep", "0.05").stdout)
+
+
+def simulated_json_fields() -> Iterator[str]:
+    run(SHARED / "tools" / "make-mem-recording", "--scenario", "all", "perf.data")
+    yield from document_fields("mem report")
+    yield from document_fields("c2c report")
+    run(SHARED / "tools" / "make-hybrid-recording", "perf.data")
+    yield from document_fields("report")
+    yield from field_paths(
+        json.loads(on_machine("zen4", "list", "--json", "metric").stdout), "list"
+    )
+    for flags in ("-A", "--per-core", "--per-die", "--per-socket", "--per-node"):
+        words = ("-j", "--log-fd", "1", "-a", flags, "-M", "TopdownL1")
+        yield from line_fields(on_machine("zen4", "stat", *words, "true").stdout)

@@ -1,0 +1,10 @@
+#!/usr/bin/env python3
+"""`mem report` and `c2c report` on a million samples."""
+
+from measure import SHARED, TACHO, measure, perf, print_comparison, quietly, scratch_folder
+
+with scratch_folder():
+    maker = SHARED / "tools" / "make-mem-recording"
+    quietly([maker, "--scenario", "all", "--samples", "1000000", "perf.data"])
+    for words in (["mem", "report", "--stdio"], ["c2c", "report", "--stdio"]):
+        print_comparison(" ".join(words), *measure([TACHO, *words], [perf(), *words]))

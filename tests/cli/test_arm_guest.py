@@ -1,0 +1,79 @@
+"""The arm64 build under a real kernel with emulated counters. TACHO_ARM64 names the program."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import REAL_HOME, ROOT, SHARED, run, tacho
+from recordings import json_lines, stacks
+
+PROGRAM = os.environ.get("TACHO_ARM64")
+pytestmark = pytest.mark.skipif(not PROGRAM, reason="needs TACHO_ARM64, from scripts/cross-build")
+
+
+def in_guest(board: str, script: str) -> None:
+    shutil.copy(str(PROGRAM), "tacho")
+    source = ROOT / "tests" / "workloads" / "known.c"
+    flags = ("-O2", "-g", "-static", "-pthread", "-D_GNU_SOURCE", "-fomit-frame-pointer")
+    run("aarch64-linux-gnu-gcc", *flags, "-o", "known", source)
+    guest = (SHARED / "tools" / "arm-guest", "--board", board, "--share", ".", "--")
+    run(*guest, "sh", "-ec", script, env={"HOME": str(REAL_HOME)}, timeout=600)
+
+
+def counts(path: str) -> dict[str, float]:
+    lines = json_lines(Path(path).read_text())
+    return {x["event"]: float(x["counter-value"]) for x in lines if "counter-value" in x}
+
+
+def test_counts_stacks_and_code() -> None:
+    in_guest(
+        "virt",
+        """./tacho stat -j -o counts -e cycles,instructions ./known split 100
+        ./tacho record -N -c 1000000 --call-graph dwarf -o dwarf.data ./known split 100
+        ./tacho record -N -c 1000000 --call-graph unwind,32768 -o unwind.data ./known handler
+        ./tacho annotate -i dwarf.data --stdio heavy >code""",
+    )
+    counted = counts("counts")
+    assert counted["cycles"] / counted["instructions"] == pytest.approx(2, rel=0.01)
+    for path, callers in (("dwarf.data", {"main"}), ("unwind.data", {"on_signal", "main"})):
+        found = [set(stack) for stack in stacks("-i", path) if "light" in stack]
+        assert len(found) > 10 and all(callers <= stack for stack in found)
+    code = Path("code").read_text()
+    assert re.search(r"bl +.*clock_gettime", code)
+    assert "sink += i;" in tacho("annotate", "-i", "dwarf.data", "--stdio", "heavy").stdout
+
+
+def test_two_core_types() -> None:
+    in_guest(
+        "biglittle",
+        """both='taskset -c 0 ./known split 100; taskset -c 2 ./known split 300'
+        ./tacho stat -j -o apart -e instructions sh -c "$both"
+        ./tacho stat -j -o merged --hybrid-merge -e instructions sh -c "$both"
+        ./tacho record -N -c 1000000 sh -c "$both"
+        ./tacho report --json --sort pmu >report""",
+    )
+    little, big = (count for _, count in sorted(counts("apart").items()))
+    assert big / little == pytest.approx(3, rel=0.2)
+    assert counts("merged") == {"instructions": pytest.approx(little + big, rel=0.1)}
+    [event] = json.loads(Path("report").read_text())["events"]
+    assert [row["overhead"] for row in event["rows"]] == pytest.approx([75, 25], abs=5)
+
+
+def test_ddr_bandwidth_under_the_real_driver() -> None:
+    beats, write_counter = 100_000_000, "0x4e090e38"
+    in_guest(
+        "imx94",
+        f"""./tacho stat -j -o counts --define ddr_peak_rate=1e10 \
+            -M imx94_bandwidth_usage.lpddr5 sh -c 'devmem {write_counter} 32 {beats}; sleep 1'""",
+    )
+    counted = counts("counts")
+    [share] = [
+        float(line["metric-value"])
+        for line in json_lines(Path("counts").read_text())
+        if "bandwidth_usage" in line.get("metric-unit", "")
+    ]
+    assert beats in counted.values()
+    assert share == pytest.approx(100 * beats * 32 / counted["duration_time"] / 10, rel=0.01)

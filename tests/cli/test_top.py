@@ -1,0 +1,42 @@
+"""top's plain text."""
+
+import re
+
+import pytest
+from harness import NOBODY, as_nobody, needs_root, paranoid_level, running, tacho
+from recordings import known
+
+FOREVER = 600000
+
+
+def rows(text: str) -> dict[str, float]:
+    return {name: float(share) for share, name in re.findall(r"([\d.]+)%.*\[.\] (\S+)", text)}
+
+
+def test_a_process_is_followed_and_filtered() -> None:
+    with running(known(), "split", FOREVER) as process:
+        top = ("top", "--iterations", 1, "-d", 1, "-p", process.pid)
+        text = tacho(*top).stdout
+        assert "lost: 0" in text and rows(text)["heavy"] > 50
+        assert len(rows(tacho(*top, "-E", 1).stdout)) == 1
+        assert "[k]" not in tacho(*top, "-K").stdout and "[.]" not in tacho(*top, "-U").stdout
+
+
+@pytest.mark.parametrize("flags", [(), ("-z",)])
+def test_old_samples_fade(flags: tuple[str, ...]) -> None:
+    script = f"sleep 0.3; {known()} clocks 3000000; exec {known()} split {FOREVER}"
+    with running("sh", "-c", script) as process:
+        text = tacho("top", "--iterations", 6, "-d", 1, *flags, "-p", process.pid).stdout
+    updates = [rows(update).get("heavy", 0) for update in text.split("Samples: ")[1:]]
+    assert len(updates) == 6 and updates[-1] > (90 if flags else 80) > updates[0]
+
+
+@needs_root
+def test_an_ordinary_user_sees_their_own_processes() -> None:
+    if paranoid_level() not in (1, 2):
+        pytest.skip("needs perf_event_paranoid 1 or 2")
+    with running(known(), "split", FOREVER, user=NOBODY, group=NOBODY):
+        with running(known("-Dheavy=other"), "split", FOREVER):
+            done = as_nobody("top", "--iterations", 1, "-d", 1)
+    assert "heavy" in rows(done.stdout) and "other" not in rows(done.stdout)
+    assert "perf_event_paranoid" in done.stderr
