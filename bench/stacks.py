@@ -67,6 +67,9 @@ def compare(name: str, program: list[str]) -> None:
         "perf": [perf(), *sampling, "dwarf", "--"],
         "samply": ["samply", "record", "--save-only", "-r", "1000", "-o", "profile.json.gz", "--"],
     }
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 1:
+        print(f"{name}, samply: left out, since it needs kernel.perf_event_paranoid at 1 or lower")
+        del tools["samply"]
     alone = min(float(output(*program)) for _ in range(RUNS))
     for tool, command in tools.items():
         seconds = min(float(output(*command, *program)) for _ in range(RUNS))

@@ -1,6 +1,14 @@
 /* A recording, followed by one byte that picks the command which reads it. */
 #include "fuzz.h"
 
+#include <sanitizer/lsan_interface.h>
+
+/* libtraceevent leaks the tokens of a format that it cannot parse. */
+const char *__lsan_default_suppressions(void) /* NOLINT: the sanitizer's name */
+{
+	return "leak:libtraceevent";
+}
+
 static const char *const lines[] = {
 	"report --stdio --header",
 	"report --json --no-children --sort comm,dso,symbol,cpu,pmu",

@@ -26,3 +26,6 @@ foreach(file IN LISTS cli_files)
   set_tests_properties(cli/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
     ENVIRONMENT "${environment}")
 endforeach()
+
+# Those that reach the threads of recording, reporting and exporting, for ThreadSanitizer.
+set_tests_properties(cli/test_threads cli/test_names cli/test_stacks PROPERTIES LABELS threads)

@@ -76,6 +76,7 @@ void pmu_release(struct pmu *pmu)
 {
 	VEC_FREE(&pmu->formats);
 	VEC_FREE(&pmu->alias_names);
+	VEC_FREE(&pmu->aliases);
 }
 
 struct tacho_error *machine_pmus(struct machine *machine, const pmu_vec **pmus)
@@ -344,6 +345,11 @@ struct tacho_error *pmu_find_alias(struct pmu *pmu, const char *name, struct pmu
 	const string_vec *names;
 	char text[SYSFS_VALUE_LIMIT];
 
+	VEC_FOREACH(known, &pmu->aliases)
+		if (text_equal_nocase(known->name, name)) {
+			*alias = *known;
+			return NULL;
+		}
 	*alias = (struct pmu_alias){.unit = "", .scale = 1};
 	TRY(pmu_alias_names(pmu, &names));
 	VEC_FOREACH(known, names)
@@ -359,5 +365,5 @@ struct tacho_error *pmu_find_alias(struct pmu *pmu, const char *name, struct pmu
 	alias->per_package = read_alias_file(pmu, spelling, ".per-pkg", text);
 	alias->snapshot = read_alias_file(pmu, spelling, ".snapshot", text);
 	alias->name = spelling;
-	return NULL;
+	return VEC_PUSH(&pmu->aliases, *alias);
 }

@@ -40,6 +40,7 @@ struct pmu {
 	const char *identifier;
 	VEC(struct pmu_format) formats;
 	string_vec alias_names;
+	VEC(struct pmu_alias) aliases;
 	bool has_formats, has_alias_names;
 	bool has_slots, knows_slots;
 };

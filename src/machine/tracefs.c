@@ -72,6 +72,13 @@ static struct tacho_error *match_entries(struct machine *machine, int events, co
 	return NULL;
 }
 
+/* For an entry that was listed. The tracer's own events have no id unless perf can use them. */
+static bool is_event_folder(const char *system, const char *entry)
+{
+	return !text_equal(system, "ftrace") && !text_equal(entry, "enable") &&
+	       !text_equal(entry, "filter");
+}
+
 struct tacho_error *tracepoints_match(struct machine *machine, const char *system, const char *name,
 				      tracepoint_vec *found)
 {
@@ -90,6 +97,11 @@ struct tacho_error *tracepoints_match(struct machine *machine, const char *syste
 
 		TRY(match_entries(machine, events, *folder, name, &names));
 		VEC_FOREACH(entry, &names) {
+			/* Asking about each of thousands would take most of the time of 'list'. */
+			if (names.count > 1 && found->count && is_event_folder(*folder, *entry)) {
+				TRY(VEC_PUSH(found, (struct tracepoint){*folder, *entry}));
+				continue;
+			}
 			AUTO_FREE char *id = text_format("%s/%s/id", *folder, *entry);
 
 			TRY_ALLOC(id);
