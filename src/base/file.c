@@ -99,7 +99,8 @@ struct tacho_error *file_read_all(int fd, const char *path, size_t limit, char *
 			return NULL;
 		}
 	}
-	return error_new("%s is larger than the limit of %zu KiB", path, limit / KIB);
+	return error_new("%s is larger than the limit of %zu %s", path,
+			 limit / (limit < MIB ? KIB : MIB), limit < MIB ? "KiB" : "MiB");
 }
 
 static struct tacho_error *convert_utf16(const char *path, char *bytes, size_t size, char **text)

@@ -109,5 +109,7 @@ const struct option sampling_rate_options[] = {
 	 OPTION_CALL, .parse = set_ring_pages},
 	{0, "all-user", NULL, "sample only in user space", OPTION_FLAG, AT(all_user)},
 	{0, "all-kernel", NULL, "sample only in the kernel", OPTION_FLAG, AT(all_kernel)},
+	{0, "proc-map-timeout", "MS", "no effect: a process's mappings are always read whole",
+	 OPTION_NO_EFFECT},
 	{0},
 };

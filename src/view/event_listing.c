@@ -84,7 +84,8 @@ static struct tacho_error *add(const struct gathering *gathering, struct listed 
 		wanted = wanted || matches(&item, *pattern);
 	if (!wanted || !wants(gathering, item.kind) ||
 	    (item.deprecated && !request->with_deprecated) ||
-	    (request->unit && !(item.pmu && pmu_name_matches(item.pmu, request->unit))))
+	    (request->unit && !(item.pmu && (pmu_name_matches(item.pmu, request->unit) ||
+					     pmu_name_matches(request->unit, item.pmu)))))
 		return NULL;
 	return VEC_PUSH(&gathering->listing->items, item);
 }

@@ -43,6 +43,9 @@ class Job:
         library = workload("fail_one_call.c", "-shared", "-fPIC", "-fno-builtin")
         env = {"HOME": str(FOLDER.resolve()), "XDG_CACHE_HOME": "", "LD_PRELOAD": str(library)}
         env |= {"FAULT_KIND": kind, "FAULT_INDEX": str(index), "FAULT_LOG": str(log)}
+        # The library's first backtrace loads the unwinder, which the loader never frees.
+        Path("known.leaks").write_text("leak:ld-linux\n")
+        env["LSAN_OPTIONS"] = f"print_suppressions=0:suppressions={Path('known.leaks').resolve()}"
         done = subprocess.run(
             [str(word) for word in self.words],
             env={**os.environ, **env, **self.env},
@@ -84,6 +87,9 @@ def fault_in(outcome: Outcome, job: Job, clean: Outcome, right: object) -> str:
     """What is wrong with a run, or nothing."""
     # capstone does not check its own allocations.
     if "libcapstone" in outcome.log:
+        return ""
+    # glibc's regular expressions leak what they have built when an allocation fails.
+    if "LeakSanitizer" in outcome.stderr and "pattern_matches" in source_lines(outcome.log):
         return ""
     says_so = bool(messages(outcome) - messages(clean))
     if "Sanitizer" in outcome.stderr or "runtime error:" in outcome.stderr:
