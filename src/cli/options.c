@@ -24,6 +24,9 @@ static struct tacho_error *store(struct match match, const char *value)
 	const struct option *option = match.option;
 	const char *expected = NULL;
 
+	/* Programs such as 0x pass "-F 99" as one word. */
+	if (value && option->kind != OPTION_TEXT)
+		value += strspn(value, " ");
 	switch (option->kind) {
 	case OPTION_FLAG:
 		*(bool *)match.field = !match.negated;

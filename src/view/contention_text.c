@@ -299,7 +299,7 @@ struct tacho_error *contention_lines(struct contention *contention, struct text_
 	else if (left)
 		out_printf(&composer.line,
 			   "%" PRIu64 " contended accesses have no address, or are on lines with "
-				      "under 0.05%% each (--show-all).",
+			   "under 0.05%% each (--show-all).",
 			   left);
 	return composer.line.length ? end_line(&composer, 0, false) : NULL;
 }

@@ -146,3 +146,8 @@ def test_bolts_branch_stacks() -> None:
     assert re.match(
         r" *100 +1000 +0x1010/0x1020/M/-/-/0", run("perf", "script", "-F", "pid,ip,brstack").stdout
     )
+
+
+def test_0x() -> None:
+    run("perf", "record", "-q", "-F 99", "-g", "-o", "0x.data", "--", known(), "split", 200)
+    assert " heavy+0x" in shell("perf script -i 0x.data")
