@@ -15,4 +15,4 @@ if "PERF_CPUID" not in os.environ:
 ENV["TACHO_CATALOG"] = str(SHARED / "pmu-events")
 for words in (["stat", "-M", "TopdownL1", "true"], ["list"]):
     quietly([TACHO, *words])
-    print_comparison(" ".join(words), *measure([TACHO, *words], [perf(), *words], runs=20))
+    print_comparison(" ".join(words), measure([TACHO, *words], [perf(), *words], runs=20))

@@ -22,7 +22,7 @@ with scratch_folder():
             ["samply", "import", "--save-only", "-o", "theirs.json.gz", path],
             runs=4,
         )
-        print_comparison(f"firefox, {name}", *costs, peer="samply")
+        print_comparison(f"firefox, {name}", costs, peer="samply")
     page = Path("profile.html").resolve()
     quietly([TACHO, "export", "--format", "html", "-i", path, "-o", page])
     browser = ("chromium", "--headless", "--no-sandbox", "--dump-dom", page.as_uri())

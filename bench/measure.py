@@ -60,7 +60,8 @@ def measure(*commands: Command, runs: int = 2, folder: Optional[Path] = None) ->
     return costs
 
 
-def print_comparison(case: str, ours: Cost, theirs: Cost, peer: str = "perf") -> None:
+def print_comparison(case: str, costs: list[Cost], peer: str = "perf") -> None:
+    ours, theirs = costs
     speed, memory = theirs.seconds / ours.seconds, theirs.mib / ours.mib
     print(f"{case}: {ours}; {peer} {theirs}: {speed:.1f}x the speed, {memory:.1f}x less memory")
 

@@ -7,4 +7,4 @@ with scratch_folder():
     maker = SHARED / "tools" / "make-mem-recording"
     quietly([maker, "--scenario", "all", "--samples", "1000000", "perf.data"])
     for words in (["mem", "report", "--stdio"], ["c2c", "report", "--stdio"]):
-        print_comparison(" ".join(words), *measure([TACHO, *words], [perf(), *words]))
+        print_comparison(" ".join(words), measure([TACHO, *words], [perf(), *words]))

@@ -13,7 +13,11 @@ start = time.perf_counter(); fib(34); print(time.perf_counter() - start)"""
 
 with scratch_folder():
     record = ["record", "-e", "cpu-clock", "-g", "-F", "10000", "-o", "perf.data", "--"]
-    tools = {"alone": [], "tacho": [str(TACHO), *record], "perf": [perf(), *record]}
+    tools: dict[str, list[str]] = {
+        "alone": [],
+        "tacho": [str(TACHO), *record],
+        "perf": [perf(), *record],
+    }
     times: dict[str, list[float]] = {name: [] for name in tools}
     for _ in range(RUNS):
         for name, tool in tools.items():

@@ -49,8 +49,9 @@ def repeat(source: Path, target: Path) -> None:
 with scratch_folder():
     one, ten = race_recording("build.data"), Path("ten.data")
     repeat(one, ten)
-    for case, flags in (("flat", ["--no-children", "-g", "none"]), ("callers", [])):
+    for case, flags in (("flat", "--no-children -g none"), ("callers", "")):
         small, large = measure(
-            *([TACHO, "report", "--stdio", *flags, "-i", path] for path in (one, ten)), runs=4
+            *([TACHO, "report", "--stdio", *flags.split(), "-i", path] for path in (one, ten)),
+            runs=4,
         )
         print(f"{case}: {small}; ten copies {large}: {large.seconds / small.seconds:.1f}x the time")

@@ -12,6 +12,7 @@ from pathlib import Path
 from measure import ROOT, TACHO, output, perf, quietly, scratch_folder
 
 RUNS = 5
+CPUS = len(os.sched_getaffinity(0))
 PYTHON = """import json, re, time, zlib
 start = time.perf_counter()
 def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
@@ -38,7 +39,8 @@ def samply_roots() -> Iterator[bool]:
     """Its profile has no names, so each root is looked up in the file that it lies in."""
     profile = json.loads(gzip.decompress(Path("profile.json.gz").read_bytes()))
     for thread in profile["threads"]:
-        stacks, frames, roots = thread["stackTable"], thread["frameTable"], []
+        stacks, frames = thread["stackTable"], thread["frameTable"]
+        roots: list[int] = []
         for frame, prefix in zip(stacks["frame"], stacks["prefix"]):
             roots.append(frame if prefix is None else roots[prefix])
         is_entry = {}
@@ -87,8 +89,8 @@ with scratch_folder():
     compare("Python", [sys.executable, "-c", PYTHON])
     compare("Node.js", ["node", "-e", NODE])
     compare("C++", ["./containers"])
-    everywhere = "for cpu in $(seq $(nproc)); do timeout 20 sh -c 'while ./containers; do :; done' & done; wait"
+    everywhere = "timeout 20 sh -c 'while ./containers; do :; done' & " * CPUS + "wait"
     quietly([TACHO, "record", "-a", "-F", "1000", "--call-graph", "unwind", "sh", "-c", everywhere])
     report = json.loads(output(TACHO, "report", "--json", "-g", "none", "--sort", "comm"))
     samples = report["events"][0]["samples"]
-    print(f"{os.cpu_count()} busy CPUs at 1 kHz: {samples} samples, {report['lost_samples']} lost")
+    print(f"{CPUS} busy CPUs at 1 kHz: {samples} samples, {report['lost_samples']} lost")

@@ -61,7 +61,8 @@ for load_name, load in (("busy", BUSY), ("short-lived", SHORT_LIVED)):
             first = screen.watch(30, until=b"[.] ")
             screen.watch(30 - first)
             print(
-                f"{load_name}, {name}: rows after {first:.2f} s; {screen.cpu_seconds():.2f} s of CPU in 30 s"
+                f"{load_name}, {name}: rows after {first:.2f} s;"
+                f" {screen.cpu_seconds():.2f} s of CPU in 30 s"
             )
 with top(str(TACHO), SHORT_LIVED) as screen:
     for minute in range(1, int(sys.argv[1]) + 1 if sys.argv[1:] else 11):

@@ -121,6 +121,14 @@ static struct tacho_error *convert_utf16(const char *path, char *bytes, size_t s
 	return NULL;
 }
 
+/* Old Macs end lines with a carriage return alone, and one comment would then hide the rest. */
+static void mend_line_ends(char *text)
+{
+	if (!strchr(text, '\n'))
+		for (; (text = strchr(text, '\r')); text++)
+			*text = '\n';
+}
+
 struct tacho_error *file_read_text(int directory, const char *path, size_t limit, char **text)
 {
 	AUTO_CLOSE int fd = -1;
@@ -129,14 +137,18 @@ struct tacho_error *file_read_text(int directory, const char *path, size_t limit
 
 	TRY(file_open_regular(directory, path, &fd, NULL));
 	TRY(file_read_all(fd, path, limit, &bytes, &size));
-	if (text_starts_with(bytes, "\xff\xfe") || text_starts_with(bytes, "\xfe\xff"))
-		return convert_utf16(path, bytes, size, text);
+	if (text_starts_with(bytes, "\xff\xfe") || text_starts_with(bytes, "\xfe\xff")) {
+		TRY(convert_utf16(path, bytes, size, text));
+		mend_line_ends(*text);
+		return NULL;
+	}
 	if (strlen(bytes) != size)
 		return error_hint(error_new("%s is not text: it has a zero byte at offset %zu",
 					    path, strlen(bytes)),
 				  "save it as UTF-8");
 	if (text_starts_with(bytes, "\xef\xbb\xbf"))
 		memmove(bytes, bytes + 3, size - 2);
+	mend_line_ends(bytes);
 	*text = TAKE(bytes);
 	return NULL;
 }

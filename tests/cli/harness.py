@@ -15,7 +15,7 @@ from typing import Any, Optional, Union
 
 import pytest
 
-Word = Union[str, int, Path]
+Word = Union[str, float, Path]
 Result = subprocess.CompletedProcess[str]
 
 ROOT = Path(__file__).resolve().parents[2]

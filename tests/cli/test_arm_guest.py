@@ -57,7 +57,7 @@ def test_two_core_types() -> None:
     )
     little, big = (count for _, count in sorted(counts("apart").items()))
     assert big / little == pytest.approx(3, rel=0.2)
-    assert counts("merged") == {"instructions": pytest.approx(little + big, rel=0.1)}
+    assert counts("merged") == pytest.approx({"instructions": little + big}, rel=0.1)
     [event] = json.loads(Path("report").read_text())["events"]
     assert [row["overhead"] for row in event["rows"]] == pytest.approx([75, 25], abs=5)
 

@@ -61,7 +61,7 @@ def test_an_import_replaces_formulas_and_takes_nothing_away(source: str) -> None
 def test_a_bad_import_keeps_the_last_good_one() -> None:
     tacho("catalog", "import", kernel_tree(), env=ZEN)
     write("linux/tools/perf/pmu-events/arch/x86/zen/metrics.json", "[{")
-    for source in ("linux", write("junk.tar", "junk"), "missing", "home"):
+    for source in ("linux", str(write("junk.tar", "junk")), "missing", "home"):
         refusal("catalog", "import", source, env=ZEN)
     assert metric("retiring")["MetricExpr"] == "1 + 1"
     assert os.listdir("home/.local/share/tacho") == ["pmu-events"]
@@ -192,8 +192,8 @@ def test_setting_a_value_keeps_the_rest_of_the_file() -> None:
     )
     tacho("config", "top.order=instructions", "hybrid.mergeable=a; b", "hybrid.same=a=b")
     assert (
-        config.read_text()
-        == '# mine\n[top]\n  order = instructions ; why\n\n[other]\nkey = 1\n[hybrid]\n\tmergeable = "a; b"\n\tsame = a=b\n'
+        config.read_text() == "# mine\n[top]\n  order = instructions ; why\n\n[other]\nkey = 1\n"
+        '[hybrid]\n\tmergeable = "a; b"\n\tsame = a=b\n'
     )
     assert tacho("config", "hybrid.mergeable").stdout == "hybrid.mergeable=a; b\n"
     assert "other.key=1" in tacho("config", "--list").stdout
@@ -204,3 +204,11 @@ def test_bad_settings_are_named() -> None:
     assert "sideways" in refusal("config", "top.order=sideways")
     write("home/.config/tacho/config", "[top]\norder = time\n[broken\n")
     assert "config:3" in refusal("config", "--list")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_config_reads_as_people_save_it(encoding: str, end: str) -> None:
+    text = end.join(["# mine", "[Top]", "Order = time", ""])
+    write("home/.config/tacho/config", "").write_bytes(text.encode(encoding))
+    assert tacho("config", "top.order").stdout == "top.order=time\n"

@@ -47,7 +47,8 @@ def test_cargo_flamegraph_and_the_readers_of_script() -> None:
     assert re.match(r"# ========\n.*\n# cmdline : ", run("perf", "script", "--header").stdout, re.S)
     with running(known(), "split", 600000) as one, running(known(), "split", 600000) as two:
         shell(
-            f"perf record -F 997 --call-graph dwarf,64000 -g -o perf.data -p {one.pid},{two.pid} sleep 0.3"
+            f"perf record -F 997 --call-graph dwarf,64000 -g -o perf.data"
+            f" -p {one.pid},{two.pid} sleep 0.3"
         )
     assert len(shares(key="pid")) == 2
 
@@ -55,14 +56,18 @@ def test_cargo_flamegraph_and_the_readers_of_script() -> None:
 @needs_root
 def test_hotspot() -> None:
     shell(
-        "perf record -o a.data --call-graph dwarf --event cpu-clock --aio --compression-level=1 --sample-cpu --mmap-pages 256 --switch-events --event sched:sched_switch WORK"
+        "perf record -o a.data --call-graph dwarf --event cpu-clock --aio"
+        " --compression-level=1 --sample-cpu --mmap-pages 256 --switch-events"
+        " --event sched:sched_switch WORK"
     )
     assert "sched:sched_switch" in shell("perf evlist -i a.data") and "heavy" in shares(
         "-i", "a.data"
     )
     with running(known(), "split", 600000) as process:
         shell(
-            f"mkfifo C A; perf record -o perf.data --call-graph dwarf -z --control fifo:C,A --pid {process.pid} -D -1 & echo enable >C; head -n1 A; sleep 0.2; kill -TERM $!; wait $!"
+            f"mkfifo C A; perf record -o perf.data --call-graph dwarf -z --control fifo:C,A"
+            f" --pid {process.pid} -D -1 & echo enable >C; head -n1 A;"
+            " sleep 0.2; kill -TERM $!; wait $!"
         )
     assert "heavy" in shares()
 
@@ -86,9 +91,8 @@ def test_toplev() -> None:
 
 
 def test_jmh() -> None:
-    for (
-        event
-    ) in "cycles instructions branches branch-misses L1-dcache-loads L1-icache-load-misses LLC-stores dTLB-store-misses iTLB-loads stalled-cycles-backend".split():
+    events = "cycles instructions branches branch-misses L1-dcache-loads L1-icache-load-misses"
+    for event in f"{events} LLC-stores dTLB-store-misses iTLB-loads stalled-cycles-backend".split():
         assert re.search(
             rf"^(\d+|<not supported>|<not counted>),,(\w+/)?{event}",
             shell(f"perf stat --log-fd 2 --field-separator , --event {event} echo 1"),

@@ -142,7 +142,8 @@ def in_page(*steps: str) -> Any:
     helpers = """const all = query => [...document.querySelectorAll(query)];
         const texts = query => all(query).map(each => each.textContent);
         const click = (query, text) => all(query).find(each => each.textContent == text).click();
-        const set = (id, value, event) => { byId(id).value = value; byId(id).dispatchEvent(new Event(event)); };"""
+        const set = (id, value, event) => { byId(id).value = value;
+            byId(id).dispatchEvent(new Event(event)); };"""
     answer = f"document.body.replaceChildren(JSON.stringify({steps[-1]}))"
     Path("page.html").write_text(
         f"{exported('html')}<script>{helpers};{';'.join(steps[:-1])};{answer}</script>"
@@ -165,14 +166,20 @@ def test_the_page_zooms_searches_inverts_sorts_and_selects() -> None:
         canvas.dispatchEvent(new PointerEvent('pointerdown', {clientX: box.left}));
         dispatchEvent(new PointerEvent('pointerup', {clientX: box.left + box.width * 0.4}))"""
     seen = in_page(
-        "const seen = {boxes: texts('.box').sort(), table: texts('#functions td').slice(0, 3), callers: texts('#callers td')}",
+        "const seen = {boxes: texts('.box').sort(), table: texts('#functions td').slice(0, 3),"
+        " callers: texts('#callers td')}",
         "click('.box', '[cold]'); seen.zoomed = texts('.box')",
-        "byId('reset').click(); set('search', 'COLD', 'input'); seen.matched = [texts('.match'), byId('matched').textContent]",
-        "byId('reset').click(); byId('invert').click(); seen.inverted = all('.box').filter(x => x.style.top == '18px').map(x => x.textContent).sort()",
-        "click('th', 'Total'); seen.sorted = texts('#functions td')[2]; seen.callees = texts('#callees td').length",
+        "byId('reset').click(); set('search', 'COLD', 'input');"
+        " seen.matched = [texts('.match'), byId('matched').textContent]",
+        "byId('reset').click(); byId('invert').click();"
+        " seen.inverted = all('.box').filter(x => x.style.top == '18px')"
+        ".map(x => x.textContent).sort()",
+        "click('th', 'Total'); seen.sorted = texts('#functions td')[2];"
+        " seen.callees = texts('#callees td').length",
         f"{drag}; seen.range = byId('summary').textContent",
         f"click('.track button', 'demo {PID}'); seen.thread = byId('summary').textContent",
-        "const colour = () => getComputedStyle(document.body).backgroundColor, light = colour(); byId('theme').click(); seen.themes = light != colour()",
+        "const colour = () => getComputedStyle(document.body).backgroundColor, light = colour();"
+        " byId('theme').click(); seen.themes = light != colour()",
         "seen",
     )
     assert seen["boxes"][:3] == ["[app]", "[cold]", "[hot]"] and seen["table"] == [

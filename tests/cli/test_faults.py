@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from faults import FOLDER, Job, assert_survives
-from harness import TACHO, scratch, tacho
+from harness import TACHO, Word, scratch, tacho
 from recordings import ADDR, DATA_SRC, USUAL_FIELDS, WEIGHT, known, with_objects
 
 READERS = [
@@ -87,7 +87,7 @@ def test_measuring(kind: str) -> None:
         ),
         kind,
     )
-    record = [
+    record: list[Word] = [
         TACHO,
         "record",
         "-N",

@@ -35,7 +35,8 @@ from recordings import (
 )
 
 MEMORY_FIELDS = USUAL_FIELDS | ADDR | WEIGHT | DATA_SRC
-KEYS = "mem cache memory region snoop tlb locked blocked op symbol_daddr dso_daddr dcacheline local_weight".split()
+KEYS = "mem cache memory region snoop tlb locked blocked op".split()
+KEYS += "symbol_daddr dso_daddr dcacheline local_weight".split()
 LOAD_HITM, STORE = 2 | 2 << 5 | 16 << 19 | 3 << 33, 4 | 2 << 5 | 1 << 33
 
 

@@ -75,7 +75,7 @@ def with_cpuid(machine: str, cpuid: str) -> Path:
     ],
 )
 def test_built_in_values_agree_with_the_kernels(machine: str, cpuid: str) -> None:
-    target = with_cpuid(machine, cpuid) if cpuid else machine
+    target = str(with_cpuid(machine, cpuid)) if cpuid else machine
     listing = json.loads(
         on_machine(target, "list", "--json", "metric", env=catalog("built in")).stdout
     )

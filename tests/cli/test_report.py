@@ -4,6 +4,7 @@ import os
 import re
 import resource
 import struct
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,9 @@ SPLIT = {"hot": 75, "cold": 25}
 
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize("form", [Recording.file, Recording.pipe])
-def test_either_byte_order_and_format_reads_the_same(order: str, form: type[bytes]) -> None:
+def test_either_byte_order_and_format_reads_the_same(
+    order: str, form: Callable[[Recording], bytes]
+) -> None:
     Path("perf.data").write_bytes(form(three_to_one(order)))
     assert shares(key="dso") == SPLIT
     tacho("repair")
@@ -132,7 +135,8 @@ def test_a_group_stands_side_by_side() -> None:
 
 def test_script_prints_perfs_shape() -> None:
     three_to_one(samples=1).save()
-    frames = "\t            3010 [unknown] (/missing/cold)\n\t            1010 [unknown] (/missing/app)\n"
+    frames = "\t            3010 [unknown] (/missing/cold)\n"
+    frames += "\t            1010 [unknown] (/missing/app)\n"
     assert re.fullmatch(
         rf"demo +100 \[000\] +1\.000000: +1000 cpu-clock\S*: \n{re.escape(frames)}\n",
         tacho("script").stdout,
@@ -179,7 +183,7 @@ def test_a_file_that_is_no_recording_is_named(content: bytes) -> None:
 def test_a_path_in_a_recording_never_blocks() -> None:
     os.mkfifo("fifo")
     recording = with_objects([])
-    for index, path in enumerate((Path("fifo").resolve(), "/dev/zero", "/dev/stdin"), 1):
+    for index, path in enumerate((os.path.abspath("fifo"), "/dev/zero", "/dev/stdin"), 1):
         recording.map(0x1000 * index, 0x1000, path)
         recording.sample(index, 0x1000 * index)
     recording.save()

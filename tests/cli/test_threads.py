@@ -23,6 +23,6 @@ def large() -> Path:
     "command", ["report --no-children -g none", "report", "script", "export --format firefox"]
 )
 def test_one_cpu_and_many_agree(large: Path, command: str) -> None:
-    words = (*command.split(), "-i", large)
+    words = (*command.split(), "-i", str(large))
     alone = run("taskset", "-c", min(os.sched_getaffinity(0)), TACHO, *words).stdout
     assert len(alone) > 100000 and tacho(*words).stdout == alone
