@@ -51,7 +51,7 @@ with scratch_folder():
     repeat(one, ten)
     for case, flags in (("flat", "--no-children -g none"), ("callers", "")):
         small, large = measure(
-            *([TACHO, "report", "--stdio", *flags.split(), "-i", path] for path in (one, ten)),
+            *(f"{TACHO} report --stdio {flags} -i {path}".split() for path in (one, ten)),
             runs=4,
         )
         print(f"{case}: {small}; ten copies {large}: {large.seconds / small.seconds:.1f}x the time")

@@ -13,6 +13,9 @@
 #define UNUSED __attribute__((unused))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* An invariant that the static analyser cannot see. UBSan checks it. */
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 /* -1, 0 or 1, for qsort. */

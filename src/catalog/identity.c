@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "catalog/catalog.h"
+#include "machine/machine.h"
 
 #include <regex.h>
 #include <stdio.h>
@@ -129,15 +130,4 @@ bool cpuid_matches(const char *pattern, const char *cpuid)
 			return true;
 	}
 	return pattern_matches(pattern, cpuid);
-}
-
-const char *cpuid_architecture(const char *cpuid)
-{
-	enum { MIDR_LENGTH = 18 };
-
-	if (!text_starts_with(cpuid, "0x"))
-		return strchr(cpuid, '-') ? "x86" : "";
-	if (strchr(cpuid, '-'))
-		return "riscv";
-	return strlen(cpuid) == MIDR_LENGTH || cpuid[2] != '0' ? "arm64" : "powerpc";
 }

@@ -117,6 +117,7 @@ static struct tacho_error *browse(struct tui *tui, const struct text_page *stati
 	AUTO_VEC VEC(struct outline_line) all = {0};
 	size_t count = lines->lines.count - 1;
 
+	ASSUME(lines->lines.items && statistics->lines.items);
 	for (size_t i = 0; i < count + statistics->lines.count; i++) {
 		const struct text_line *line = i < count ? &lines->lines.items[i + 1]
 							 : &statistics->lines.items[i - count];

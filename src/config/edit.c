@@ -21,6 +21,8 @@ static void replace(const struct config *config, const struct config_entry *last
 {
 	size_t done = 0;
 
+	ASSUME(config->text);
+
 	VEC_FOREACH(entry, &config->entries) {
 		if (!text_equal_nocase(entry->name, last->name))
 			continue;

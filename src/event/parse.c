@@ -127,6 +127,7 @@ static struct tacho_error *append(struct event_list *list, struct event event, s
 static struct tacho_error *append_groups(struct event_list *list, const struct word_group *group,
 					 event_vec *members)
 {
+	ASSUME(group->words.count > 0);
 	AUTO_FREE size_t *origins = malloc(group->words.count * sizeof(*origins));
 	bool split = needs_splitting(members);
 

@@ -96,17 +96,22 @@ struct tacho_error *machine_cpuid(struct machine *machine, const struct pmu *pmu
 	return NULL;
 }
 
-struct tacho_error *machine_architecture(struct machine *machine, const char **name)
+const char *cpuid_architecture(const char *cpuid)
 {
 	enum { MIDR_LENGTH = 18 };
+
+	if (!text_starts_with(cpuid, "0x"))
+		return strchr(cpuid, '-') ? "x86" : "";
+	if (strchr(cpuid, '-'))
+		return "riscv";
+	return strlen(cpuid) == MIDR_LENGTH || cpuid[2] != '0' ? "arm64" : "powerpc";
+}
+
+struct tacho_error *machine_architecture(struct machine *machine, const char **name)
+{
 	const char *cpuid;
 
 	TRY(machine_cpuid(machine, NULL, &cpuid));
-	if (!text_starts_with(cpuid, "0x"))
-		*name = strchr(cpuid, '-') ? "x86" : HOST_ARCHITECTURE;
-	else if (strchr(cpuid, '-'))
-		*name = "riscv";
-	else
-		*name = strlen(cpuid) == MIDR_LENGTH || cpuid[2] != '0' ? "arm64" : "powerpc";
+	*name = *cpuid_architecture(cpuid) ? cpuid_architecture(cpuid) : HOST_ARCHITECTURE;
 	return NULL;
 }

@@ -213,6 +213,7 @@ static struct tacho_error *place_loose(const struct packer *packer,
 {
 	struct metric_set *set = packer->set;
 
+	ASSUME(inputs);
 	VEC_FOREACH(input, inputs) {
 		bool own_copy = packer->packing.no_merge &&
 				event_takes_counter(metric_input_event(set, *input));

@@ -261,6 +261,8 @@ static inline struct tacho_error *advance(struct reader *reader, struct record *
 		*record = reader->preamble.items[reader->preamble_taken++];
 	else
 		TRY(read_record(reader, record));
+	if (UNLIKELY(reader->named_events < reader->info.events.count))
+		TRY(name_new_events(reader));
 	reader->progress.bytes_read = reader->input.record_offset - reader->progress.data_offset;
 	if (!record->header) {
 		finish(reader);
@@ -275,8 +277,6 @@ static inline struct tacho_error *advance(struct reader *reader, struct record *
 			order_end_round(reader->order);
 		return NULL;
 	}
-	if (UNLIKELY(reader->named_events < reader->info.events.count))
-		TRY(name_new_events(reader));
 	if (!record_identify(&reader->info, record->header, record)) {
 		reader->progress.damaged_records++;
 		record->header = NULL;

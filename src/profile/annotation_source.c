@@ -27,7 +27,7 @@ static struct tacho_error *take_lines(struct annotation *annotation, const char 
 	for (char *line; (line = text_next_line(&text));)
 		TRY(VEC_PUSH(&lines, line));
 	VEC_FOREACH(source, &annotation->sources) {
-		if (source->file != file || source->number > lines.count)
+		if (source->file != file || !source->number || source->number > lines.count)
 			continue;
 		char *line = text_trim(lines.items[source->number - 1]);
 

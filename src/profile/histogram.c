@@ -83,6 +83,7 @@ static struct tacho_error *add_frame(struct builder *builder, uint32_t frame, ui
 	TRY(find_row(builder, frame, position, &row));
 	if (!row)
 		return NULL;
+	ASSUME(builder->last_bucket.items);
 	if (builder->last_bucket.items[row->id] == builder->bucket_index + 1) {
 		if (histogram->options.keeps_stacks)
 			histogram->occurrences.items[row->first_occurrence - 1].outermost =

@@ -37,7 +37,7 @@ static struct tacho_error *add_frame_site(struct timeline *timeline, uint32_t fr
 {
 	const struct function *function = frame_function(&timeline->resolver->frames, frame);
 	struct site site = {NULL, function->image, kind_of(function), frame, address};
-	uint32_t name, id;
+	uint32_t name = 0, id;
 
 	TRY(name_site(timeline, function, &name));
 	site.name = interned_bytes(&timeline->texts, name);

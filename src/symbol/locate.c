@@ -316,7 +316,8 @@ static void follow_debug_link(struct search *search)
 	int length = folder_length(path);
 	uint32_t checksum;
 
-	if (link.size <= sizeof(checksum) || !memchr(name, 0, link.size - sizeof(checksum)))
+	if (!image || link.size <= sizeof(checksum) ||
+	    !memchr(name, 0, link.size - sizeof(checksum)))
 		return;
 	memcpy(&checksum, link.start + link.size - sizeof(checksum), sizeof(checksum));
 	search->checksum = image->header.e_ident[EI_DATA] == ELFDATA2MSB ? be32toh(checksum)

@@ -166,6 +166,7 @@ struct tacho_error *print_record_counts(struct out *out, struct reader *reader)
 		if (!record.event)
 			continue;
 		TRY(VEC_EXTEND_TO(&events, record.event->index + 1));
+		ASSUME(events.items);
 		struct cursor body = record_body(record.header);
 		events.items[record.event->index].samples += type == PERF_RECORD_SAMPLE;
 		events.items[record.event->index].lost +=

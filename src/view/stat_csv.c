@@ -55,6 +55,7 @@ static void put_count(struct stat_printer *printer, const struct stat_line *line
 /* On a metric's own line, the count's field says what is wrong with it, and the event's its PMU. */
 static void put_no_count(struct stat_printer *printer, const struct stat_line *line)
 {
+	ASSUME(line->metric);
 	if (line->metric->reason || line->metric->out_of_range)
 		put_reason(printer, line->metric->reason ? line->metric->reason : OUT_OF_RANGE);
 	else

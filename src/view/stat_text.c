@@ -148,7 +148,7 @@ static void print_line(void *context, const struct stat_line *line)
 		put_value(table, line->column, line->metric, VALUE_WIDTH);
 		put(table, stat_metric_label(printer, line->column, false), -NAME_WIDTH);
 		put_remarks(table, line->column, line->metric);
-	} else if (!line->row->is_total) {
+	} else if (line->row && !line->row->is_total) {
 		table->owed += VALUE_WIDTH + NAME_WIDTH + 4;
 	}
 	if (counted && printer->style.repeated)

@@ -212,3 +212,11 @@ def test_no_size_field_takes_more_memory_than_the_file_justifies() -> None:
 def test_too_many_events_are_refused() -> None:
     Path("perf.data").write_bytes(Recording(events=[(1, 0)] * 70000).pipe())
     assert "65536" in refusal("report", timeout=20)
+
+
+@pytest.mark.parametrize("command", ["report", "script --hybrid-merge", "export --format html"])
+def test_an_event_that_is_described_last_has_a_name(command: str) -> None:
+    recording = three_to_one()
+    recording.add(64, recording.attr(1, 2) + recording.pack("Q", 9))
+    Path("perf.data").write_bytes(recording.pipe())
+    assert "hot" in tacho(*command.split()).stdout
