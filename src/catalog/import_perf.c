@@ -6,6 +6,7 @@
 #include "base/out.h"
 #include "base/text.h"
 #include "catalog/identity.h"
+#include "machine/machine.h"
 
 #define MODEL_FOLDER "from-perf"
 

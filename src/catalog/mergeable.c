@@ -151,7 +151,8 @@ static struct tacho_error *split_event(struct arena *arena, const char *event,
 	char *colon = strrchr(close ? close : head, ':');
 
 	*parts = (struct event_parts){head, "", ""};
-	if (open && close && open != close) {
+	ASSUME(!open == !close);
+	if (open != close) {
 		*open = *close = '\0';
 		parts->terms = open + 1;
 		parts->modifiers = close + 1 + (close[1] == ':');

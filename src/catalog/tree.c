@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "catalog/catalog.h"
 #include "catalog/identity.h"
+#include "machine/machine.h"
 
 #define MAPFILE_LIMIT MIB
 
