@@ -149,10 +149,10 @@ static struct tacho_error *split_event(struct arena *arena, const char *event,
 	TRY_ALLOC(head);
 	char *open = strchr(head, '/'), *close = strrchr(head, '/');
 	char *colon = strrchr(close ? close : head, ':');
+	bool has_terms = open && close && open != close;
 
 	*parts = (struct event_parts){head, "", ""};
-	ASSUME(!open == !close);
-	if (open != close) {
+	if (has_terms) {
 		*open = *close = '\0';
 		parts->terms = open + 1;
 		parts->modifiers = close + 1 + (close[1] == ':');
@@ -161,7 +161,7 @@ static struct tacho_error *split_event(struct arena *arena, const char *event,
 		parts->modifiers = colon + 1;
 	}
 	/* Some recordings have the modifiers inside: cpu_core/cycles:P/. */
-	colon = open != close ? strrchr(open + 1, ':') : NULL;
+	colon = has_terms ? strrchr(open + 1, ':') : NULL;
 	if (colon && !*parts->modifiers && !colon[1 + strspn(colon + 1, MODIFIERS)]) {
 		*colon = '\0';
 		parts->modifiers = colon + 1;

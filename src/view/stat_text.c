@@ -153,7 +153,7 @@ static void print_line(void *context, const struct stat_line *line)
 	}
 	if (counted && printer->style.repeated)
 		put_share(table, "( +-", 100 * line->count->error, 6, "% )");
-	if (counted || (!line->row && !line->metric->reason))
+	if (counted || (!line->row && line->metric && !line->metric->reason))
 		put_coverage(table, line->row ? line->count->coverage : line->metric->coverage);
 	end_line(table);
 	table->has_starved |= line->row && line->count->state == TALLY_STARVED;
