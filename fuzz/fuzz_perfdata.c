@@ -9,23 +9,26 @@ const char *__lsan_default_suppressions(void) /* NOLINT: the sanitizer's name */
 	return "leak:libtraceevent";
 }
 
+/* Loading this machine's symbols would take nearly all of the time. */
+#define FEW_SYMBOLS " --symfs . --kallsyms kallsyms"
+
 static const char *const lines[] = {
-	"report --stdio --header",
-	"report --json --no-children --sort comm,dso,symbol,cpu,pmu",
-	"report --stdio --stats",
-	"report --stdio --group -g caller --hybrid-merge",
-	"script --show-mmap-events --show-task-events --show-switch-events --header",
-	"script -F +addr,+data_src,+weight,+brstack,+iregs",
+	"report --stdio --header" FEW_SYMBOLS,
+	"report --json --no-children --sort comm,dso,symbol,cpu,pmu" FEW_SYMBOLS,
+	"report --stdio --stats" FEW_SYMBOLS,
+	"report --stdio --group -g caller --hybrid-merge" FEW_SYMBOLS,
+	"script --show-mmap-events --show-task-events --show-switch-events --header" FEW_SYMBOLS,
+	"script -F +addr,+data_src,+weight,+brstack,+iregs" FEW_SYMBOLS,
 	"evlist -v",
 	"buildid-list",
-	"mem report --stdio",
-	"c2c report --stdio -g",
+	"mem report --stdio" FEW_SYMBOLS,
+	"c2c report --stdio -g" FEW_SYMBOLS,
 	"stat report",
 	"repair -o repaired.data",
-	"export --format firefox",
-	"export --format pprof",
-	"export --format html",
-	"diff perf.data perf.data",
+	"export --format firefox" FEW_SYMBOLS,
+	"export --format pprof" FEW_SYMBOLS,
+	"export --format html" FEW_SYMBOLS,
+	"diff perf.data perf.data" FEW_SYMBOLS,
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -50,6 +50,7 @@ def real_recordings() -> Seeds:
 
 
 def perfdata() -> Seeds:
+    Path("kallsyms").write_text("ffffffff81000000 T _text\nffffffff81800000 t later [module]\n")
     for recording in (*built_recordings(), *real_recordings()):
         yield from (recording + bytes([command]) for command in range(READING_COMMANDS))
 
