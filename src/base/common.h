@@ -24,6 +24,7 @@
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
+#define CACHE_LINE 64
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 

@@ -107,6 +107,12 @@ void intern_prefetch(const struct interner *table, const struct interned *keys, 
 			prefetch(table->keys.items[likely_ids[i]].bytes);
 }
 
+void interner_drop_index(struct interner *table)
+{
+	free(TAKE(table->slots));
+	table->slot_count = 0;
+}
+
 void interner_free(struct interner *table)
 {
 	VEC_FREE(&table->keys);

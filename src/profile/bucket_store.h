@@ -16,7 +16,7 @@ static inline void totals_add(struct totals *sum, const struct totals *part)
 }
 
 /* For each sample its totals, its key's size, and the key. */
-enum { QUEUED_HEAD_WORDS = 4, QUEUED_WORDS_LIMIT = 65536, CACHE_LINE = 64 };
+enum { QUEUED_HEAD_WORDS = 4, QUEUED_WORDS_LIMIT = 65536 };
 
 /* All zeros is an empty one. Read `keys` and `totals` only after bucket_store_flush. */
 struct bucket_store {

@@ -83,25 +83,21 @@ struct amount {
 };
 
 static struct amount amount_of(const struct efficiency *efficiency,
-			       const struct histogram *histogram, const uint64_t *values,
+			       const struct histogram *histogram, struct interned key,
 			       int core_type, bool with_children)
 {
 	const struct event_view *view = histogram->view;
 	struct amount sum = {0};
 	struct row row = {0};
 
-	if (!intern_find(&histogram->row_keys, values,
-			 histogram->options.keys.count * sizeof(*values), &row.id))
+	if (!intern_find(&histogram->row_keys, key.bytes, key.size, &row.id))
 		return sum;
 	int only =
 		core_type == WHOLE_VIEW
 			? WHOLE_VIEW
 			: member_labelled(view, efficiency->instructions->members[core_type].label);
 	for (size_t i = 0; i < view->member_count; i++) {
-		const struct cell *cell = &row_cells(histogram, &row)[i];
-		struct totals totals = with_children ? (struct totals){cell->children_samples,
-								       cell->children_period}
-						     : cell->self;
+		struct totals totals = *row_totals(histogram, &row, i, with_children);
 
 		if (only != WHOLE_VIEW && (size_t)only != i)
 			continue;
@@ -117,7 +113,7 @@ static double share_of(const struct histogram *histogram, double measure)
 	return histogram->total > 0 ? 100 * measure / histogram->total : 0;
 }
 
-double efficiency_instructions(const struct efficiency *efficiency, const uint64_t *row,
+double efficiency_instructions(const struct efficiency *efficiency, struct interned row,
 			       bool with_children)
 {
 	const struct histogram *histogram = efficiency->by_instructions;
@@ -126,14 +122,14 @@ double efficiency_instructions(const struct efficiency *efficiency, const uint64
 			amount_of(efficiency, histogram, row, WHOLE_VIEW, with_children).measure);
 }
 
-double efficiency_time(const struct efficiency *efficiency, const uint64_t *row, int core_type)
+double efficiency_time(const struct efficiency *efficiency, struct interned row, int core_type)
 {
 	const struct histogram *histogram = efficiency->by_time;
 
 	return share_of(histogram, amount_of(efficiency, histogram, row, core_type, true).measure);
 }
 
-double efficiency_ipc(const struct efficiency *efficiency, const uint64_t *row, int core_type)
+double efficiency_ipc(const struct efficiency *efficiency, struct interned row, int core_type)
 {
 	struct amount work =
 		amount_of(efficiency, efficiency->by_instructions, row, core_type, true);

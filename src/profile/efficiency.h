@@ -20,15 +20,15 @@ MUST_CHECK struct tacho_error *efficiency_build(struct efficiency *efficiency,
 void efficiency_free(struct efficiency *efficiency);
 
 /*
- * Each takes the values of a row of either histogram. Shares are percentages of everything. Time
+ * Each takes the row_key() of a row of either histogram. Shares are percentages of everything. Time
  * and IPC are for one core type or WHOLE_VIEW, and include callees where the histograms count
  * children.
  */
-double efficiency_instructions(const struct efficiency *efficiency, const uint64_t *row,
+double efficiency_instructions(const struct efficiency *efficiency, struct interned row,
 			       bool with_children);
-double efficiency_time(const struct efficiency *efficiency, const uint64_t *row, int core_type);
+double efficiency_time(const struct efficiency *efficiency, struct interned row, int core_type);
 /* Negative where there are too few samples to tell. */
-double efficiency_ipc(const struct efficiency *efficiency, const uint64_t *row, int core_type);
+double efficiency_ipc(const struct efficiency *efficiency, struct interned row, int core_type);
 
 /* The percentage of all sampled time that was spent on a core type. */
 double efficiency_core_time(const struct efficiency *efficiency, int core_type);

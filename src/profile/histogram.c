@@ -6,6 +6,7 @@ struct builder {
 	uint32_t bucket_index;
 	size_t member;
 	uint64_t values[SORT_KEY_LIMIT];
+	int places[SORT_KEY_LIMIT]; /* of the keys among the profile's, or -1 */
 	u32_vec last_bucket; /* + 1, by row: under recursion a row must count a bucket once */
 };
 
@@ -15,7 +16,7 @@ static bool bucket_in_zoom(const struct histogram *histogram, const struct bucke
 		const struct zoom *zoom = &histogram->options.zooms[i];
 		int place = key_list_find(&histogram->profile->keys, zoom->key);
 
-		if (place >= 0 && bucket->values[place] != zoom->value)
+		if (place >= 0 && packed_number_at(bucket->values, (size_t)place) != zoom->value)
 			return false;
 	}
 	return true;
@@ -39,6 +40,36 @@ static struct tacho_error *frame_is_shown(const struct histogram *histogram, uin
 	return NULL;
 }
 
+static struct tacho_error *add_row(struct builder *builder, struct row row)
+{
+	struct histogram *histogram = builder->histogram;
+	size_t cells = ((size_t)row.id + 1) * histogram->view->member_count;
+
+	TRY(VEC_EXTEND_TO(&histogram->selves, cells));
+	if (histogram->options.children) {
+		TRY(VEC_EXTEND_TO(&histogram->with_children, cells));
+		TRY(VEC_PUSH(&builder->last_bucket, 0));
+	}
+	return VEC_PUSH(&histogram->rows, row);
+}
+
+static struct tacho_error *add_to_self(struct builder *builder, const struct row *row,
+				       uint32_t frame)
+{
+	struct histogram *histogram = builder->histogram;
+	const struct totals *totals = &builder->bucket.totals;
+	size_t cell = row_cell(histogram, row, builder->member);
+
+	totals_add(&histogram->selves.items[cell], totals);
+	totals_add(&histogram->member_totals.items[builder->member], totals);
+	if (frame_function(&histogram->profile->resolver->frames, frame)->level == 'k') {
+		TRY(VEC_EXTEND_TO(&histogram->kernel_periods, cell + 1));
+		ASSUME(histogram->kernel_periods.items);
+		histogram->kernel_periods.items[cell] += totals->period;
+	}
+	return NULL;
+}
+
 /* *row is NULL if the frame is not shown. */
 static struct tacho_error *find_row(struct builder *builder, uint32_t frame, size_t position,
 				    struct row **row)
@@ -52,23 +83,19 @@ static struct tacho_error *find_row(struct builder *builder, uint32_t frame, siz
 	TRY(frame_is_shown(histogram, frame, &shown));
 	if (!shown)
 		return NULL;
-	for (size_t i = 0; i < keys->count; i++)
+	uint8_t packed[SORT_KEY_LIMIT * PACKED_NUMBER_LIMIT], *end = packed;
+	for (size_t i = 0; i < keys->count; i++) {
 		if (keys->items[i]->of_frame)
 			TRY(keys->items[i]->of_frame(histogram->profile, frame,
 						     &builder->values[i]));
-	TRY(intern(&histogram->row_keys, builder->values, keys->count * sizeof(*builder->values),
-		   &id));
-	if (id == histogram->rows.count) {
-		TRY(VEC_EXTEND_TO(&histogram->cells,
-				  ((size_t)id + 1) * histogram->view->member_count));
-		TRY(VEC_PUSH(&builder->last_bucket, 0));
-		TRY(VEC_PUSH(&histogram->rows,
-			     (struct row){.values = interned_bytes(&histogram->row_keys, id),
-					  .id = id,
-					  .frame = frame,
-					  .distance_from_root =
-						  (uint32_t)(builder->bucket.depth - position)}));
+		end = pack_number(end, builder->values[i]);
 	}
+	TRY(intern(&histogram->row_keys, packed, (size_t)(end - packed), &id));
+	if (id == histogram->rows.count)
+		TRY(add_row(builder,
+			    (struct row){id, frame,
+					 .distance_from_root =
+						 (uint32_t)(builder->bucket.depth - position)}));
 	*row = &histogram->rows.items[id];
 	return NULL;
 }
@@ -83,26 +110,19 @@ static struct tacho_error *add_frame(struct builder *builder, uint32_t frame, ui
 	TRY(find_row(builder, frame, position, &row));
 	if (!row)
 		return NULL;
-	ASSUME(builder->last_bucket.items);
-	if (builder->last_bucket.items[row->id] == builder->bucket_index + 1) {
-		if (histogram->options.keeps_stacks)
-			histogram->occurrences.items[row->first_occurrence - 1].outermost =
-				position;
-		return NULL;
+	if (histogram->options.children) {
+		ASSUME(builder->last_bucket.items);
+		if (builder->last_bucket.items[row->id] == builder->bucket_index + 1) {
+			if (histogram->options.keeps_stacks)
+				histogram->occurrences.items[row->first_occurrence - 1].outermost =
+					position;
+			return NULL;
+		}
+		builder->last_bucket.items[row->id] = builder->bucket_index + 1;
+		totals_add(row_totals(histogram, row, builder->member, true), totals);
 	}
-	builder->last_bucket.items[row->id] = builder->bucket_index + 1;
-
-	struct cell *cell = &row_cells(histogram, row)[builder->member];
-	cell->children_samples += totals->samples;
-	cell->children_period += totals->period;
-	if (is_self) {
-		bool in_kernel =
-			frame_function(&histogram->profile->resolver->frames, frame)->level == 'k';
-
-		totals_add(&cell->self, totals);
-		cell->kernel_period += in_kernel ? totals->period : 0;
-		totals_add(&histogram->member_totals.items[builder->member], totals);
-	}
+	if (is_self)
+		TRY(add_to_self(builder, row, frame));
 	if (!histogram->options.keeps_stacks)
 		return NULL;
 	TRY(VEC_PUSH(&histogram->occurrences,
@@ -118,11 +138,11 @@ static struct tacho_error *add_bucket(struct builder *builder)
 	const struct key_list *keys = &histogram->options.keys;
 	const struct bucket *bucket = &builder->bucket;
 
-	for (size_t i = 0; i < keys->count; i++) {
-		int place = key_list_find(&histogram->profile->keys, keys->items[i]);
+	uint64_t values[SORT_KEY_LIMIT];
 
-		builder->values[i] = place < 0 ? 0 : bucket->values[place];
-	}
+	unpack_numbers(bucket->values, values, histogram->profile->keys.count);
+	for (size_t i = 0; i < keys->count; i++)
+		builder->values[i] = builder->places[i] < 0 ? 0 : values[builder->places[i]];
 	TRY(add_frame(builder, bucket->leaf, 0, true));
 	for (uint32_t i = 0; histogram->options.children && i < bucket->depth; i++)
 		TRY(add_frame(builder, bucket->stack[i], i, false));
@@ -133,6 +153,9 @@ static struct tacho_error *add_buckets(struct builder *builder)
 {
 	const struct histogram *histogram = builder->histogram;
 
+	for (size_t i = 0; i < histogram->options.keys.count; i++)
+		builder->places[i] =
+			key_list_find(&histogram->profile->keys, histogram->options.keys.items[i]);
 	for (uint32_t i = 0; i < histogram->profile->buckets.totals.count; i++) {
 		builder->bucket = profile_bucket(histogram->profile, i);
 		int member = view_member_of(histogram->view, builder->bucket.event);
@@ -162,15 +185,10 @@ static void measure_rows(struct histogram *histogram)
 						      view->members[member].event);
 		histogram->total +=
 			per_sample * (double)total->samples + per_period * (double)total->period;
-		VEC_FOREACH(row, &histogram->rows) {
-			const struct cell *cell = &row_cells(histogram, row)[member];
-
-			row->self += per_sample * (double)cell->self.samples +
-				     per_period * (double)cell->self.period;
-			row->children += per_sample * (double)cell->children_samples +
-					 per_period * (double)cell->children_period;
-		}
+		histogram->weights.items[member] = (struct member_weight){per_sample, per_period};
 	}
+	VEC_FOREACH(row, &histogram->rows)
+		row->children = row_measure(histogram, row, true);
 }
 
 struct tacho_error *histogram_build(struct profile *profile, const struct event_view *view,
@@ -183,11 +201,12 @@ struct tacho_error *histogram_build(struct profile *profile, const struct event_
 	TRY_ALLOC(histogram);
 	*histogram = (struct histogram){profile, view, *options};
 	TRY(VEC_EXTEND_TO(&histogram->member_totals, view->member_count));
+	TRY(VEC_EXTEND_TO(&histogram->weights, view->member_count));
 	struct tacho_error *error = add_buckets(&builder);
 	VEC_FREE(&builder.last_bucket);
 	TRY(error);
 	measure_rows(histogram);
-	histogram_sort(histogram, NULL, 0);
+	TRY(histogram_sort(histogram, NULL, 0));
 	*result = TAKE(histogram);
 	return NULL;
 }
@@ -198,7 +217,10 @@ void histogram_destroy(struct histogram *histogram)
 		return;
 	VEC_FREE(&histogram->rows);
 	VEC_FREE(&histogram->member_totals);
-	VEC_FREE(&histogram->cells);
+	VEC_FREE(&histogram->weights);
+	VEC_FREE(&histogram->selves);
+	VEC_FREE(&histogram->with_children);
+	VEC_FREE(&histogram->kernel_periods);
 	VEC_FREE(&histogram->occurrences);
 	interner_free(&histogram->row_keys);
 	free(histogram);

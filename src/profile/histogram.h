@@ -1,6 +1,7 @@
 /* One table of a profile: an event view's buckets, grouped by sort keys. */
 #pragma once
 
+#include "base/packed.h"
 #include "profile/event_view.h"
 
 enum column_kind {
@@ -38,11 +39,9 @@ struct histogram_options {
 	size_t zoom_count;
 };
 
-/* A row's counts for one member of the view. */
-struct cell {
-	struct totals self;
-	uint64_t kernel_period;
-	uint64_t children_samples, children_period; /* self included */
+/* What one sample and one event of a member count for in the view's measure. */
+struct member_weight {
+	double per_sample, per_period;
 };
 
 /* Where a row stands in a bucket's stack; the two differ under recursion. */
@@ -52,13 +51,14 @@ struct occurrence {
 	bool is_self;
 };
 
+/* A table may have millions, so the rest of a row is kept by its id and only where it is needed. */
 struct row {
-	const uint64_t *values;    /* one for each of the histogram's keys */
-	uint32_t id;               /* for row_cells(); sorting leaves it alone */
+	uint32_t id;               /* sorting leaves it alone */
 	uint32_t frame;            /* one of its frames */
 	uint32_t first_occurrence; /* + 1, or 0 */
 	uint32_t distance_from_root;
-	double self, children; /* in the view's measure */
+	double children; /* in the view's measure; self included */
+	uint64_t rank;   /* scratch, for sorting */
 };
 
 struct histogram {
@@ -68,8 +68,12 @@ struct histogram {
 	VEC(struct row) rows;
 	double total; /* in the view's measure */
 	VEC(struct totals) member_totals;
-	struct interner row_keys;
-	VEC(struct cell) cells;
+	VEC(struct member_weight) weights;
+	struct interner row_keys; /* the packed values of the keys */
+	/* By row_cell(). The second is empty without children, and the third ends at its last
+	 * count. */
+	VEC(struct totals) selves, with_children;
+	u64_vec kernel_periods;
 	VEC(struct occurrence) occurrences;
 };
 
@@ -83,13 +87,46 @@ void histogram_destroy(struct histogram *histogram);
 DEFINE_AUTO(struct histogram, histogram_destroy)
 
 /* Numbers descend and keys ascend. Ties keep the usual order. */
-void histogram_sort(struct histogram *histogram, const struct column *order, size_t count);
+MUST_CHECK struct tacho_error *histogram_sort(struct histogram *histogram,
+					      const struct column *order, size_t count);
 
-/* One for each member of the view. */
-static inline struct cell *row_cells(const struct histogram *histogram, const struct row *row)
+static inline size_t row_cell(const struct histogram *histogram, const struct row *row,
+			      size_t member)
 {
-	return &histogram->cells.items[row->id * histogram->view->member_count];
+	return row->id * histogram->view->member_count + member;
 }
+
+static inline struct totals *row_totals(const struct histogram *histogram, const struct row *row,
+					size_t member, bool with_children)
+{
+	size_t cell = row_cell(histogram, row, member);
+
+	return with_children && histogram->options.children ? &histogram->with_children.items[cell]
+							    : &histogram->selves.items[cell];
+}
+
+/* The same for the same values, in every histogram of a profile that has the same keys. */
+static inline struct interned row_key(const struct histogram *histogram, const struct row *row)
+{
+	return histogram->row_keys.keys.items[row->id];
+}
+
+static inline uint64_t row_value(const struct histogram *histogram, const struct row *row,
+				 size_t key)
+{
+	return packed_number_at(row_key(histogram, row).bytes, key);
+}
+
+/* Sorted rows are in no order in memory. At least twice `step` rows must follow this one. */
+static inline void row_prefetch_key(const struct histogram *histogram, const struct row *row,
+				    size_t step)
+{
+	prefetch(&histogram->row_keys.keys.items[row[2 * step].id]);
+	prefetch(row_key(histogram, &row[step]).bytes);
+}
+
+/* In the view's measure. */
+double row_measure(const struct histogram *histogram, const struct row *row, bool with_children);
 
 static inline bool column_is_share(const struct column *column)
 {

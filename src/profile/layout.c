@@ -179,7 +179,9 @@ void column_text(const struct histogram *histogram, const struct row *row,
 	if (column->kind == COLUMN_KEY) {
 		column->key->format(
 			histogram->profile,
-			row->values[key_list_find(&histogram->options.keys, column->key)], out);
+			row_value(histogram, row,
+				  (size_t)key_list_find(&histogram->options.keys, column->key)),
+			out);
 	} else if (column_is_share(column)) {
 		out_percent(out, row_share(histogram, row, column));
 	} else {

@@ -6,16 +6,18 @@
 
 #include <inttypes.h>
 
+enum { FACET_BITS = 4 };
+
 static inline uint64_t facet_of(const struct key_input *input, enum source_facet facet)
 {
 	struct data_source source = data_source_decode(input->resolved->sample->data_src);
 
-	return (uint64_t)facet << 32 | data_source_facet(&source, facet);
+	return (uint64_t)data_source_facet(&source, facet) << FACET_BITS | facet;
 }
 
 static void format_facet(UNUSED const struct profile *profile, uint64_t value, struct out *out)
 {
-	data_source_facet_name(value >> 32, (uint32_t)value, out);
+	data_source_facet_name(value % (1 << FACET_BITS), (uint32_t)(value >> FACET_BITS), out);
 }
 
 /* Defines the function of a key whose value is an expression of `input`. */

@@ -1,10 +1,12 @@
 #include "profile/profile.h"
+#include "base/packed.h"
 
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
 /* A decayed bucket below this share of its event shows as 0.00% even with hundreds like it. */
 #define NEGLIGIBLE_SHARE 1e-6
 
-/* A bucket's key is one word with the event and the leaf, the keys' values, and then the stack. */
+/* A bucket's key is one word with the event and the leaf, the keys' packed values, and the stack.
+ */
 enum { HEAD_WORDS = 1 };
 
 int key_list_find(const struct key_list *keys, const struct sort_key *key)
@@ -98,7 +100,7 @@ static struct tacho_error *add_to_bucket(struct profile *profile, const struct k
 					 struct totals totals)
 {
 	const struct resolved_sample *resolved = input->resolved;
-	size_t words = HEAD_WORDS + profile->keys.count, event = resolved->sample->event->index;
+	size_t words = HEAD_WORDS + 2 * profile->keys.count, event = resolved->sample->event->index;
 	size_t stack_size = input->branch ? 0 : resolved->depth * sizeof(*resolved->stack);
 
 	totals_add(&profile->events.items[event].totals, &totals);
@@ -107,14 +109,21 @@ static struct tacho_error *add_to_bucket(struct profile *profile, const struct k
 	uint64_t *key = bucket_store_reserve(&profile->buckets, words + resolved->depth);
 	TRY_ALLOC(key);
 	key[0] = (uint64_t)event << 32 | (input->branch ? input->from : resolved->leaf);
-	for (size_t i = 0; i < profile->keys.count; i++)
-		TRY(profile->keys.items[i]->of_sample(profile, input, &key[HEAD_WORDS + i]));
+	uint8_t *start = (uint8_t *)key, *end = (uint8_t *)(key + HEAD_WORDS);
+	for (size_t i = 0; i < profile->keys.count; i++) {
+		uint64_t value;
+
+		TRY(profile->keys.items[i]->of_sample(profile, input, &value));
+		end = pack_number(end, value);
+	}
+	memset(end, 0, sizeof(uint32_t));
+	size_t size = align_up((size_t)(end - start), sizeof(uint32_t));
 	/* Spares the common case a call. */
 	if (stack_size == sizeof(uint32_t))
-		memcpy(key + words, resolved->stack, sizeof(uint32_t));
+		memcpy(start + size, resolved->stack, sizeof(uint32_t));
 	else
-		memcpy(key + words, resolved->stack, stack_size);
-	return bucket_store_add(&profile->buckets, words * sizeof(*key) + stack_size, totals);
+		memcpy(start + size, resolved->stack, stack_size);
+	return bucket_store_add(&profile->buckets, size + stack_size, totals);
 }
 
 static struct tacho_error *add_branches(struct profile *profile,
@@ -158,14 +167,16 @@ struct tacho_error *profile_add(struct profile *profile, const struct resolved_s
 struct bucket profile_bucket(const struct profile *profile, size_t index)
 {
 	const struct interned *key = &profile->buckets.keys.keys.items[index];
-	const uint64_t *words = key->bytes, *stack = words + HEAD_WORDS + profile->keys.count;
-	size_t stack_size = key->size - (size_t)(stack - words) * sizeof(*words);
+	const uint64_t *words = key->bytes;
+	const uint8_t *start = key->bytes, *values = (const uint8_t *)(words + HEAD_WORDS);
+	size_t stack = align_up((size_t)(skip_numbers(values, profile->keys.count) - start),
+				sizeof(uint32_t));
 
 	return (struct bucket){(uint32_t)(words[0] >> 32),
 			       (uint32_t)words[0],
-			       words + HEAD_WORDS,
-			       (const uint32_t *)stack,
-			       stack_size / sizeof(uint32_t),
+			       values,
+			       (const uint32_t *)(start + stack),
+			       (key->size - stack) / sizeof(uint32_t),
 			       profile->buckets.totals.items[index]};
 }
 

@@ -27,8 +27,8 @@ struct profile_event {
 /* The samples that share an event, a stack and the value of every key. */
 struct bucket {
 	uint32_t event, leaf;
-	const uint64_t *values; /* one for each of profile.keys */
-	const uint32_t *stack;  /* leaf first */
+	const uint8_t *values; /* packed: one for each of profile.keys */
+	const uint32_t *stack; /* leaf first */
 	size_t depth;
 	struct totals totals;
 };

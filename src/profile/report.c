@@ -78,6 +78,7 @@ struct tacho_error *report_load(struct report *report, const struct report_hooks
 			TRY(hooks->on_progress(hooks->context, replay_progress(&report->replay)));
 	}
 	TRY(profile_flush(report->profile));
+	interner_drop_index(&report->profile->buckets.keys);
 	return event_views_build(resolver->info, report->merge, report->grouping,
 				 resolver->options.notes, &report->views);
 }
@@ -87,7 +88,7 @@ struct tacho_error *report_histogram(const struct report *report, const struct e
 {
 	TRY(histogram_build(report->profile, view, &report->histogram, histogram));
 	if (report->layout.order_count)
-		histogram_sort(*histogram, report->layout.order, report->layout.order_count);
+		TRY(histogram_sort(*histogram, report->layout.order, report->layout.order_count));
 	return NULL;
 }
 

@@ -63,7 +63,9 @@ static bool is_sampled_function(void *context, size_t item)
 	const struct browser *browser = context;
 	const struct unfolded_line *line = &browser->unfolding.lines.items[item];
 
-	return line->kind == LINE_ROW && line->row->self > 0 && function_at(browser, item)->symbol;
+	return line->kind == LINE_ROW &&
+	       row_measure(browser->sheet.histogram, line->row, false) > 0 &&
+	       function_at(browser, item)->symbol;
 }
 
 struct tacho_error *browser_annotate(struct browser *browser, int *closing_key)

@@ -48,7 +48,7 @@ static struct tacho_error *list_threads(const struct histogram *histogram, const
 	for (uint32_t next = row->first_occurrence; next; next = occurrences[next - 1].next) {
 		struct bucket bucket =
 			profile_bucket(histogram->profile, occurrences[next - 1].bucket);
-		uint64_t thread = bucket.values[place];
+		uint64_t thread = packed_number_at(bucket.values, (size_t)place);
 
 		if (!map_find(&known, thread)) {
 			TRY(map_put(&known, thread, (uint32_t)threads->count));

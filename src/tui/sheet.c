@@ -132,22 +132,23 @@ static int compare_by_figure(const void *left, const void *right, void *context)
 	return first != second ? COMPARE(second, first) : COMPARE(b->children, a->children);
 }
 
-static void order_rows(struct sheet *sheet)
+static struct tacho_error *order_rows(struct sheet *sheet)
 {
 	const struct layout *layout = &sheet->options.layout;
 	struct histogram *histogram = sheet->histogram;
 
 	if (sheet->order >= (int)sheet->columns.count)
 		sheet->order = OWN_ORDER;
-	if (sheet->order == OWN_ORDER) {
-		if (layout->order_count)
-			histogram_sort(histogram, layout->order, layout->order_count);
-	} else if (sheet->columns.items[sheet->order].figure == FIGURE_PLAIN) {
-		histogram_sort(histogram, &sheet->columns.items[sheet->order].column, 1);
-	} else if (histogram->rows.count) {
+	if (sheet->order == OWN_ORDER)
+		return layout->order_count
+			       ? histogram_sort(histogram, layout->order, layout->order_count)
+			       : NULL;
+	if (sheet->columns.items[sheet->order].figure == FIGURE_PLAIN)
+		return histogram_sort(histogram, &sheet->columns.items[sheet->order].column, 1);
+	if (histogram->rows.count)
 		qsort_r(histogram->rows.items, histogram->rows.count, sizeof(struct row),
 			compare_by_figure, sheet);
-	}
+	return NULL;
 }
 
 static struct tacho_error *build_histogram(struct sheet *sheet)
@@ -177,7 +178,7 @@ struct tacho_error *sheet_build(struct sheet *sheet)
 	TRY(build_histogram(sheet));
 	TRY(sheet_choose_columns(sheet));
 	TRY(filter_rows(sheet));
-	order_rows(sheet);
+	TRY(order_rows(sheet));
 	if (sheet->options.row_limit)
 		sheet->histogram->rows.count =
 			MIN(sheet->histogram->rows.count, sheet->options.row_limit);
@@ -188,7 +189,7 @@ struct tacho_error *sheet_callees(struct sheet *sheet, const struct histogram **
 				  const struct row **row)
 {
 	struct histogram_options options = sheet->histogram->options;
-	const uint64_t *values = (*row)->values;
+	struct interned key = row_key(sheet->histogram, *row);
 	uint32_t id;
 
 	*histogram = sheet->histogram;
@@ -198,8 +199,7 @@ struct tacho_error *sheet_callees(struct sheet *sheet, const struct histogram **
 	if (!sheet->with_callees)
 		TRY(histogram_build(sheet->options.profile, sheet->histogram->view, &options,
 				    &sheet->with_callees));
-	if (!intern_find(&sheet->with_callees->row_keys, values,
-			 options.keys.count * sizeof(*values), &id))
+	if (!intern_find(&sheet->with_callees->row_keys, key.bytes, key.size, &id))
 		return NULL;
 	VEC_FOREACH(candidate, &sheet->with_callees->rows)
 		if (candidate->id == id) {

@@ -78,12 +78,12 @@ struct tacho_error *sheet_choose_columns(struct sheet *sheet)
 double sheet_value(const struct sheet *sheet, const struct row *row,
 		   const struct sheet_column *column)
 {
-	const uint64_t *values = row->values;
+	struct interned key = row_key(sheet->histogram, row);
 	const struct efficiency *efficiency = &sheet->efficiency;
 
 	switch (column->figure) {
 	case FIGURE_INSTRUCTIONS: {
-		double share = efficiency_instructions(efficiency, values,
+		double share = efficiency_instructions(efficiency, key,
 						       column->column.kind == COLUMN_CHILDREN);
 
 		return sheet_column_is_share(column)
@@ -91,9 +91,9 @@ double sheet_value(const struct sheet *sheet, const struct row *row,
 			       : share * efficiency->by_instructions->total / 100;
 	}
 	case FIGURE_TIME:
-		return efficiency_time(efficiency, values, column->column.member);
+		return efficiency_time(efficiency, key, column->column.member);
 	case FIGURE_IPC:
-		return efficiency_ipc(efficiency, values, column->column.member);
+		return efficiency_ipc(efficiency, key, column->column.member);
 	default:
 		return sheet_column_is_share(column)
 			       ? row_share(sheet->histogram, row, &column->column)

@@ -111,10 +111,10 @@ struct tacho_error *unfolding_build(struct unfolding *unfolding, struct sheet *s
 
 	unfolding->lines.count = 0;
 	VEC_FOREACH(row, &histogram->rows) {
-		struct unfolded_line line = {
-			LINE_ROW, row, row->frame,
-			hash_bytes(row->values, histogram->options.keys.count * sizeof(uint64_t)),
-			row_prominence(histogram, row)};
+		struct interned key = row_key(histogram, row);
+		struct unfolded_line line = {LINE_ROW, row, row->frame,
+					     hash_bytes(key.bytes, key.size),
+					     row_prominence(histogram, row)};
 		enum fold fold =
 			fold_of(unfolding, &line, inherited_fold(unfolding->deep, line.share));
 

@@ -1,0 +1,218 @@
+/* Sorts a histogram's rows by one criterion after another, each only among the ties so far. */
+#include "profile/histogram.h"
+
+#include "base/hash.h"
+#include "base/worker.h"
+
+#include <stdatomic.h>
+
+enum { WORTH_A_THREAD = 16384, FETCH_AHEAD = 8 };
+
+enum basis { BY_COLUMN, BY_KEY, BY_MEASURE, BY_DISTANCE, BY_ID };
+
+struct criterion {
+	enum basis basis;
+	struct column column;
+	size_t key; /* its place among the histogram's */
+};
+
+struct range {
+	const struct histogram *histogram;
+	const struct criterion *criterion; /* the rows' ranks are by this; the last is BY_ID */
+	struct row *rows;
+	size_t count;
+};
+
+/* The bits of a double that is not negative are in its order. */
+static uint64_t descending(double value)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return ~bits;
+}
+
+static uint64_t rank_of(const struct range *range, const struct row *row)
+{
+	const struct column *column = &range->criterion->column;
+
+	switch (range->criterion->basis) {
+	case BY_COLUMN:
+		return column_is_share(column)
+			       ? descending(row_share(range->histogram, row, column))
+			       : ~row_count(range->histogram, row, column);
+	case BY_KEY:
+		return row_value(range->histogram, row, range->criterion->key);
+	case BY_MEASURE:
+		return descending(row->children);
+	case BY_DISTANCE:
+		return row->distance_from_root;
+	default:
+		return row->id;
+	}
+}
+
+static void rank_rows(const struct range *range)
+{
+	for (size_t i = 0; i < range->count; i++) {
+		if (range->criterion->basis == BY_KEY && i + 2 * FETCH_AHEAD < range->count)
+			row_prefetch_key(range->histogram, &range->rows[i], FETCH_AHEAD);
+		range->rows[i].rank = rank_of(range, &range->rows[i]);
+	}
+}
+
+static void swap_rows(struct row *a, struct row *b)
+{
+	struct row moved = *a;
+
+	*a = *b;
+	*b = moved;
+}
+
+/* A median of three that no usual order of the rows defeats. */
+static uint64_t choose_pivot(const struct range *range)
+{
+	uint64_t a = range->rows[hash_mix(1, range->count) % range->count].rank;
+	uint64_t b = range->rows[range->count / 2].rank, c = range->rows[0].rank;
+
+	return MAX(MIN(a, b), MIN(MAX(a, b), c));
+}
+
+/* Into the rows before a pivot, those that tie with it, and those after. */
+static void partition(const struct range *range, uint64_t pivot, struct range parts[3])
+{
+	const struct sort_key *key =
+		range->criterion->basis == BY_KEY ? range->criterion->column.key : NULL;
+	struct row *ties = range->rows, *next = ties, *after = ties + range->count;
+
+	while (next < after) {
+		int order = next->rank != pivot && key && key->compare
+				    ? key->compare(range->histogram->profile, next->rank, pivot)
+				    : COMPARE(next->rank, pivot);
+
+		if (order < 0)
+			swap_rows(ties++, next++);
+		else if (order > 0)
+			swap_rows(next, --after);
+		else
+			next++;
+	}
+	parts[0] = (struct range){range->histogram, range->criterion, range->rows,
+				  (size_t)(ties - range->rows)};
+	parts[1] = (struct range){range->histogram, range->criterion + 1, ties,
+				  (size_t)(after - ties)};
+	parts[2] = (struct range){range->histogram, range->criterion, after,
+				  range->count - (size_t)(after - range->rows)};
+	if (parts[1].count > 1)
+		rank_rows(&parts[1]);
+}
+
+static size_t largest_of(const struct range parts[3])
+{
+	size_t largest = parts[1].count > parts[0].count;
+
+	return parts[2].count > parts[largest].count ? 2 : largest;
+}
+
+static struct tacho_error *sort_range(void *context)
+{
+	struct range range = *(const struct range *)context, parts[3];
+
+	while (range.count > 1) {
+		partition(&range, choose_pivot(&range), parts);
+		size_t largest = largest_of(parts);
+		for (size_t i = 0; i < 3; i++)
+			if (i != largest && parts[i].count > 1)
+				TRY(sort_range(&parts[i]));
+		range = parts[largest];
+	}
+	return NULL;
+}
+
+/* Pieces that two threads take in turn. */
+struct pieces {
+	struct range items[64];
+	size_t count;
+	atomic_size_t taken;
+};
+
+static struct tacho_error *sort_pieces(void *context)
+{
+	struct pieces *pieces = context;
+
+	for (size_t i; (i = atomic_fetch_add(&pieces->taken, 1)) < pieces->count;)
+		TRY(sort_range(&pieces->items[i]));
+	return NULL;
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+	return COMPARE(((const struct range *)b)->count, ((const struct range *)a)->count);
+}
+
+static void sort_on_two_threads(struct range whole)
+{
+	AUTO(worker_free) struct worker worker = {0};
+	struct pieces pieces = {{whole}, 1};
+	struct range parts[3];
+
+	while (pieces.items[0].count > whole.count / 2 &&
+	       pieces.count + 2 <= ARRAY_SIZE(pieces.items)) {
+		partition(&pieces.items[0], choose_pivot(&pieces.items[0]), parts);
+		pieces.items[0] = parts[0];
+		pieces.items[pieces.count++] = parts[1];
+		pieces.items[pieces.count++] = parts[2];
+		qsort(pieces.items, pieces.count, sizeof(*pieces.items), compare_sizes);
+	}
+	worker_begin(&worker, sort_pieces, &pieces);
+	tacho_error_free(sort_pieces(&pieces));
+}
+
+typedef VEC(struct criterion) criterion_vec;
+
+static struct tacho_error *add_key(const struct histogram *histogram, const struct sort_key *key,
+				   criterion_vec *criteria)
+{
+	int place = key_list_find(&histogram->options.keys, key);
+
+	return place < 0 ? NULL
+			 : VEC_PUSH(criteria,
+				    (struct criterion){BY_KEY, {COLUMN_KEY, key}, (size_t)place});
+}
+
+static struct tacho_error *add_usual_criteria(const struct histogram *histogram,
+					      criterion_vec *criteria)
+{
+	const struct event_view *view = histogram->view;
+
+	TRY(VEC_PUSH(criteria, (struct criterion){BY_MEASURE}));
+	/* A caller goes before the function that has all of its time. */
+	if (histogram->options.children)
+		TRY(VEC_PUSH(criteria, (struct criterion){BY_DISTANCE}));
+	for (size_t i = 1; view->kind == VIEW_GROUP && i < view->member_count; i++)
+		TRY(VEC_PUSH(criteria,
+			     (struct criterion){BY_COLUMN, {COLUMN_CHILDREN, NULL, (int)i}}));
+	for (size_t i = 0; i < histogram->options.keys.count; i++)
+		TRY(add_key(histogram, histogram->options.keys.items[i], criteria));
+	return VEC_PUSH(criteria, (struct criterion){BY_ID});
+}
+
+struct tacho_error *histogram_sort(struct histogram *histogram, const struct column *order,
+				   size_t count)
+{
+	AUTO_VEC criterion_vec criteria = {0};
+
+	for (size_t i = 0; i < count; i++)
+		TRY(order[i].kind == COLUMN_KEY
+			    ? add_key(histogram, order[i].key, &criteria)
+			    : VEC_PUSH(&criteria, (struct criterion){BY_COLUMN, order[i]}));
+	TRY(add_usual_criteria(histogram, &criteria));
+
+	struct range whole = {histogram, criteria.items, histogram->rows.items,
+			      histogram->rows.count};
+	rank_rows(&whole);
+	if (whole.count < WORTH_A_THREAD)
+		return sort_range(&whole);
+	sort_on_two_threads(whole);
+	return NULL;
+}
