@@ -107,6 +107,13 @@ void intern_prefetch(const struct interner *table, const struct interned *keys, 
 			prefetch(table->keys.items[likely_ids[i]].bytes);
 }
 
+void intern_prefetch_slot(const struct interner *table, const void *bytes, size_t size)
+{
+	if (table->slot_count)
+		prefetch(
+			&table->slots[(uint32_t)hash_bytes(bytes, size) & (table->slot_count - 1)]);
+}
+
 void interner_drop_index(struct interner *table)
 {
 	free(TAKE(table->slots));

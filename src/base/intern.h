@@ -28,6 +28,7 @@ bool intern_find(const struct interner *table, const void *bytes, size_t size, u
  */
 void intern_prefetch(const struct interner *table, const struct interned *keys, size_t count,
 		     uint32_t *likely_ids);
+void intern_prefetch_slot(const struct interner *table, const void *bytes, size_t size);
 /* Saves memory in a table that is complete: its keys can still be read by id, but not found. */
 void interner_drop_index(struct interner *table);
 void interner_free(struct interner *table);

@@ -4,20 +4,28 @@
 
 #include "base/thread.h"
 
+/* With the lock held. */
+static void do_job(struct worker *worker)
+{
+	worker->job_is_taken = true;
+	pthread_mutex_unlock(&worker->lock);
+	worker->failure = worker->job(worker->context);
+	pthread_mutex_lock(&worker->lock);
+	worker->job = NULL;
+	worker->job_is_taken = false;
+}
+
 static void *run(void *argument)
 {
 	struct worker *worker = argument;
 
 	pthread_mutex_lock(&worker->lock);
 	while (worker->job || !worker->ends) {
-		if (!worker->job) {
+		if (!worker->job || worker->job_is_taken) {
 			pthread_cond_wait(&worker->changed, &worker->lock);
 			continue;
 		}
-		pthread_mutex_unlock(&worker->lock);
-		worker->failure = worker->job(worker->context);
-		pthread_mutex_lock(&worker->lock);
-		worker->job = NULL;
+		do_job(worker);
 		pthread_cond_signal(&worker->changed);
 	}
 	pthread_mutex_unlock(&worker->lock);
@@ -53,6 +61,9 @@ struct tacho_error *worker_wait(struct worker *worker)
 {
 	if (worker->started) {
 		pthread_mutex_lock(&worker->lock);
+		/* On a busy machine, the worker may take longer to wake than the job takes. */
+		if (worker->job && !worker->job_is_taken)
+			do_job(worker);
 		while (worker->job)
 			pthread_cond_wait(&worker->changed, &worker->lock);
 		pthread_mutex_unlock(&worker->lock);

@@ -15,11 +15,11 @@ struct worker {
 	worker_job *job; /* NULL when idle */
 	void *context;
 	struct tacho_error *failure;
-	bool started, ends;
+	bool started, ends, job_is_taken;
 };
 
 /* The worker must be idle. Without a second CPU or a thread, the job is done at once. */
 void worker_begin(struct worker *worker, worker_job *job, void *context);
-/* Waits until it is idle, and returns the last job's error. */
+/* Waits until it is idle, or does a job that it has not begun, and returns the last job's error. */
 MUST_CHECK struct tacho_error *worker_wait(struct worker *worker);
 void worker_free(struct worker *worker);

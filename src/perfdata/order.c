@@ -34,8 +34,6 @@ struct order {
 	struct run open; /* being added to, and not in the heap; room is reserved there */
 	uint64_t open_last_time;
 	struct block *spare;
-	struct block *kept[2]; /* read to their end, since the last order_keep() and before it */
-	bool keeps;
 	size_t blocks_in_use;
 	uint64_t latest, latest_of_last_round, ready_until;
 };
@@ -49,34 +47,16 @@ struct tacho_error *order_create(UNUSED const struct recording_info *info, struc
 static void release(struct order *order, struct block *block)
 {
 	if (block && !--block->users) {
-		struct block **list = order->keeps ? &order->kept[0] : &order->spare;
-
-		block->next_spare = *list;
-		*list = block;
+		block->next_spare = order->spare;
+		order->spare = block;
 		order->blocks_in_use--;
 	}
-}
-
-void order_keep(struct order *order, bool keeps)
-{
-	for (int turns = keeps ? 1 : 2; turns; turns--) {
-		while (order->kept[1]) {
-			struct block *block = order->kept[1];
-
-			order->kept[1] = block->next_spare;
-			block->next_spare = order->spare;
-			order->spare = block;
-		}
-		order->kept[1] = TAKE(order->kept[0]);
-	}
-	order->keeps = keeps;
 }
 
 void order_destroy(struct order *order)
 {
 	if (!order)
 		return;
-	order_keep(order, false);
 	VEC_FOREACH(run, &order->heap)
 		release(order, run->block);
 	release(order, order->open.block);

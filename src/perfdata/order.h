@@ -20,5 +20,3 @@ void order_drain(struct order *order);
 
 /* The earliest ready record, valid until the next call of this or order_add. False if none. */
 bool order_next(struct order *order, struct record *record);
-/* With true, the records that follow stay valid until the second call of this after it. */
-void order_keep(struct order *order, bool keeps);

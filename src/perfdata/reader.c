@@ -8,15 +8,12 @@
 #include "perfdata/input.h"
 #include "perfdata/order.h"
 #include "perfdata/own_records.h"
-#include "perfdata/read_ahead.h"
 #include "perfdata/spe.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
 
-/* A small file is not worth a thread, nor is one whose batches end at once. */
-enum { RECORDS_BEFORE_A_BATCH = 256 };
 /* How much of a pipe is read ahead to learn its events before the first record is returned. */
 #define PREAMBLE_LIMIT (64 * MIB)
 
@@ -25,8 +22,7 @@ struct reader {
 	struct reader_options options;
 	int own_fd;
 	struct recording_info info;
-	struct read_ahead ahead;
-	size_t since_batch; /* records that were read one by one */
+	struct input input;
 	struct order *order;
 	struct spe spe;
 	VEC(struct record) preamble; /* read ahead, with copies in the info's arena */
@@ -36,8 +32,6 @@ struct reader {
 	bool at_checkpoint; /* which ends the data only while the recording is not finished */
 	bool ended;
 	struct reader_progress progress;
-	char apart[CACHE_LINE]; /* a second thread may be writing what follows */
-	struct input input;
 };
 
 static struct tacho_error *name_new_events(struct reader *reader)
@@ -49,8 +43,7 @@ static struct tacho_error *name_new_events(struct reader *reader)
 /* The next record in file order, with what it says about the recording taken in. */
 static inline struct tacho_error *read_record(struct reader *reader, struct record *record)
 {
-	if (!read_ahead_take_held(&reader->ahead, record))
-		TRY(input_next(&reader->input, &reader->info, record));
+	TRY(input_next(&reader->input, &reader->info, record));
 	if (!record->header || record->header->type < RECORD_HEADER_ATTR)
 		return NULL;
 	if (!reader->options.file_order)
@@ -218,7 +211,6 @@ void reader_close(struct reader *reader)
 {
 	if (!reader)
 		return;
-	read_ahead_free(&reader->ahead);
 	order_destroy(reader->order);
 	spe_free(&reader->spe);
 	input_free(&reader->input);
@@ -299,25 +291,12 @@ static inline struct tacho_error *advance(struct reader *reader, struct record *
 	return NULL;
 }
 
-static inline void check_time(struct reader *reader, const struct record *record)
+struct tacho_error *reader_next(struct reader *reader, struct record *record)
 {
-	reader->progress.late_records += record->time && record->time < reader->last_time;
-	reader->last_time = MAX(reader->last_time, record->time);
-}
-
-static bool should_read_ahead(struct reader *reader)
-{
-	return ++reader->since_batch >= RECORDS_BEFORE_A_BATCH && reader->input.seekable &&
-	       !reader->options.file_order && !reader->ended && !reader->ahead.holds_record &&
-	       reader->preamble_taken == reader->preamble.count && !spe_is_active(&reader->spe);
-}
-
-static struct tacho_error *next_without_batch(struct reader *reader, struct record *record)
-{
-	order_keep(reader->order, false);
 	do {
 		if (order_next(reader->order, record)) {
-			check_time(reader, record);
+			reader->progress.late_records += record->time < reader->last_time;
+			reader->last_time = MAX(reader->last_time, record->time);
 			break;
 		}
 		record->header = NULL;
@@ -327,20 +306,4 @@ static struct tacho_error *next_without_batch(struct reader *reader, struct reco
 	} while (!record->header);
 	return spe_is_active(&reader->spe) ? spe_place(&reader->spe, record, reader->options.notes)
 					   : NULL;
-}
-
-struct tacho_error *reader_next(struct reader *reader, struct record *record)
-{
-	struct read_ahead *ahead = &reader->ahead;
-
-	while (!read_ahead_next(ahead, record)) {
-		if (!ahead->is_running && !should_read_ahead(reader))
-			return next_without_batch(reader, record);
-		TRY(read_ahead_refill(ahead, &reader->input, &reader->info, reader->order));
-		reader->progress.bytes_read = ahead->offset - reader->progress.data_offset;
-		reader->at_checkpoint &= !ahead->took_records;
-		reader->since_batch = 0;
-	}
-	check_time(reader, record);
-	return NULL;
 }

@@ -70,12 +70,41 @@ static struct tacho_error *add_to_self(struct builder *builder, const struct row
 	return NULL;
 }
 
+struct packed_key {
+	uint8_t bytes[SORT_KEY_LIMIT * PACKED_NUMBER_LIMIT];
+	size_t size;
+};
+
+static void take_values(struct builder *builder, const struct bucket *bucket)
+{
+	uint64_t values[SORT_KEY_LIMIT];
+
+	unpack_numbers(bucket->values, values, builder->histogram->profile->keys.count);
+	for (size_t i = 0; i < builder->histogram->options.keys.count; i++)
+		builder->values[i] = builder->places[i] < 0 ? 0 : values[builder->places[i]];
+}
+
+static inline struct tacho_error *pack_key(struct builder *builder, uint32_t frame,
+					   struct packed_key *key)
+{
+	const struct key_list *keys = &builder->histogram->options.keys;
+	uint8_t *end = key->bytes;
+
+	for (size_t i = 0; i < keys->count; i++) {
+		if (keys->items[i]->of_frame)
+			TRY(keys->items[i]->of_frame(builder->histogram->profile, frame,
+						     &builder->values[i]));
+		end = pack_number(end, builder->values[i]);
+	}
+	key->size = (size_t)(end - key->bytes);
+	return NULL;
+}
+
 /* *row is NULL if the frame is not shown. */
 static struct tacho_error *find_row(struct builder *builder, uint32_t frame, size_t position,
 				    struct row **row)
 {
 	struct histogram *histogram = builder->histogram;
-	const struct key_list *keys = &histogram->options.keys;
 	bool shown;
 	uint32_t id;
 
@@ -83,14 +112,9 @@ static struct tacho_error *find_row(struct builder *builder, uint32_t frame, siz
 	TRY(frame_is_shown(histogram, frame, &shown));
 	if (!shown)
 		return NULL;
-	uint8_t packed[SORT_KEY_LIMIT * PACKED_NUMBER_LIMIT], *end = packed;
-	for (size_t i = 0; i < keys->count; i++) {
-		if (keys->items[i]->of_frame)
-			TRY(keys->items[i]->of_frame(histogram->profile, frame,
-						     &builder->values[i]));
-		end = pack_number(end, builder->values[i]);
-	}
-	TRY(intern(&histogram->row_keys, packed, (size_t)(end - packed), &id));
+	struct packed_key key;
+	TRY(pack_key(builder, frame, &key));
+	TRY(intern(&histogram->row_keys, key.bytes, key.size, &id));
 	if (id == histogram->rows.count)
 		TRY(add_row(builder,
 			    (struct row){id, frame,
@@ -135,17 +159,29 @@ static struct tacho_error *add_frame(struct builder *builder, uint32_t frame, ui
 static struct tacho_error *add_bucket(struct builder *builder)
 {
 	struct histogram *histogram = builder->histogram;
-	const struct key_list *keys = &histogram->options.keys;
 	const struct bucket *bucket = &builder->bucket;
 
-	uint64_t values[SORT_KEY_LIMIT];
-
-	unpack_numbers(bucket->values, values, histogram->profile->keys.count);
-	for (size_t i = 0; i < keys->count; i++)
-		builder->values[i] = builder->places[i] < 0 ? 0 : values[builder->places[i]];
+	take_values(builder, bucket);
 	TRY(add_frame(builder, bucket->leaf, 0, true));
 	for (uint32_t i = 0; histogram->options.children && i < bucket->depth; i++)
 		TRY(add_frame(builder, bucket->stack[i], i, false));
+	return NULL;
+}
+
+/* In a table that has outgrown the CPU's caches, making a key twice costs less than waiting. */
+static struct tacho_error *prefetch_row(struct builder *builder, size_t index)
+{
+	enum { LARGE_TABLE = 100000 };
+	const struct histogram *histogram = builder->histogram;
+	struct packed_key key;
+
+	if (histogram->rows.count < LARGE_TABLE ||
+	    index >= histogram->profile->buckets.totals.count)
+		return NULL;
+	struct bucket bucket = profile_bucket(histogram->profile, index);
+	take_values(builder, &bucket);
+	TRY(pack_key(builder, bucket.leaf, &key));
+	intern_prefetch_slot(&histogram->row_keys, key.bytes, key.size);
 	return NULL;
 }
 
@@ -162,6 +198,7 @@ static struct tacho_error *add_buckets(struct builder *builder)
 
 		if (member < 0 || !bucket_in_zoom(histogram, &builder->bucket))
 			continue;
+		TRY(prefetch_row(builder, (size_t)i + 4));
 		builder->bucket_index = i;
 		builder->member = (size_t)member;
 		TRY(add_bucket(builder));

@@ -8,11 +8,18 @@
 
 enum { FACET_BITS = 4 };
 
-static inline uint64_t facet_of(const struct key_input *input, enum source_facet facet)
+static inline uint64_t facet_of(struct profile *profile, const struct key_input *input,
+				enum source_facet facet)
 {
-	struct data_source source = data_source_decode(input->resolved->sample->data_src);
+	struct memory_memo *memo = &profile->memory;
 
-	return (uint64_t)data_source_facet(&source, facet) << FACET_BITS | facet;
+	if (!memo->has_source || memo->source_word != input->resolved->sample->data_src) {
+		memo->source_word = input->resolved->sample->data_src;
+		memo->source = data_source_decode(memo->source_word);
+		memo->has_source = true;
+	}
+
+	return (uint64_t)data_source_facet(&memo->source, facet) << FACET_BITS | facet;
 }
 
 static void format_facet(UNUSED const struct profile *profile, uint64_t value, struct out *out)
@@ -29,15 +36,15 @@ static void format_facet(UNUSED const struct profile *profile, uint64_t value, s
 		return NULL;                                                                \
 	}
 
-PLAIN_KEY(operation_of, facet_of(input, FACET_OPERATION))
-PLAIN_KEY(place_of, facet_of(input, FACET_PLACE))
-PLAIN_KEY(cache_of, facet_of(input, FACET_CACHE))
-PLAIN_KEY(memory_of, facet_of(input, FACET_MEMORY))
-PLAIN_KEY(region_of, facet_of(input, FACET_REGION))
-PLAIN_KEY(snoop_of, facet_of(input, FACET_SNOOP))
-PLAIN_KEY(tlb_of, facet_of(input, FACET_TLB))
-PLAIN_KEY(lock_of, facet_of(input, FACET_LOCK))
-PLAIN_KEY(blocked_of, facet_of(input, FACET_BLOCKED))
+PLAIN_KEY(operation_of, facet_of(profile, input, FACET_OPERATION))
+PLAIN_KEY(place_of, facet_of(profile, input, FACET_PLACE))
+PLAIN_KEY(cache_of, facet_of(profile, input, FACET_CACHE))
+PLAIN_KEY(memory_of, facet_of(profile, input, FACET_MEMORY))
+PLAIN_KEY(region_of, facet_of(profile, input, FACET_REGION))
+PLAIN_KEY(snoop_of, facet_of(profile, input, FACET_SNOOP))
+PLAIN_KEY(tlb_of, facet_of(profile, input, FACET_TLB))
+PLAIN_KEY(lock_of, facet_of(profile, input, FACET_LOCK))
+PLAIN_KEY(blocked_of, facet_of(profile, input, FACET_BLOCKED))
 PLAIN_KEY(weight_of, input->resolved->sample->weight)
 PLAIN_KEY(instruction_latency_of, input->resolved->sample->instruction_latency)
 PLAIN_KEY(retire_latency_of, input->resolved->sample->retire_latency)
@@ -58,13 +65,29 @@ struct named_variable {
 	uint64_t in_kernel;
 };
 
+static struct tacho_error *find_place(struct profile *profile, const struct key_input *input,
+				      uint64_t address, struct data_place *place)
+{
+	struct memory_memo *memo = &profile->memory;
+	uint64_t number = profile->resolver->trust.samples;
+
+	if (memo->sample_number != number || memo->address != address) {
+		TRY(data_place_find(profile->resolver->table, input->resolved->thread, address,
+				    &memo->place));
+		memo->sample_number = number;
+		memo->address = address;
+	}
+	*place = memo->place;
+	return NULL;
+}
+
 static struct tacho_error *name_address(struct profile *profile, const struct key_input *input,
 					uint64_t address, uint64_t *value)
 {
 	struct data_place place;
 	uint32_t id;
 
-	TRY(data_place_find(profile->resolver->table, input->resolved->thread, address, &place));
+	TRY(find_place(profile, input, address, &place));
 	*value = address >> MARK_AT == IN_VARIABLE ? address % (UINT64_C(1) << TAG_AT) : address;
 	if (!place.variable)
 		return NULL;
@@ -116,8 +139,7 @@ static struct tacho_error *variable_of(struct profile *profile, const struct key
 {
 	struct data_place place;
 
-	TRY(data_place_find(profile->resolver->table, input->resolved->thread,
-			    input->resolved->sample->address, &place));
+	TRY(find_place(profile, input, input->resolved->sample->address, &place));
 	return profile_text(profile, place.variable ? place.variable->name : UNKNOWN_NAME, value);
 }
 
@@ -126,9 +148,14 @@ static struct tacho_error *data_object_of(struct profile *profile, const struct 
 {
 	struct data_place place;
 
-	TRY(data_place_find(profile->resolver->table, input->resolved->thread,
-			    input->resolved->sample->address, &place));
-	return profile_text(profile, data_place_object_name(&place), value);
+	TRY(find_place(profile, input, input->resolved->sample->address, &place));
+	struct memory_memo *memo = &profile->memory;
+	if (memo->object_name != data_place_object_name(&place)) {
+		TRY(profile_text(profile, data_place_object_name(&place), &memo->object_value));
+		memo->object_name = data_place_object_name(&place);
+	}
+	*value = memo->object_value;
+	return NULL;
 }
 
 static void format_node(UNUSED const struct profile *profile, uint64_t value, struct out *out)

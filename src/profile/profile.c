@@ -9,6 +9,11 @@
  */
 enum { HEAD_WORDS = 1 };
 
+static inline size_t padded_size(const uint8_t *values, const uint8_t *end)
+{
+	return align_up(MAX((size_t)(end - values), 1), sizeof(uint32_t));
+}
+
 int key_list_find(const struct key_list *keys, const struct sort_key *key)
 {
 	for (size_t i = 0; i < keys->count; i++)
@@ -55,6 +60,7 @@ void profile_destroy(struct profile *profile)
 	VEC_FOREACH(event, &profile->events)
 		pace_free(&event->pace);
 	VEC_FREE(&profile->events);
+	VEC_FREE(&profile->leaf_runs);
 	bucket_store_free(&profile->buckets);
 	interner_free(&profile->texts);
 	map_free(&profile->source_texts);
@@ -91,25 +97,74 @@ static struct tacho_error *add_events(struct profile *profile)
 	return NULL;
 }
 
+/* `values` is padded with zeros to the size. */
+static inline struct tacho_error *queue_bucket(struct profile *profile, const struct bucket *bucket,
+					       size_t values_size)
+{
+	size_t stack_size = bucket->depth * sizeof(*bucket->stack),
+	       size = sizeof(uint64_t) + values_size + stack_size;
+	uint64_t *key = bucket_store_reserve(&profile->buckets, size / sizeof(*key) + 1);
+
+	TRY_ALLOC(key);
+	key[0] = (uint64_t)bucket->event << 32 | bucket->leaf;
+	memcpy(mempcpy(key + HEAD_WORDS, bucket->values, values_size), bucket->stack, stack_size);
+	return bucket_store_add(&profile->buckets, size, bucket->totals);
+}
+
+static struct tacho_error *end_run(struct profile *profile, uint32_t leaf)
+{
+	struct leaf_run run = profile->leaf_runs.items[leaf];
+
+	profile->leaf_runs.items[leaf].totals = (struct totals){0};
+	return run.totals.samples ? queue_bucket(profile,
+						 &(struct bucket){run.event, leaf,
+								  (const uint8_t *)&run.values,
+								  &leaf, 1, run.totals},
+						 sizeof(run.values))
+				  : NULL;
+}
+
+/* In a flat profile, most samples then cost one addition and no hashing. */
+static inline struct tacho_error *add_to_run(struct profile *profile, const struct bucket *bucket)
+{
+	uint32_t values;
+
+	memcpy(&values, bucket->values, sizeof(values));
+	TRY(VEC_EXTEND_TO(&profile->leaf_runs, (size_t)bucket->leaf + 1));
+	ASSUME(profile->leaf_runs.items);
+	struct leaf_run *run = &profile->leaf_runs.items[bucket->leaf];
+	if (run->event != bucket->event || run->values != values) {
+		TRY(end_run(profile, bucket->leaf));
+		*run = (struct leaf_run){bucket->event, values};
+	}
+	totals_add(&run->totals, &bucket->totals);
+	return NULL;
+}
+
 struct tacho_error *profile_flush(struct profile *profile)
 {
+	for (uint32_t leaf = 0; leaf < profile->leaf_runs.count; leaf++)
+		TRY(end_run(profile, leaf));
+	VEC_FREE(&profile->leaf_runs);
 	return bucket_store_flush(&profile->buckets);
 }
 
-static struct tacho_error *add_to_bucket(struct profile *profile, const struct key_input *input,
-					 struct totals totals)
+static inline struct tacho_error *add_to_bucket(struct profile *profile,
+						const struct key_input *input, struct totals totals,
+						bool may_wait)
 {
 	const struct resolved_sample *resolved = input->resolved;
-	size_t words = HEAD_WORDS + 2 * profile->keys.count, event = resolved->sample->event->index;
-	size_t stack_size = input->branch ? 0 : resolved->depth * sizeof(*resolved->stack);
+	uint8_t values[SORT_KEY_LIMIT * PACKED_NUMBER_LIMIT + sizeof(uint32_t)], *end = values;
+	struct bucket bucket = {(uint32_t)resolved->sample->event->index,
+				input->branch ? input->from : resolved->leaf,
+				values,
+				resolved->stack,
+				input->branch ? 0 : resolved->depth,
+				totals};
 
-	totals_add(&profile->events.items[event].totals, &totals);
+	totals_add(&profile->events.items[bucket.event].totals, &totals);
 	if (resolved->hidden)
 		return NULL;
-	uint64_t *key = bucket_store_reserve(&profile->buckets, words + resolved->depth);
-	TRY_ALLOC(key);
-	key[0] = (uint64_t)event << 32 | (input->branch ? input->from : resolved->leaf);
-	uint8_t *start = (uint8_t *)key, *end = (uint8_t *)(key + HEAD_WORDS);
 	for (size_t i = 0; i < profile->keys.count; i++) {
 		uint64_t value;
 
@@ -117,13 +172,10 @@ static struct tacho_error *add_to_bucket(struct profile *profile, const struct k
 		end = pack_number(end, value);
 	}
 	memset(end, 0, sizeof(uint32_t));
-	size_t size = align_up((size_t)(end - start), sizeof(uint32_t));
-	/* Spares the common case a call. */
-	if (stack_size == sizeof(uint32_t))
-		memcpy(start + size, resolved->stack, sizeof(uint32_t));
-	else
-		memcpy(start + size, resolved->stack, stack_size);
-	return bucket_store_add(&profile->buckets, size + stack_size, totals);
+	size_t size = padded_size(values, end);
+	if (may_wait && size == sizeof(uint32_t) && !profile->resolver->options.stacks)
+		return add_to_run(profile, &bucket);
+	return queue_bucket(profile, &bucket, size);
 }
 
 static struct tacho_error *add_branches(struct profile *profile,
@@ -137,12 +189,14 @@ static struct tacho_error *add_branches(struct profile *profile,
 			continue;
 		TRY(resolver_locate(profile->resolver, resolved, input.branch->from, &input.from));
 		TRY(resolver_locate(profile->resolver, resolved, input.branch->to, &input.to));
-		TRY(add_to_bucket(profile, &input, (struct totals){1, 1, input.branch->cycles}));
+		TRY(add_to_bucket(profile, &input, (struct totals){1, 1, input.branch->cycles},
+				  false));
 	}
 	return NULL;
 }
 
-struct tacho_error *profile_queue(struct profile *profile, const struct resolved_sample *resolved)
+static inline struct tacho_error *add_sample(struct profile *profile,
+					     const struct resolved_sample *resolved, bool may_wait)
 {
 	const struct sample *sample = resolved->sample;
 	struct totals totals = {1, sample->period, sample->weight};
@@ -155,12 +209,17 @@ struct tacho_error *profile_queue(struct profile *profile, const struct resolved
 		return add_branches(profile, resolved);
 	if (profile->weighs_by_latency)
 		totals.period = MAX(sample->weight, 1);
-	return add_to_bucket(profile, &(struct key_input){resolved}, totals);
+	return add_to_bucket(profile, &(struct key_input){resolved}, totals, may_wait);
+}
+
+struct tacho_error *profile_queue(struct profile *profile, const struct resolved_sample *resolved)
+{
+	return add_sample(profile, resolved, true);
 }
 
 struct tacho_error *profile_add(struct profile *profile, const struct resolved_sample *resolved)
 {
-	TRY(profile_queue(profile, resolved));
+	TRY(add_sample(profile, resolved, false));
 	return profile_flush(profile);
 }
 
@@ -169,8 +228,8 @@ struct bucket profile_bucket(const struct profile *profile, size_t index)
 	const struct interned *key = &profile->buckets.keys.keys.items[index];
 	const uint64_t *words = key->bytes;
 	const uint8_t *start = key->bytes, *values = (const uint8_t *)(words + HEAD_WORDS);
-	size_t stack = align_up((size_t)(skip_numbers(values, profile->keys.count) - start),
-				sizeof(uint32_t));
+	size_t stack =
+		sizeof(*words) + padded_size(values, skip_numbers(values, profile->keys.count));
 
 	return (struct bucket){(uint32_t)(words[0] >> 32),
 			       (uint32_t)words[0],

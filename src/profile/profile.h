@@ -1,8 +1,10 @@
 /* Samples added up by event, stack and chosen keys, so that memory follows the distinct stacks. */
 #pragma once
 
+#include "perfdata/data_source.h"
 #include "perfdata/tracepoints.h"
 #include "profile/bucket_store.h"
+#include "profile/memory_place.h"
 #include "profile/pace.h"
 #include "profile/sort_key.h"
 
@@ -33,6 +35,23 @@ struct bucket {
 	struct totals totals;
 };
 
+/* A leaf's latest samples that have no stack and the same short key, not yet in a bucket. */
+struct leaf_run {
+	uint32_t event, values; /* packed */
+	struct totals totals;
+};
+
+/* What the keys of memory share for one sample, so that it is worked out once. */
+struct memory_memo {
+	uint64_t source_word;
+	struct data_source source;
+	bool has_source;
+	uint64_t sample_number, address; /* of `place` */
+	struct data_place place;
+	const char *object_name;
+	uint64_t object_value;
+};
+
 struct profile_options {
 	struct key_list keys;  /* every key of samples that a histogram will group or zoom by */
 	uint64_t time_quantum; /* for the `time` key, in ns; 0: a tenth of a second */
@@ -51,6 +70,8 @@ struct profile {
 	struct interner texts;
 	struct map source_texts;
 	struct tracepoints *tracepoints;
+	VEC(struct leaf_run) leaf_runs; /* by frame */
+	struct memory_memo memory;
 	struct bucket_store buckets;
 };
 

@@ -18,7 +18,7 @@ static inline const struct key_cell *find(struct key_cells *cells, size_t key, u
 		return NULL;
 	cell->value = value;
 	cell->length = (uint8_t)text->length;
-	memcpy(cell->text, text->bytes, text->length);
+	memcpy(memset(cell->text, ' ', sizeof(cell->text)), text->bytes, text->length);
 	return cell;
 }
 
@@ -35,6 +35,12 @@ void key_cell_print(struct key_cells *cells, size_t key, uint64_t value, int wid
 
 	if (!cell) {
 		out_terminal_text(out, out_string(&cells->scratch), -width);
+		return;
+	}
+	/* A copy of a fixed size needs no call, and brings the padding along. */
+	if (width <= CELL_TEXT_SIZE && out->capacity - out->length > CELL_TEXT_SIZE) {
+		memcpy(out->bytes + out->length, cell->text, CELL_TEXT_SIZE);
+		out->length += (size_t)MAX(width, cell->length);
 		return;
 	}
 	out_bytes(out, cell->text, cell->length);

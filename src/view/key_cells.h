@@ -3,7 +3,7 @@
 
 #include "profile/histogram.h"
 
-enum { CELL_CACHE_SIZE = 256, CELL_TEXT_SIZE = 52 };
+enum { CELL_CACHE_SIZE = 1024, CELL_TEXT_SIZE = 48 };
 
 struct key_cell {
 	uint64_t value;
