@@ -17,12 +17,15 @@ from measure import (
 with scratch_folder():
     for name in ("python.data", "build.data"):
         path = race_recording(name)
-        costs = measure(
-            [TACHO, "export", "--format", "firefox", "-i", path, "-o", "ours.json.gz"],
+        ours = f"{TACHO} export --format firefox -i {path} -o ours.json.gz".split()
+        whole, plain, theirs = measure(
+            ours,
+            [*ours, "--no-inline"],
             ["samply", "import", "--save-only", "-o", "theirs.json.gz", path],
             runs=4,
         )
-        print_comparison(f"firefox, {name}", costs, peer="samply")
+        print_comparison(f"firefox, {name}", [whole, theirs], peer="samply")
+        print_comparison(f"firefox --no-inline, {name}", [plain, theirs], peer="samply")
     page = Path("profile.html").resolve()
     quietly([TACHO, "export", "--format", "html", "-i", path, "-o", page])
     browser = ("chromium", "--headless", "--no-sandbox", "--dump-dom", page.as_uri())

@@ -6,5 +6,6 @@ from measure import SHARED, TACHO, measure, perf, print_comparison, quietly, scr
 with scratch_folder():
     maker = SHARED / "tools" / "make-mem-recording"
     quietly([maker, "--scenario", "all", "--samples", "1000000", "perf.data"])
-    for words in (["mem", "report", "--stdio"], ["c2c", "report", "--stdio"]):
-        print_comparison(" ".join(words), measure([TACHO, *words], [perf(), *words]))
+    for line in ("mem report --stdio", "mem report --stdio --sort mem,sym", "c2c report --stdio"):
+        words = line.split()
+        print_comparison(line, measure([TACHO, *words], [perf(), *words]))

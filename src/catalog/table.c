@@ -1,6 +1,7 @@
 #include "catalog/table.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -90,7 +91,12 @@ struct entry_range table_find(const struct table *table, enum entry_kind kind, c
 {
 	if (!table->count)
 		return (struct entry_range){0};
-	size_t first = search(table, kind, name, false), end = search(table, kind, name, true);
+	size_t first = search(table, kind, name, false),
+	       end = name ? first : search(table, kind, NULL, true);
+
+	while (name && end < table->count && table->entries[end].kind == kind &&
+	       text_equal_nocase(table_string(table, table->entries[end].key), name))
+		end++;
 
 	return (struct entry_range){table->entries + first, table->entries + MAX(first, end)};
 }

@@ -76,6 +76,7 @@ void pmu_release(struct pmu *pmu)
 {
 	VEC_FREE(&pmu->formats);
 	VEC_FREE(&pmu->alias_names);
+	VEC_FREE(&pmu->alias_details);
 	VEC_FREE(&pmu->aliases);
 }
 
@@ -326,6 +327,8 @@ struct tacho_error *pmu_alias_names(struct pmu *pmu, const string_vec **names)
 	VEC_FOREACH(name, &pmu->alias_names)
 		if (!is_alias_detail(*name))
 			pmu->alias_names.items[kept++] = *name;
+		else
+			TRY(VEC_PUSH(&pmu->alias_details, *name));
 	pmu->alias_names.count = kept;
 	pmu->has_alias_names = true;
 	return NULL;
@@ -334,8 +337,13 @@ struct tacho_error *pmu_alias_names(struct pmu *pmu, const string_vec **names)
 static bool read_alias_file(const struct pmu *pmu, const char *name, const char *suffix,
 			    char text[static SYSFS_VALUE_LIMIT])
 {
-	return machine_read(pmu->machine, text, SYSFS_VALUE_LIMIT, DEVICES "/%s/events/%s%s",
-			    pmu->name, name, suffix);
+	bool exists = !*suffix;
+
+	VEC_FOREACH(detail, &pmu->alias_details)
+		exists |= text_starts_with(*detail, name) &&
+			  text_equal(*detail + strlen(name), suffix);
+	return exists && machine_read(pmu->machine, text, SYSFS_VALUE_LIMIT,
+				      DEVICES "/%s/events/%s%s", pmu->name, name, suffix);
 }
 
 struct tacho_error *pmu_find_alias(struct pmu *pmu, const char *name, struct pmu_alias *alias)

@@ -39,7 +39,7 @@ struct pmu {
 	/* Caches for the functions below. */
 	const char *identifier;
 	VEC(struct pmu_format) formats;
-	string_vec alias_names;
+	string_vec alias_names, alias_details;
 	VEC(struct pmu_alias) aliases;
 	bool has_formats, has_alias_names;
 	bool has_slots, knows_slots;

@@ -1,6 +1,7 @@
 """Driving a program in tmux, and reading its screen."""
 
 import contextlib
+import itertools
 import re
 import time
 from collections.abc import Iterator
@@ -8,12 +9,16 @@ from typing import Optional
 
 from harness import Word, program, run
 
-TMUX = ("tmux", "-u", "-f", "/dev/null", "-S", "tmux.socket")
+SERVERS = itertools.count()
 
 
 class Terminal:
+    def __init__(self) -> None:
+        # A server that was told to end may linger on its socket.
+        self.command = ("tmux", "-u", "-f", "/dev/null", "-S", f"tmux{next(SERVERS)}.socket")
+
     def tmux(self, *words: Word) -> str:
-        return run(*TMUX, *words).stdout
+        return run(*self.command, *words).stdout
 
     def type(self, text: str, *keys: str) -> None:
         self.tmux("send-keys", "-l", text, ";", "send-keys", *keys)
@@ -41,8 +46,9 @@ def in_terminal(
 ) -> Iterator[Terminal]:
     program("tmux")
     env = {"LC_ALL": "C.UTF-8", **(env or {})}
-    run(*TMUX, "new-session", "-d", "-x", columns, "-y", 30, *words, env=env)
+    terminal = Terminal()
+    run(*terminal.command, "new-session", "-d", "-x", columns, "-y", 30, *words, env=env)
     try:
-        yield Terminal()
+        yield terminal
     finally:
-        run(*TMUX, "kill-server", status=None)
+        run(*terminal.command, "kill-server", status=None)
