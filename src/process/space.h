@@ -27,7 +27,7 @@ struct mapping {
 };
 
 /* The mapping that holds the address, valid until the next record, or NULL. */
-const struct mapping *address_space_find(const struct address_space *space, uint64_t address);
+const struct mapping *address_space_find(struct address_space *space, uint64_t address);
 
 /* Unique among all spaces of a table, and new after every change: a key for caches. */
 uint64_t address_space_version(const struct address_space *space);

@@ -101,8 +101,8 @@ static enum site_kind classify_without_table(const struct object *object,
 	return role == CODE_PLT ? SITE_NO_FRAME : classify_instruction(code);
 }
 
-static struct tacho_error *examine_site(struct unwinder *unwinder,
-					const struct address_space *space, struct site *site)
+static struct tacho_error *examine_site(struct unwinder *unwinder, struct address_space *space,
+					struct site *site)
 {
 	const struct unwind_arch *arch = unwinder->arch;
 	/* A call may be the last instruction of its function. */
@@ -129,7 +129,7 @@ static struct tacho_error *examine_site(struct unwinder *unwinder,
 	return NULL;
 }
 
-static struct tacho_error *find_site(struct unwinder *unwinder, const struct address_space *space,
+static struct tacho_error *find_site(struct unwinder *unwinder, struct address_space *space,
 				     uint64_t version, const struct unwind_frame *frame,
 				     const struct site **result)
 {
@@ -182,7 +182,7 @@ static struct frame_mark mark_frame(const struct unwind_arch *arch, const struct
 				   (uint32_t)hash_mix(0, hash)};
 }
 
-static struct tacho_error *walk(struct unwinder *unwinder, const struct address_space *space,
+static struct tacho_error *walk(struct unwinder *unwinder, struct address_space *space,
 				struct stack_copy *copy, struct unwind_frame *frame,
 				struct unwound_stack *stack)
 {

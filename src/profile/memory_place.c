@@ -13,8 +13,7 @@ enum {
 enum { BSS_PIECE_LIMIT = 4 };
 
 /* The data mapping of the file whose .bss an anonymous mapping may be, or NULL. */
-static const struct mapping *file_before(const struct address_space *space,
-					 const struct mapping *mapping)
+static const struct mapping *file_before(struct address_space *space, const struct mapping *mapping)
 {
 	for (int i = 0;
 	     i < BSS_PIECE_LIMIT && mapping && mapping->image->key.kind == OBJECT_NAMELESS; i++)

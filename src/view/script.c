@@ -149,11 +149,9 @@ static void print_time_of_day(struct script_printer *printer, uint64_t time)
 	out_char(printer->out, ' ');
 }
 
-void print_line_start(struct script_printer *printer, const struct script_event *event,
-		      const struct sample *sample, const char *comm)
+static void print_task(struct out *out, const struct script_event *event,
+		       const struct sample *sample, const char *comm)
 {
-	static const char *const modes[] = {"", "K", "U", "H", "G", "g", "", ""};
-	struct out *out = printer->out;
 	uint64_t fields = event->fields;
 	bool both_ids = fields & FIELD_BIT(PID) && fields & FIELD_BIT(TID);
 
@@ -169,6 +167,37 @@ void print_line_start(struct script_printer *printer, const struct script_event 
 		out_i64(out, sample->tid, both_ids ? -7 : 7);
 		out_char(out, ' ');
 	}
+}
+
+/* The same few threads start line after line. */
+static void print_recent_task(struct script_printer *printer, const struct script_event *event,
+			      const struct sample *sample, const char *comm)
+{
+	struct task_text *task =
+		&printer->recent_tasks[(uint32_t)sample->tid % ARRAY_SIZE(printer->recent_tasks)];
+	struct out *text = &printer->scratch;
+
+	if (task->comm != comm || task->pid != sample->pid || task->tid != sample->tid ||
+	    task->event != sample->event) {
+		text->length = 0;
+		print_task(text, event, sample, comm);
+		if (!text->length || text->length > sizeof(task->bytes) || text->failure) {
+			print_task(printer->out, event, sample, comm);
+			return;
+		}
+		*task = (struct task_text){comm, sample->event, sample->pid, sample->tid,
+					   text->length};
+		memcpy(task->bytes, text->bytes, text->length);
+	}
+	out_bytes(printer->out, task->bytes, task->length);
+}
+
+static void print_circumstances(struct script_printer *printer, uint64_t fields,
+				const struct sample *sample)
+{
+	static const char *const modes[] = {"", "K", "U", "H", "G", "g", "", ""};
+	struct out *out = printer->out;
+
 	if (fields & FIELD_BIT(CPU)) {
 		out_text(out, sample->cpu < 0 ? "[-" : "[");
 		out_zero_padded(out, sample->cpu < 0 ? 1 : (uint64_t)sample->cpu,
@@ -181,6 +210,13 @@ void print_line_start(struct script_printer *printer, const struct script_event 
 		print_time_of_day(printer, sample->time);
 	if (fields & FIELD_BIT(TIME))
 		print_time(printer, sample->time);
+}
+
+void print_line_start(struct script_printer *printer, const struct script_event *event,
+		      const struct sample *sample, const char *comm)
+{
+	print_task(printer->out, event, sample, comm);
+	print_circumstances(printer, event->fields, sample);
 }
 
 static struct tacho_error *print_object(const struct function *function, const struct frame *frame,
@@ -301,7 +337,8 @@ static struct tacho_error *print_sample(struct script_printer *printer,
 	if (!event->fields)
 		return NULL;
 	printer->current = resolved;
-	print_line_start(printer, event, sample, resolved->thread->comm);
+	print_recent_task(printer, event, sample, resolved->thread->comm);
+	print_circumstances(printer, event->fields, sample);
 	if (event->fields & FIELD_BIT(PERIOD)) {
 		out_u64(out, sample->period, 10);
 		out_char(out, ' ');

@@ -25,6 +25,15 @@ struct frame_texts {
 	VEC(struct text_span) by_frame;
 };
 
+/* A line's command and ids. */
+struct task_text {
+	const char *comm;
+	const struct recorded_event *event;
+	int32_t pid, tid;
+	size_t length;
+	char bytes[48];
+};
+
 struct script_printer {
 	struct out *out;
 	const struct script_options *options;
@@ -36,6 +45,7 @@ struct script_printer {
 	uint64_t first_time, last_time;
 	struct out scratch;
 	struct arena arena;
+	struct task_text recent_tasks[64];
 };
 
 MUST_CHECK struct tacho_error *script_event_of(struct script_printer *printer,
