@@ -6,3 +6,10 @@ if(TACHO_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT TACHO_SANITIZE AND NOT
   target_link_options(tacho_internal INTERFACE $<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,tacho>,-flto=auto,-fno-lto>)
   target_link_options(tacho_shared PRIVATE -fno-lto)
 endif()
+
+# Packed relocations touch fewer pages at each start.
+include(CheckLinkerFlag)
+check_linker_flag(C "LINKER:--fatal-warnings,-z,pack-relative-relocs" LINKER_PACKS_RELOCATIONS)
+if(LINKER_PACKS_RELOCATIONS)
+  target_link_options(tacho PRIVATE LINKER:-z,pack-relative-relocs)
+endif()

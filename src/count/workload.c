@@ -24,19 +24,19 @@ static int check_executable(const char *path)
 	return S_ISREG(status.st_mode) && access(path, X_OK) == 0 ? 0 : EACCES;
 }
 
-/* Looks where execvp will. Returns 0 or an errno. */
-static int check_command(const char *name)
+/* Looks where execvp would. Returns 0 or an errno. */
+static int find_command(const char *name, char path[PATH_MAX])
 {
 	const char *folders = getenv("PATH");
-	char path[PATH_MAX];
 	int verdict = ENOENT;
 
 	if (!*name || strchr(name, '/'))
-		return check_executable(name);
+		return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX ? check_executable(path)
+								       : ENAMETOOLONG;
 	for (const char *next = folders ? folders : "/bin:/usr/bin";; next++) {
 		int length = (int)strcspn(next, ":");
 
-		snprintf(path, sizeof(path), "%.*s%s%s", length, next, length ? "/" : "", name);
+		snprintf(path, PATH_MAX, "%.*s%s/%s", length, next, length ? "" : ".", name);
 		int found = check_executable(path);
 		if (!found)
 			return 0;
@@ -56,15 +56,15 @@ static struct tacho_error *cannot_run(const char *name, int errno_value)
 		return error_hint(error, "it must be a file that you may execute; see chmod +x");
 	if (errno_value != ENOENT)
 		return error;
-	if (!check_command(name))
+	if (!find_command(name, (char[PATH_MAX]){0}))
 		return error_hint(error, "the file is there, but its interpreter or loader is not");
 	if (!strchr(name, '/') && access(name, X_OK) == 0)
 		return error_hint(error, "it is not on the PATH; did you mean './%s'?", name);
 	return error_hint(error, "check the command's name, and the PATH");
 }
 
-static _Noreturn void run_child(char *const *argv, const struct workload_options *options,
-				int channel)
+static _Noreturn void run_child(const char *path, char *const *argv,
+				const struct workload_options *options, int channel)
 {
 	char go;
 
@@ -73,7 +73,7 @@ static _Noreturn void run_child(char *const *argv, const struct workload_options
 	if (options && options->descriptor_limit)
 		setrlimit(RLIMIT_NOFILE, options->descriptor_limit);
 	if (read_fully(channel, &go, 1, -1) == 1) {
-		execvp(argv[0], argv);
+		execvp(path, argv);
 		int failure = errno;
 		write_fully(channel, &failure, sizeof(failure));
 	}
@@ -83,7 +83,8 @@ static _Noreturn void run_child(char *const *argv, const struct workload_options
 struct tacho_error *workload_prepare(char *const *argv, const struct workload_options *options,
 				     struct workload *workload)
 {
-	int problem = check_command(argv[0]), ends[2];
+	char path[PATH_MAX];
+	int problem = find_command(argv[0], path), ends[2];
 
 	if (problem)
 		return cannot_run(argv[0], problem);
@@ -96,7 +97,7 @@ struct tacho_error *workload_prepare(char *const *argv, const struct workload_op
 		return error_from_errno(errno, "cannot start '%s'", argv[0]);
 	if (pid == 0) {
 		close(ours);
-		run_child(argv, options, theirs);
+		run_child(path, argv, options, theirs);
 	}
 	*workload = (struct workload){.pid = pid, .name = argv[0], .channel = take_fd(&ours)};
 	return NULL;

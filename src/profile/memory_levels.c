@@ -34,8 +34,17 @@ static struct tacho_error *find_level_row(struct memory_levels *levels, uint64_t
 	return map_put(&levels->row_by_word, word, *row);
 }
 
+/* These are counted in place, in a table of 8 MiB at most. */
+enum { USUAL_ROWS = 512, USUAL_LATENCIES = 2048 };
+
 static inline struct tacho_error *count(struct memory_levels *levels, uint32_t row, uint64_t weight)
 {
+	if (row < USUAL_ROWS && weight < USUAL_LATENCIES) {
+		TRY(VEC_EXTEND_TO(&levels->usual, ((size_t)row + 1) * USUAL_LATENCIES));
+		ASSUME(levels->usual.items);
+		levels->usual.items[(size_t)row * USUAL_LATENCIES + weight]++;
+		return NULL;
+	}
 	uint32_t latency = (uint32_t)MIN(weight, UINT32_MAX);
 	uint64_t key = (uint64_t)latency << 24 ^ row;
 	const uint32_t *known = map_find(&levels->count_by_key, key);
@@ -89,6 +98,13 @@ static uint64_t percentile(const struct latency_count *counts, uint64_t samples,
 
 struct tacho_error *memory_levels_finish(struct memory_levels *levels)
 {
+	for (size_t i = 0; i < levels->usual.count; i++)
+		if (levels->usual.items[i])
+			TRY(VEC_PUSH(&levels->counts,
+				     (struct latency_count){(uint32_t)(i / USUAL_LATENCIES),
+							    i % USUAL_LATENCIES,
+							    levels->usual.items[i]}));
+	VEC_FREE(&levels->usual);
 	const struct latency_count *counts = levels->counts.items;
 
 	VEC_SORT(&levels->counts, compare_counts);
@@ -121,5 +137,6 @@ void memory_levels_free(struct memory_levels *levels)
 	map_free(&levels->row_by_word);
 	map_free(&levels->count_by_key);
 	VEC_FREE(&levels->row_keys);
+	VEC_FREE(&levels->usual);
 	VEC_FREE(&levels->counts);
 }

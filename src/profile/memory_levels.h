@@ -37,6 +37,7 @@ struct memory_levels {
 
 	struct map row_by_key, row_by_word, count_by_key;
 	u64_vec row_keys; /* the table above the value */
+	u64_vec usual;    /* samples by row and latency; the rest go to `counts` at once */
 	VEC(struct latency_count) counts;
 };
 

@@ -124,25 +124,44 @@ static struct tacho_error *end_run(struct profile *profile, uint32_t leaf)
 				  : NULL;
 }
 
+static inline struct tacho_error *extend_run(struct profile *profile, uint32_t leaf,
+					     const struct leaf_run *added)
+{
+	if (!added->totals.samples)
+		return NULL;
+	ASSUME(profile->leaf_runs.items);
+	struct leaf_run *run = &profile->leaf_runs.items[leaf];
+	if (run->event != added->event || run->values != added->values) {
+		TRY(end_run(profile, leaf));
+		*run = (struct leaf_run){added->event, added->values};
+	}
+	totals_add(&run->totals, &added->totals);
+	return NULL;
+}
+
 /* In a flat profile, most samples then cost one addition and no hashing. */
 static inline struct tacho_error *add_to_run(struct profile *profile, const struct bucket *bucket)
 {
-	uint32_t values;
+	struct run_queue *queue = &profile->run_queue;
+	struct queued_sample *oldest = &queue->items[queue->added++ % ARRAY_SIZE(queue->items)];
 
-	memcpy(&values, bucket->values, sizeof(values));
+	TRY(extend_run(profile, oldest->leaf, &oldest->run));
+	*oldest = (struct queued_sample){bucket->leaf, {bucket->event, .totals = bucket->totals}};
+	memcpy(&oldest->run.values, bucket->values, sizeof(oldest->run.values));
 	TRY(VEC_EXTEND_TO(&profile->leaf_runs, (size_t)bucket->leaf + 1));
-	ASSUME(profile->leaf_runs.items);
-	struct leaf_run *run = &profile->leaf_runs.items[bucket->leaf];
-	if (run->event != bucket->event || run->values != values) {
-		TRY(end_run(profile, bucket->leaf));
-		*run = (struct leaf_run){bucket->event, values};
-	}
-	totals_add(&run->totals, &bucket->totals);
+	prefetch(&profile->leaf_runs.items[bucket->leaf]);
 	return NULL;
 }
 
 struct tacho_error *profile_flush(struct profile *profile)
 {
+	struct run_queue *queue = &profile->run_queue;
+
+	for (size_t i = 0; i < MIN(queue->added, ARRAY_SIZE(queue->items)); i++) {
+		TRY(extend_run(profile, queue->items[i].leaf, &queue->items[i].run));
+		queue->items[i].run.totals.samples = 0;
+	}
+	queue->added = 0;
 	for (uint32_t leaf = 0; leaf < profile->leaf_runs.count; leaf++)
 		TRY(end_run(profile, leaf));
 	VEC_FREE(&profile->leaf_runs);

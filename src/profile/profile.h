@@ -41,6 +41,17 @@ struct leaf_run {
 	struct totals totals;
 };
 
+struct queued_sample {
+	uint32_t leaf;
+	struct leaf_run run;
+};
+
+/* Samples wait here for a few turns, while their leaves' runs are fetched from memory. */
+struct run_queue {
+	struct queued_sample items[8];
+	size_t added;
+};
+
 /* What the keys of memory share for one sample, so that it is worked out once. */
 struct memory_memo {
 	uint64_t source_word;
@@ -71,6 +82,7 @@ struct profile {
 	struct map source_texts;
 	struct tracepoints *tracepoints;
 	VEC(struct leaf_run) leaf_runs; /* by frame */
+	struct run_queue run_queue;
 	struct memory_memo memory;
 	struct bucket_store buckets;
 };

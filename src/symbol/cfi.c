@@ -2,7 +2,7 @@
 
 #include "symbol/dwarf.h"
 
-enum { X86_64_REGISTERS = 17 };
+enum { X86_64_REGISTERS = 17, X86_64_SP = 7, AARCH64_SP = 31 };
 
 struct cfi {
 	Dwarf_CFI *eh_frame;
@@ -27,7 +27,7 @@ static void read_cfa_rule(Dwarf_Frame *frame, struct cfi_row *row)
 	}
 }
 
-static void read_register_rule(Dwarf_Frame *frame, int number, struct cfi_row *row)
+static void read_register_rule(Dwarf_Frame *frame, int number, bool is_sp, struct cfi_row *row)
 {
 	Dwarf_Op room[3], *ops;
 	size_t count;
@@ -39,6 +39,10 @@ static void read_register_rule(Dwarf_Frame *frame, int number, struct cfi_row *r
 		row->is_outermost |= ops && number == row->return_register;
 		return;
 	}
+	/* libdw spells out what every step does anyway: the caller's stack pointer is the CFA. */
+	if (is_sp && count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+	    ops[1].atom == DW_OP_stack_value)
+		return;
 	int64_t offset = count == 2 ? (int64_t)ops[1].number : 0;
 
 	if (ops[0].atom == DW_OP_call_frame_cfa && offset == (int16_t)offset &&
@@ -66,7 +70,8 @@ static struct tacho_error *make_row(struct cfi *cfi, uint16_t machine, Dwarf_Fra
 	row.return_register = (uint8_t)return_register;
 	read_cfa_rule(frame, &row);
 	for (int number = 0; number < registers; number++)
-		read_register_rule(frame, number, &row);
+		read_register_rule(frame, number,
+				   number == (machine == EM_X86_64 ? X86_64_SP : AARCH64_SP), &row);
 	if (row.computed || row.cfa_register == CFI_REGISTERS)
 		row.frame = frame;
 	TRY(intern(&cfi->distinct, &row, sizeof(row), id));
@@ -85,7 +90,7 @@ static struct tacho_error *need_debug_frame(struct object *object)
 	object->cfi->debug_frame_sought = true;
 	if (!elf_file_has_section(object->image, name))
 		TRY(object_need_debug(object));
-	const struct elf_file *file =
+	struct elf_file *file =
 		elf_file_has_section(object->image, name) ? object->image : object->debug;
 
 	if (!elf_file_has_section(file, name))

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbol/locate.h"
+#include "symbol/packed_sections.h"
 #include "symbol/split_dwarf.h"
 
 #include <errno.h>
@@ -38,9 +39,12 @@ static void hide_unwanted_sections(const struct elf_file *file)
 			}
 }
 
-struct tacho_error *dwarf_open_file(const struct elf_file *file, Dwarf **dwarf)
+struct tacho_error *dwarf_open_file(struct elf_file *file, Dwarf **dwarf)
 {
 	hide_unwanted_sections(file);
+	for (struct elf_section section = {0}; elf_file_next_section(file, &section);)
+		if (text_starts_with(section.name, ".debug_"))
+			TRY(section_unpack(file, &section));
 	errno = 0;
 	*dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	return !*dwarf && errno == ENOMEM ? error_no_memory() : NULL;

@@ -46,7 +46,7 @@ MUST_CHECK struct tacho_error *dwarf_unit_ranges(const struct dwarf_unit *unit, 
 						 size_t value, range_index *index);
 
 /* *dwarf is NULL if libdw cannot read the file. */
-MUST_CHECK struct tacho_error *dwarf_open_file(const struct elf_file *file, Dwarf **dwarf);
+MUST_CHECK struct tacho_error *dwarf_open_file(struct elf_file *file, Dwarf **dwarf);
 
 /* An attribute of the DIE itself, or `otherwise`. */
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);

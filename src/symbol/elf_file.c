@@ -161,6 +161,9 @@ void elf_file_close(struct elf_file *file)
 		munmap(file->bytes, file->size);
 	else
 		free(file->bytes);
+	VEC_FOREACH(bytes, &file->unpacked)
+		free(*bytes);
+	VEC_FREE(&file->unpacked);
 	VEC_FREE(&file->segments);
 	free(file->path);
 	free(file);

@@ -23,6 +23,7 @@ struct elf_file {
 	uint8_t *bytes;
 	size_t size;
 	bool mapped;
+	VEC(void *) unpacked; /* what libelf was given in place of packed sections */
 };
 
 struct bytes {

@@ -115,26 +115,39 @@ static void fetch_ahead(const struct histogram *histogram, const struct row *row
 	prefetch(frame_function(frames, row[STEP].frame));
 }
 
-static struct tacho_error *measure_keys(void *context)
+static inline void measure_row(struct share *share, const uint8_t *packed_key)
+{
+	for (size_t key = 0; key < share->table.histogram->options.keys.count; key++) {
+		uint64_t value;
+
+		packed_key = unpack_number(packed_key, &value);
+		size_t width = key_cell_width(share->table.cells, key, value);
+		share->widths[key] = MAX(share->widths[key], width);
+	}
+}
+
+static struct tacho_error *measure_shown_rows(void *context)
 {
 	struct share *share = context;
 	const struct histogram *histogram = share->table.histogram;
-	uint64_t values[SORT_KEY_LIMIT];
 
 	for (size_t i = share->first; i < share->end; i++) {
 		const struct row *row = &histogram->rows.items[i];
 
 		fetch_ahead(histogram, row);
-		if (!report_shows_row(share->table.report, histogram, row))
-			continue;
-		unpack_numbers(row_key(histogram, row).bytes, values,
-			       histogram->options.keys.count);
-		for (size_t key = 0; key < histogram->options.keys.count; key++) {
-			size_t width = key_cell_width(share->table.cells, key, values[key]);
-
-			share->widths[key] = MAX(share->widths[key], width);
-		}
+		if (report_shows_row(share->table.report, histogram, row))
+			measure_row(share, row_key(histogram, row).bytes);
 	}
+	return check_buffers(&share->table);
+}
+
+/* In the order in which they lie in memory. */
+static struct tacho_error *measure_all_rows(void *context)
+{
+	struct share *share = context;
+
+	for (size_t id = share->first; id < share->end; id++)
+		measure_row(share, interned_bytes(&share->table.histogram->row_keys, (uint32_t)id));
 	return check_buffers(&share->table);
 }
 
@@ -313,13 +326,15 @@ struct tacho_error *print_report_table(struct out *out, const struct report *rep
 	AUTO(table_free) struct table table = {out, report, histogram, style, .text = OUT_MEMORY};
 	AUTO(share_free) struct share mine = {table, .lines = OUT_MEMORY}, other = mine;
 	size_t count = rows_within_limit(&table);
+	bool shows_all = count == histogram->row_keys.keys.count && report->percent_limit <= 0;
 
 	other.table.out = &other.lines;
 	TRY(make_buffers(&mine.table));
 	TRY(make_buffers(&other.table));
 	TRY(layout_columns(&report->layout, histogram->view, &table.columns));
 	if (!style->separator)
-		TRY(for_rows(&mine, &other, count, true, measure_keys));
+		TRY(for_rows(&mine, &other, count, true,
+			     shows_all ? measure_all_rows : measure_shown_rows));
 	for (size_t key = 0; key < SORT_KEY_LIMIT; key++)
 		mine.widths[key] = MAX(mine.widths[key], other.widths[key]);
 	TRY(measure_columns(&table, mine.widths));

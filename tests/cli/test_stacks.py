@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Optional
 
 import pytest
 from harness import TACHO, perf_peers, program, run, tacho, workload
@@ -100,6 +101,26 @@ def test_inlined_frames_and_lines(debug: str) -> None:
     assert re.fullmatch(r"nested_calls\.c:\d+", next(iter(shares(key="srcline"))))
     assert shares(key="srcfile")["nested_calls.c"] > 90
     assert "nested_calls.c:" in tacho("script", "-F", "ip,srcline").stdout
+
+
+@pytest.mark.parametrize("damage", [None, "size", "bytes"])
+@pytest.mark.parametrize("packing", ["zlib", "zstd"])
+def test_packed_debug_sections_give_lines_or_none(packing: str, damage: Optional[str]) -> None:
+    if packing not in run("objcopy", "--help").stdout:
+        pytest.skip(f"this objcopy lacks {packing}")
+    # Enough debug information to be worth the fast way of unpacking.
+    Path("bulk.c").write_text("".join(f"struct s{i} {{ int m{i}; }} v{i};" for i in range(4000)))
+    binary = workload("nested_calls.c", "-O2", "bulk.c")
+    run("objcopy", f"--compress-debug-sections={packing}", binary)
+    if damage:
+        table = run("readelf", "-SW", binary).stdout
+        header = int(re.findall(r"\.debug_info +\w+ +\w+ (\w+)", table)[0], 16)
+        with binary.open("r+b") as file:
+            file.seek(header + (8 if damage == "size" else 24))
+            file.write((1 << 46).to_bytes(8, "little"))
+    record("dwarf", binary, 300000000)
+    assert shares()["innermost"] > 90
+    assert (shares(key="srcfile").get("nested_calls.c", 0) > 90) == (not damage)
 
 
 def test_threads_of_cpp_reach_their_entry() -> None:
