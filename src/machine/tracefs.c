@@ -53,18 +53,18 @@ struct tacho_error *machine_tracefs(struct machine *machine, const char **path)
 }
 
 /* Appends the entries of a folder that match. A plain name needs no listing. */
-static struct tacho_error *match_entries(struct machine *machine, int events, const char *folder,
+static struct tacho_error *match_entries(struct arena *arena, int events, const char *folder,
 					 const char *glob, string_vec *names)
 {
 	size_t kept = 0;
 
 	if (!strpbrk(glob, "*?[")) {
-		const char *name = arena_string(&machine->arena, glob);
+		const char *name = arena_string(arena, glob);
 
 		TRY_ALLOC(name);
 		return strchr(name, '/') ? NULL : VEC_PUSH(names, name);
 	}
-	TRY(error_unless_optional(folder_list(events, folder, &machine->arena, names)));
+	TRY(error_unless_optional(folder_list(events, folder, arena, names)));
 	VEC_FOREACH(name, names)
 		if (fnmatch(glob, *name, 0) == 0)
 			names->items[kept++] = *name;
@@ -72,33 +72,33 @@ static struct tacho_error *match_entries(struct machine *machine, int events, co
 	return NULL;
 }
 
-/* For an entry that was listed. The tracer's own events have no id unless perf can use them. */
-static bool is_event_folder(const char *system, const char *entry)
+static bool is_control_file(const char *entry)
 {
-	return !text_equal(system, "ftrace") && !text_equal(entry, "enable") &&
-	       !text_equal(entry, "filter");
+	return text_equal(entry, "enable") || text_equal(entry, "filter");
 }
 
-struct tacho_error *tracepoints_match(struct machine *machine, const char *system, const char *name,
-				      tracepoint_vec *found)
+struct tacho_error *tracefs_match(const char *tracefs, struct tracepoint glob, struct arena *arena,
+				  tracepoint_vec *found)
 {
 	AUTO_VEC string_vec systems = {0};
-	const char *tracefs;
-
-	TRY(machine_tracefs(machine, &tracefs));
 	AUTO_FREE char *path = text_format("%s/events", tracefs);
 	TRY_ALLOC(path);
 	AUTO_CLOSE int events = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (events < 0)
 		return access_error(errno, path);
-	TRY(match_entries(machine, events, ".", system, &systems));
+	TRY(match_entries(arena, events, ".", glob.system, &systems));
 	VEC_FOREACH(folder, &systems) {
 		AUTO_VEC string_vec names = {0};
 
-		TRY(match_entries(machine, events, *folder, name, &names));
+		TRY(match_entries(arena, events, *folder, glob.name, &names));
 		VEC_FOREACH(entry, &names) {
-			/* Asking about each of thousands would take most of the time of 'list'. */
-			if (names.count > 1 && found->count && is_event_folder(*folder, *entry)) {
+			if (is_control_file(*entry))
+				continue;
+			/*
+			 * Asking about each of thousands would take most of the time of 'list'.
+			 * Only the tracer's own events may lack an id.
+			 */
+			if (names.count > 1 && found->count && !text_equal(*folder, "ftrace")) {
 				TRY(VEC_PUSH(found, (struct tracepoint){*folder, *entry}));
 				continue;
 			}
@@ -112,6 +112,15 @@ struct tacho_error *tracepoints_match(struct machine *machine, const char *syste
 		}
 	}
 	return NULL;
+}
+
+struct tacho_error *tracepoints_match(struct machine *machine, const char *system, const char *name,
+				      tracepoint_vec *found)
+{
+	const char *tracefs;
+
+	TRY(machine_tracefs(machine, &tracefs));
+	return tracefs_match(tracefs, (struct tracepoint){system, name}, &machine->arena, found);
 }
 
 struct tacho_error *tracepoint_id(struct machine *machine, struct tracepoint tracepoint,

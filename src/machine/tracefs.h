@@ -15,5 +15,8 @@ MUST_CHECK struct tacho_error *machine_tracefs(struct machine *machine, const ch
 /* Appends those that match both globs, sorted. */
 MUST_CHECK struct tacho_error *tracepoints_match(struct machine *machine, const char *system,
 						 const char *name, tracepoint_vec *found);
+/* The same without the machine, for another thread. The names last as long as the arena. */
+MUST_CHECK struct tacho_error *tracefs_match(const char *tracefs, struct tracepoint glob,
+					     struct arena *arena, tracepoint_vec *found);
 MUST_CHECK struct tacho_error *tracepoint_id(struct machine *machine, struct tracepoint tracepoint,
 					     uint64_t *id);

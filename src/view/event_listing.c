@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "base/worker.h"
 #include "catalog/catalog.h"
 #include "event/known.h"
 #include "machine/tracefs.h"
@@ -186,10 +187,43 @@ static struct tacho_error *add_pmus(const struct gathering *gathering, const pmu
 	return NULL;
 }
 
-static struct tacho_error *add_tracepoints(const struct gathering *gathering)
+/* The kernel takes about as long to list them as the catalog takes to open. */
+struct tracepoint_search {
+	const char *tracefs;
+	struct arena arena;
+	tracepoint_vec found;
+	struct tacho_error *failure;
+	struct worker worker;
+};
+
+static void tracepoint_search_free(struct tracepoint_search *search)
 {
-	AUTO_VEC tracepoint_vec found = {0};
-	struct tacho_error *error = tracepoints_match(gathering->names->machine, "*", "*", &found);
+	worker_free(&search->worker);
+	tacho_error_free(search->failure);
+	VEC_FREE(&search->found);
+	arena_free(&search->arena);
+}
+
+static struct tacho_error *find_tracepoints(void *context)
+{
+	struct tracepoint_search *search = context;
+
+	return tracefs_match(search->tracefs, (struct tracepoint){"*", "*"}, &search->arena,
+			     &search->found);
+}
+
+static void begin_tracepoint_search(struct machine *machine, struct tracepoint_search *search)
+{
+	search->failure = machine_tracefs(machine, &search->tracefs);
+	if (!search->failure)
+		worker_begin(&search->worker, find_tracepoints, search);
+}
+
+static struct tacho_error *add_tracepoints(const struct gathering *gathering,
+					   struct tracepoint_search *search)
+{
+	struct tacho_error *error =
+		error_first(TAKE(search->failure), worker_wait(&search->worker));
 
 	if (error &&
 	    (gathering->request->kinds == BIT(LISTED_TRACEPOINT) || error_is_no_memory(error)))
@@ -197,7 +231,7 @@ static struct tacho_error *add_tracepoints(const struct gathering *gathering)
 	if (error)
 		note_error(gathering->names->notes,
 			   error_prefix(error, "tracepoints are left out"));
-	VEC_FOREACH(tracepoint, &found)
+	VEC_FOREACH(tracepoint, &search->found)
 		TRY(add(gathering,
 			(struct listed){LISTED_TRACEPOINT,
 					arena_format(&gathering->listing->arena, "%s:%s",
@@ -258,17 +292,21 @@ struct tacho_error *listing_gather(struct event_names *names, const struct listi
 {
 	struct gathering gathering = {names, request, listing};
 	AUTO_VEC pmu_vec cores = {0};
+	AUTO(tracepoint_search_free) struct tracepoint_search search = {0};
 	size_t kept = 0;
 
+	if (wants(&gathering, LISTED_TRACEPOINT))
+		begin_tracepoint_search(names->machine, &search);
 	TRY(event_names_cores(names, &cores));
 	TRY(event_names_catalog(names, &gathering.catalog));
 	TRY(add_known(&gathering, &cores));
 	if (wants(&gathering, LISTED_PMU))
 		TRY(add_pmus(&gathering, &cores));
-	if (wants(&gathering, LISTED_TRACEPOINT))
-		TRY(add_tracepoints(&gathering));
+
 	if (wants(&gathering, LISTED_METRIC) || wants(&gathering, LISTED_GROUP))
 		TRY(add_metrics(&gathering, &cores));
+	if (wants(&gathering, LISTED_TRACEPOINT))
+		TRY(add_tracepoints(&gathering, &search));
 	VEC_SORT(&listing->items, compare_items);
 	VEC_FOREACH(item, &listing->items)
 		if (!kept || compare_items(item, &listing->items.items[kept - 1]))

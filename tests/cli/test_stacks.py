@@ -110,8 +110,9 @@ def test_packed_debug_sections_give_lines_or_none(packing: str, damage: Optional
         pytest.skip(f"this objcopy lacks {packing}")
     # Enough debug information to be worth the fast way of unpacking.
     Path("bulk.c").write_text("".join(f"struct s{i} {{ int m{i}; }} v{i};" for i in range(4000)))
-    binary = workload("nested_calls.c", "-O2", "bulk.c")
-    run("objcopy", f"--compress-debug-sections={packing}", binary)
+    binary = Path("packed").resolve()
+    plain = workload("nested_calls.c", "-O2", "bulk.c")
+    run("objcopy", f"--compress-debug-sections={packing}", plain, binary)
     if damage:
         table = run("readelf", "-SW", binary).stdout
         header = int(re.findall(r"\.debug_info +\w+ +\w+ (\w+)", table)[0], 16)

@@ -26,3 +26,10 @@ def test_one_cpu_and_many_agree(large: Path, command: str) -> None:
     words = (*command.split(), "-i", str(large))
     alone = run("taskset", "-c", min(os.sched_getaffinity(0)), TACHO, *words).stdout
     assert len(alone) > 100000 and tacho(*words).stdout == alone
+
+
+def test_the_list_is_the_same_on_one_cpu() -> None:
+    alone = run("taskset", "-c", min(os.sched_getaffinity(0)), TACHO, "list")
+    together = tacho("list")
+    assert "page-faults" in alone.stdout
+    assert (together.stdout, together.stderr) == (alone.stdout, alone.stderr)
