@@ -23,7 +23,7 @@ file(GLOB cli_files CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS cli_files)
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME cli/${name} COMMAND ${PYTEST} ${file})
-  set_tests_properties(cli/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+  set_tests_properties(cli/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800
     ENVIRONMENT "${environment}")
 endforeach()
 

@@ -46,6 +46,8 @@ class Job:
         # The library's first backtrace loads the unwinder, which the loader never frees.
         Path("known.leaks").write_text("leak:ld-linux\n")
         env["LSAN_OPTIONS"] = f"print_suppressions=0:suppressions={Path('known.leaks').resolve()}"
+        # Naming that leak's frames would take most of each run.
+        env["LSAN_OPTIONS"] += ":symbolize=0"
         done = subprocess.run(
             [str(word) for word in self.words],
             env={**os.environ, **env, **self.env},
