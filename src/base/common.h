@@ -11,6 +11,9 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define UNUSED __attribute__((unused))
+/* For the rare part of a hot function, so that the rest stays small enough to be inlined. */
+#define OUT_OF_LINE __attribute__((noinline))
+#define ALWAYS_INLINE __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* An invariant that the static analyser cannot see. UBSan checks it. */

@@ -21,8 +21,8 @@ static inline size_t count_keys_up_to(const void *items, size_t count, size_t it
 
 		prefetch(keys + (low + half / 2) * item_size);
 		prefetch(keys + (low + half + half / 2) * item_size);
-		low += *(const uint64_t *)(keys + (low + half) * item_size) <= key ? count - half
-										   : 0;
+		low += (count - half) &
+		       -(size_t)(*(const uint64_t *)(keys + (low + half) * item_size) <= key);
 		count = half;
 	}
 	return low;

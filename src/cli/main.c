@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <jansson.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -120,6 +121,11 @@ int main(int argc, char **argv)
 
 	call.notes = &notes;
 	json_set_alloc_funcs(allocate_or_exit, free);
+#ifdef M_MMAP_THRESHOLD
+	/* Left to itself, glibc comes to keep large arrays in the heap, where growing leaves holes.
+	 */
+	mallopt(M_MMAP_THRESHOLD, MIB);
+#endif
 	struct tacho_error *error = argc ? run(&call, argc, argv) : NULL;
 	error = error_first(error, out_flush(&err));
 	if (!error)

@@ -1,11 +1,9 @@
 #include "cli/recording_options.h"
 
 #include "base/file.h"
-#include "cli/large_heap.h"
 
 #include <poll.h>
 
-#define LARGE_RECORDING (16 * MIB)
 #define AT(field) .offset = offsetof(struct recording_arguments, field)
 
 const struct option input_options[] = {
@@ -92,10 +90,7 @@ struct tacho_error *open_recording(const struct recording_arguments *arguments,
 				   const struct notes *notes, struct replay *replay)
 {
 	replay->skips_trace = arguments->itrace == CHOICE_NO;
-	TRY(replay_open(replay, recording_path(arguments), notes));
-	if (reader_progress(replay->reader)->data_size >= LARGE_RECORDING)
-		prefer_huge_pages();
-	return NULL;
+	return replay_open(replay, recording_path(arguments), notes);
 }
 
 struct tacho_error *recording_resolver_options(const struct recording_arguments *arguments,

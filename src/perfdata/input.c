@@ -7,8 +7,8 @@
 #include <poll.h>
 #include <zstd.h>
 
-/* Small enough to stay in the CPU's cache, and room for several of the largest records. */
-#define QUEUE_SIZE (256 * KIB)
+/* Small enough to stay in the CPU's cache, and room for two of the largest records. */
+#define QUEUE_SIZE (128 * KIB)
 
 static inline size_t queued(const struct byte_queue *queue)
 {

@@ -27,4 +27,24 @@ struct input {
 /* Sets only the record's header and payload; the header is NULL at the end. */
 MUST_CHECK struct tacho_error *input_next(struct input *input, const struct recording_info *info,
 					  struct record *record);
+
+/* The next record if it is the kernel's and lies ready in the buffer; else NULL: use input_next. */
+static inline const struct perf_event_header *input_next_ready(struct input *input,
+							       const struct recording_info *info)
+{
+	struct byte_queue *queue = &input->plain;
+
+	if (queue->end - queue->start < sizeof(struct perf_event_header) || queue->start % 8 ||
+	    input->unpacker || input->unpacker_has_more || input->damage || info->swapped)
+		return NULL;
+	const struct perf_event_header *header = (const void *)(queue->bytes + queue->start);
+
+	if (header->type >= RECORD_HEADER_ATTR || header->size < sizeof(*header) ||
+	    header->size > queue->end - queue->start)
+		return NULL;
+	queue->start += header->size;
+	input->record_offset = input->offset - (queue->end - queue->start);
+	return header;
+}
+
 void input_free(struct input *input);

@@ -73,7 +73,7 @@ static inline bool is_earlier(const struct run *a, const struct run *b)
 	return a->time != b->time ? a->time < b->time : a->sequence < b->sequence;
 }
 
-static void close_run(struct order *order)
+OUT_OF_LINE static void close_run(struct order *order)
 {
 	struct run *heap = order->heap.items, *open = &order->open;
 
@@ -88,7 +88,7 @@ static void close_run(struct order *order)
 	open->sequence++;
 }
 
-static struct tacho_error *start_block(struct order *order)
+OUT_OF_LINE static struct tacho_error *start_block(struct order *order)
 {
 	struct block *block = order->spare ? order->spare : malloc(sizeof(*block));
 
@@ -180,6 +180,7 @@ bool order_next(struct order *order, struct record *record)
 	if (first->next < first->end) {
 		first->time = ((const struct entry *)first->next)->time;
 		record->upcoming = look_ahead(first);
+		prefetch((const char *)record->upcoming + 4 * CACHE_LINE);
 	} else {
 		release(order, first->block);
 		*first = order->heap.items[--order->heap.count];

@@ -254,8 +254,26 @@ static void finish(struct reader *reader)
 		     progress->damaged_records);
 }
 
+/* Takes the header from a kernel's record that is damaged, or that must wait for its turn. */
+ALWAYS_INLINE static inline struct tacho_error *hold_back(struct reader *reader,
+							  struct record *record)
+{
+	if (!record_identify(&reader->info, record->header, record)) {
+		reader->progress.damaged_records++;
+		record->header = NULL;
+	} else if (record->time && record->event->attr.sample_id_all &&
+		   !reader->options.file_order) {
+		/* Without sample_id_all only samples have times, and the file's order is all there
+		 * is. */
+		TRY(order_add(reader->order, record));
+		reader->spe.latest_time = MAX(reader->spe.latest_time, record->time);
+		record->header = NULL;
+	}
+	return NULL;
+}
+
 /* Returns the next record in file order, or keeps it back for the order and returns no header. */
-static inline struct tacho_error *advance(struct reader *reader, struct record *record)
+OUT_OF_LINE static struct tacho_error *advance(struct reader *reader, struct record *record)
 {
 	if (UNLIKELY(reader->preamble_taken < reader->preamble.count))
 		*record = reader->preamble.items[reader->preamble_taken++];
@@ -277,17 +295,11 @@ static inline struct tacho_error *advance(struct reader *reader, struct record *
 			order_end_round(reader->order);
 		return NULL;
 	}
-	if (!record_identify(&reader->info, record->header, record)) {
-		reader->progress.damaged_records++;
-		record->header = NULL;
-	} else if (record->time && record->event->attr.sample_id_all &&
-		   !reader->options.file_order) {
-		/* Without sample_id_all only samples have times, and the file's order is all there
-		 * is. */
-		TRY(order_add(reader->order, record));
-		reader->spe.latest_time = MAX(reader->spe.latest_time, record->time);
-		record->header = NULL;
-	}
+	TRY(hold_back(reader, record));
+	/* Most records come this short way, a buffer at a time. */
+	while (!record->header && reader->preamble_taken == reader->preamble.count &&
+	       (record->header = input_next_ready(&reader->input, &reader->info)))
+		TRY(hold_back(reader, record));
 	return NULL;
 }
 

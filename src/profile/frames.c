@@ -162,8 +162,8 @@ void frames_prefetch(const struct frames *frames, const struct place *place, uin
 			     place_position(place) - place->address + address);
 }
 
-static struct tacho_error *resolve_place(struct frames *frames, const struct place *place,
-					 uint64_t position, uint32_t *entry)
+OUT_OF_LINE static struct tacho_error *
+resolve_place(struct frames *frames, const struct place *place, uint64_t position, uint32_t *entry)
 {
 	const struct symbol *symbol;
 

@@ -77,7 +77,7 @@ struct tacho_error *profile_text(struct profile *profile, const char *text, uint
 	return NULL;
 }
 
-static struct tacho_error *add_events(struct profile *profile)
+OUT_OF_LINE static struct tacho_error *add_events(struct profile *profile)
 {
 	const struct recording_info *info = profile->resolver->info;
 
@@ -111,7 +111,7 @@ static inline struct tacho_error *queue_bucket(struct profile *profile, const st
 	return bucket_store_add(&profile->buckets, size, bucket->totals);
 }
 
-static struct tacho_error *end_run(struct profile *profile, uint32_t leaf)
+OUT_OF_LINE static struct tacho_error *end_run(struct profile *profile, uint32_t leaf)
 {
 	struct leaf_run run = profile->leaf_runs.items[leaf];
 
@@ -168,9 +168,9 @@ struct tacho_error *profile_flush(struct profile *profile)
 	return bucket_store_flush(&profile->buckets);
 }
 
-static inline struct tacho_error *add_to_bucket(struct profile *profile,
-						const struct key_input *input, struct totals totals,
-						bool may_wait)
+ALWAYS_INLINE static inline struct tacho_error *add_to_bucket(struct profile *profile,
+							      const struct key_input *input,
+							      struct totals totals, bool may_wait)
 {
 	const struct resolved_sample *resolved = input->resolved;
 	uint8_t values[SORT_KEY_LIMIT * PACKED_NUMBER_LIMIT + sizeof(uint32_t)], *end = values;
@@ -197,8 +197,8 @@ static inline struct tacho_error *add_to_bucket(struct profile *profile,
 	return queue_bucket(profile, &bucket, size);
 }
 
-static struct tacho_error *add_branches(struct profile *profile,
-					const struct resolved_sample *resolved)
+OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
+						    const struct resolved_sample *resolved)
 {
 	for (size_t i = 0; i < resolved->sample->branch_count; i++) {
 		struct key_input input = {resolved, &resolved->sample->branches[i]};

@@ -50,7 +50,8 @@ void resolver_destroy(struct resolver *resolver)
 }
 
 /* They take longest to read, and nearly every profile that maps the kernel has samples in it. */
-static void prefetch_kernel_symbols(const struct resolver *resolver, const struct record *record)
+OUT_OF_LINE static void prefetch_kernel_symbols(const struct resolver *resolver,
+						const struct record *record)
 {
 	struct mmap_record mmap;
 
@@ -131,14 +132,14 @@ static inline struct tacho_error *resolve_leaf(struct resolver *resolver,
 		options->stacks && options->inlines && options->detail != DETAIL_ADDRESS;
 	prefetch_upcoming(resolver, sample, &place);
 	TRY(frames_find(&resolver->frames, &place, &resolved->leaf, &named));
-	while (named && place.with_inlines &&
+	while (place.with_inlines &&
 	       resolver->frames.frames.items[resolved->leaf].caller != NO_FRAME)
 		resolved->leaf = resolver->frames.frames.items[resolved->leaf].caller;
 	resolved->leaf_position = place_position(&place);
 	resolver->trust.samples++;
-	if (named || resolved->hidden || options->detail == DETAIL_OBJECT)
+	if (resolved->hidden || options->detail == DETAIL_OBJECT)
 		return NULL;
-	return trust_add_unnamed(&resolver->trust, place.mapping ? place.mapping->image : NULL);
+	return trust_add_leaf(&resolver->trust, place.mapping ? place.mapping->image : NULL, named);
 }
 
 static struct tacho_error *resolve(struct resolver *resolver, const struct sample *sample)

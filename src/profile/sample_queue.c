@@ -21,8 +21,8 @@ static void release(struct sample_queue *queue, uint64_t cookie, const uint64_t 
 	queue->user_chain_length = user_chain ? length : 0;
 }
 
-static struct tacho_error *wait_for_stack(struct sample_queue *queue, const struct record *record,
-					  uint64_t cookie)
+OUT_OF_LINE static struct tacho_error *wait_for_stack(struct sample_queue *queue,
+						      const struct record *record, uint64_t cookie)
 {
 	struct waiting_sample waiting = {*record, cookie};
 
@@ -64,7 +64,7 @@ struct tacho_error *sample_queue_add(struct sample_queue *queue, const struct re
 	return NULL;
 }
 
-static struct tacho_error *release_next(struct sample_queue *queue)
+OUT_OF_LINE static struct tacho_error *release_next(struct sample_queue *queue)
 {
 	if (!(queue->releasing = queue->waiting.count))
 		return NULL;
@@ -96,7 +96,8 @@ static struct tacho_error *release_next(struct sample_queue *queue)
 
 /* Makes the sample that of one counter, with what it counted since its last reading as the period.
  */
-static struct tacho_error *take_counter(struct sample_queue *queue, size_t index, bool *counted)
+OUT_OF_LINE static struct tacho_error *take_counter(struct sample_queue *queue, size_t index,
+						    bool *counted)
 {
 	struct sample *sample = &queue->current;
 	const uint64_t *entry = sample->counters.words + index * sample->counters.stride;

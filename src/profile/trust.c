@@ -40,12 +40,13 @@ void trust_add_record(struct trust *trust, const struct record *record)
 	}
 }
 
-struct tacho_error *trust_add_unnamed(struct trust *trust, const struct image *image)
+struct tacho_error *trust_add_leaf(struct trust *trust, const struct image *image, bool named)
 {
 	size_t index = image ? (size_t)image->index + 1 : 0;
 
 	TRY(VEC_EXTEND_TO(&trust->unnamed, index + 1));
-	trust->unnamed.items[index]++;
+	/* With no branch, since it cannot be predicted. */
+	trust->unnamed.items[index] += !named;
 	return NULL;
 }
 

@@ -45,6 +45,16 @@ static bool holds(const struct symbol_entry *entry, uint64_t address)
 	return address >= entry->start && address - entry->start < entry->size;
 }
 
+static void mark_nested(struct symbol_table *table)
+{
+	uint64_t reach = 0;
+
+	VEC_FOREACH(entry, &table->entries) {
+		entry->is_nested = reach > entry->start;
+		reach = MAX(reach, entry->start + MIN(entry->size, UINT64_MAX - entry->start));
+	}
+}
+
 void symbol_table_finish(struct symbol_table *table, enum alias_rule rule)
 {
 	struct symbol_entry *last = NULL;
@@ -68,6 +78,7 @@ void symbol_table_finish(struct symbol_table *table, enum alias_rule rule)
 		*last = *entry;
 	}
 	table->entries.count = kept;
+	mark_nested(table);
 }
 
 const struct symbol_entry *symbol_table_find(const struct symbol_table *table, uint64_t address)
@@ -75,9 +86,12 @@ const struct symbol_entry *symbol_table_find(const struct symbol_table *table, u
 	const struct symbol_entry *entries = table->entries.items;
 	size_t low = COUNT_UP_TO(entries, table->entries.count, start, address);
 
-	for (size_t back = 1; back <= MIN(low, NESTED_LIMIT); back++)
+	for (size_t back = 1; back <= MIN(low, NESTED_LIMIT); back++) {
 		if (holds(&entries[low - back], address))
 			return &entries[low - back];
+		if (!entries[low - back].is_nested)
+			break;
+	}
 	return NULL;
 }
 

@@ -15,7 +15,8 @@ struct symbol_entry {
 	uint64_t start;
 	const char *name; /* someone else owns it */
 	uint32_t size;
-	uint32_t merit : 4, order : 28;
+	uint32_t merit : 4, order : 27;
+	uint32_t is_nested : 1; /* an earlier symbol reaches past its start */
 };
 
 /* All zeros is an empty table. */
