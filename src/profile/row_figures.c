@@ -1,13 +1,16 @@
 /* The numbers in a histogram's columns. */
 #include "profile/histogram.h"
 
+static uint64_t kernel_period(const struct histogram *histogram, size_t cell)
+{
+	return cell < histogram->kernel_periods.count ? histogram->kernel_periods.items[cell] : 0;
+}
+
 static uint64_t cell_count(const struct histogram *histogram, const struct row *row, size_t member,
 			   enum column_kind kind)
 {
 	size_t cell = row_cell(histogram, row, member);
 	const struct totals *self = &histogram->selves.items[cell];
-	uint64_t in_kernel =
-		cell < histogram->kernel_periods.count ? histogram->kernel_periods.items[cell] : 0;
 
 	switch (kind) {
 	case COLUMN_SAMPLES:
@@ -17,9 +20,9 @@ static uint64_t cell_count(const struct histogram *histogram, const struct row *
 	case COLUMN_CHILDREN:
 		return row_totals(histogram, row, member, true)->period;
 	case COLUMN_KERNEL:
-		return in_kernel;
+		return kernel_period(histogram, cell);
 	case COLUMN_USER:
-		return self->period - in_kernel;
+		return self->period - kernel_period(histogram, cell);
 	default:
 		return self->period;
 	}

@@ -8,7 +8,7 @@
 
 enum { WORTH_A_THREAD = 16384, FETCH_AHEAD = 8 };
 
-enum basis { BY_COLUMN, BY_KEY, BY_MEASURE, BY_DISTANCE, BY_ID };
+enum basis { BY_COLUMN, BY_KEY_ROUGHLY, BY_KEY, BY_MEASURE, BY_DISTANCE, BY_ID };
 
 struct criterion {
 	enum basis basis;
@@ -41,6 +41,10 @@ static uint64_t rank_of(const struct range *range, const struct row *row)
 		return column_is_share(column)
 			       ? descending(row_share(range->histogram, row, column))
 			       : ~row_count(range->histogram, row, column);
+	case BY_KEY_ROUGHLY:
+		return column->key->rough_order(
+			range->histogram->profile,
+			row_value(range->histogram, row, range->criterion->key));
 	case BY_KEY:
 		return row_value(range->histogram, row, range->criterion->key);
 	case BY_MEASURE:
@@ -54,8 +58,10 @@ static uint64_t rank_of(const struct range *range, const struct row *row)
 
 static void rank_rows(const struct range *range)
 {
+	bool reads_keys = range->criterion->column.key;
+
 	for (size_t i = 0; i < range->count; i++) {
-		if (range->criterion->basis == BY_KEY && i + 2 * FETCH_AHEAD < range->count)
+		if (reads_keys && i + 2 * FETCH_AHEAD < range->count)
 			row_prefetch_key(range->histogram, &range->rows[i], FETCH_AHEAD);
 		range->rows[i].rank = rank_of(range, &range->rows[i]);
 	}
@@ -175,9 +181,12 @@ static struct tacho_error *add_key(const struct histogram *histogram, const stru
 {
 	int place = key_list_find(&histogram->options.keys, key);
 
-	return place < 0 ? NULL
-			 : VEC_PUSH(criteria,
-				    (struct criterion){BY_KEY, {COLUMN_KEY, key}, (size_t)place});
+	if (place < 0)
+		return NULL;
+	if (key->rough_order)
+		TRY(VEC_PUSH(criteria,
+			     (struct criterion){BY_KEY_ROUGHLY, {COLUMN_KEY, key}, (size_t)place}));
+	return VEC_PUSH(criteria, (struct criterion){BY_KEY, {COLUMN_KEY, key}, (size_t)place});
 }
 
 static struct tacho_error *add_usual_criteria(const struct histogram *histogram,

@@ -187,6 +187,19 @@ static int compare_symbol(const struct profile *profile, uint64_t a, uint64_t b)
 					   : COMPARE(first->position, second->position);
 }
 
+static uint64_t rough_symbol_order(const struct profile *profile, uint64_t value)
+{
+	const struct function *function = &frames_of(profile)->functions.items[value];
+	const char *name = function->name;
+	uint64_t letters = 0;
+
+	if (!name)
+		return UINT64_C(1) << 63 | function->position >> 1;
+	for (int i = 0; i < 7; i++, name += *name != 0)
+		letters = letters << 8 | (uint8_t)*name;
+	return letters;
+}
+
 static struct tacho_error *symbol_size_of(struct profile *profile, uint32_t frame, uint64_t *value)
 {
 	const struct symbol *symbol = frame_function(frames_of(profile), frame)->symbol;
@@ -264,7 +277,8 @@ const struct sort_key usual_keys[] = {
 	{"pid", "tid", "    Pid:Command", thread_of, NULL, format_thread},
 	{"tgid", NULL, "   Tgid:Command", process_of, NULL, format_thread},
 	{"dso", NULL, "Shared Object", NULL, dso_of, format_dso, compare_dso},
-	{"symbol", "sym", "Symbol", NULL, symbol_of, format_symbol, compare_symbol},
+	{"symbol", "sym", "Symbol", NULL, symbol_of, format_symbol, compare_symbol,
+	 .rough_order = rough_symbol_order},
 	{"symoff", "symbol_iaddr", "Symbol Offset", NULL, symbol_offset_of, format_symbol_offset,
 	 .needs_addresses = true},
 	{"symbol_size", NULL, "Symbol size", NULL, symbol_size_of, format_number_key},

@@ -29,6 +29,9 @@ struct sort_key {
 	const char *record_flag; /* what records them */
 	bool needs_addresses;    /* DETAIL_ADDRESS */
 	bool of_branch;
+	/* A number that never disagrees with `compare`, and settles most of its cases; may be NULL.
+	 */
+	uint64_t (*rough_order)(const struct profile *profile, uint64_t value);
 };
 
 extern const struct sort_key usual_keys[], branch_keys[];

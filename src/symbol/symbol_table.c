@@ -29,6 +29,59 @@ static bool is_sorted(const struct symbol_table *table)
 	return true;
 }
 
+static inline size_t slice_of(const struct address_slices *slices, uint64_t address)
+{
+	return address < slices->base
+		       ? 0
+		       : MIN((address - slices->base) >> slices->shift, slices->count - 1);
+}
+
+/* Finds where each slice starts once the entries are sorted. */
+static void cut_slices(struct symbol_table *table)
+{
+	struct address_slices *slices = &table->slices;
+	uint64_t last = 0;
+
+	free(slices->firsts);
+	*slices = (struct address_slices){.base = UINT64_MAX};
+	if (table->entries.count < 2)
+		return;
+	VEC_FOREACH(entry, &table->entries) {
+		slices->base = MIN(slices->base, entry->start);
+		last = MAX(last, entry->start);
+	}
+	while ((last - slices->base) >> slices->shift >= table->entries.count)
+		slices->shift++;
+	slices->count = ((last - slices->base) >> slices->shift) + 1;
+	if (!(slices->firsts = calloc(slices->count + 1, sizeof(*slices->firsts))))
+		return;
+	VEC_FOREACH(entry, &table->entries)
+		slices->firsts[slice_of(slices, entry->start) + 1]++;
+	for (size_t i = 0; i < slices->count; i++)
+		slices->firsts[i + 1] += slices->firsts[i];
+}
+
+/* Uses up the slices. */
+static void sort_entries(struct symbol_table *table)
+{
+	cut_slices(table);
+	uint32_t *next = table->slices.firsts;
+	struct symbol_entry *sorted = next ? calloc(table->entries.count, sizeof(*sorted)) : NULL;
+
+	if (!sorted) {
+		VEC_SORT(&table->entries, compare_entries);
+		return;
+	}
+	VEC_FOREACH(entry, &table->entries)
+		sorted[next[slice_of(&table->slices, entry->start)]++] = *entry;
+	for (size_t i = 0, first = 0; i < table->slices.count; first = next[i++])
+		if (next[i] - first > 1)
+			qsort(sorted + first, next[i] - first, sizeof(*sorted), compare_entries);
+	free(table->entries.items);
+	table->entries.items = sorted;
+	table->entries.capacity = table->entries.count;
+}
+
 static bool is_better_alias(const struct symbol_entry *a, const struct symbol_entry *b)
 {
 	if (a->merit != b->merit)
@@ -61,7 +114,7 @@ void symbol_table_finish(struct symbol_table *table, enum alias_rule rule)
 	size_t kept = 0;
 
 	if (!is_sorted(table))
-		VEC_SORT(&table->entries, compare_entries);
+		sort_entries(table);
 	VEC_FOREACH(entry, &table->entries) {
 		if (last && last->start == entry->start) {
 			if (rule == ALIAS_LAST || is_better_alias(entry, last))
@@ -79,12 +132,18 @@ void symbol_table_finish(struct symbol_table *table, enum alias_rule rule)
 	}
 	table->entries.count = kept;
 	mark_nested(table);
+	cut_slices(table);
 }
 
 const struct symbol_entry *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
 	const struct symbol_entry *entries = table->entries.items;
-	size_t low = COUNT_UP_TO(entries, table->entries.count, start, address);
+	const uint32_t *slice = table->slices.firsts
+					? &table->slices.firsts[slice_of(&table->slices, address)]
+					: NULL;
+	size_t low = slice ? slice[0] + COUNT_UP_TO(entries + slice[0], slice[1] - slice[0], start,
+						    address)
+			   : COUNT_UP_TO(entries, table->entries.count, start, address);
 
 	for (size_t back = 1; back <= MIN(low, NESTED_LIMIT); back++) {
 		if (holds(&entries[low - back], address))
@@ -106,4 +165,5 @@ const struct symbol_entry *symbol_table_named(const struct symbol_table *table, 
 void symbol_table_free(struct symbol_table *table)
 {
 	VEC_FREE(&table->entries);
+	free(TAKE(table->slices.firsts));
 }

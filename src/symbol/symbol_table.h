@@ -19,9 +19,19 @@ struct symbol_entry {
 	uint32_t is_nested : 1; /* an earlier symbol reaches past its start */
 };
 
+/* The table's addresses in equal parts, about one for each entry, which shorten sorts and searches.
+ */
+struct address_slices {
+	uint64_t base;
+	unsigned shift;
+	size_t count;
+	uint32_t *firsts; /* each one's first entry, and the end; NULL if memory was short */
+};
+
 /* All zeros is an empty table. */
 struct symbol_table {
 	VEC(struct symbol_entry) entries;
+	struct address_slices slices;
 };
 
 enum alias_rule {
