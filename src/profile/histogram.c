@@ -1,7 +1,16 @@
 #include "profile/histogram.h"
 
+/* A leaf's key is made some buckets ahead, so that its slot is fetched from memory meanwhile. */
+enum { KEYS_AHEAD = 8 };
+
+struct packed_key {
+	uint8_t bytes[SORT_KEY_LIMIT * PACKED_NUMBER_LIMIT];
+	size_t size;
+};
+
 struct builder {
 	struct histogram *histogram;
+	struct packed_key leaf_keys[KEYS_AHEAD];
 	struct bucket bucket;
 	uint32_t bucket_index;
 	size_t member;
@@ -70,11 +79,6 @@ static struct tacho_error *add_to_self(struct builder *builder, const struct row
 	return NULL;
 }
 
-struct packed_key {
-	uint8_t bytes[SORT_KEY_LIMIT * PACKED_NUMBER_LIMIT];
-	size_t size;
-};
-
 static void take_values(struct builder *builder, const struct bucket *bucket)
 {
 	uint64_t values[SORT_KEY_LIMIT];
@@ -102,9 +106,11 @@ static inline struct tacho_error *pack_key(struct builder *builder, uint32_t fra
 
 /* *row is NULL if the frame is not shown. */
 static struct tacho_error *find_row(struct builder *builder, uint32_t frame, size_t position,
-				    struct row **row)
+				    bool is_self, struct row **row)
 {
 	struct histogram *histogram = builder->histogram;
+	struct packed_key made,
+		*key = is_self ? &builder->leaf_keys[builder->bucket_index % KEYS_AHEAD] : &made;
 	bool shown;
 	uint32_t id;
 
@@ -112,9 +118,9 @@ static struct tacho_error *find_row(struct builder *builder, uint32_t frame, siz
 	TRY(frame_is_shown(histogram, frame, &shown));
 	if (!shown)
 		return NULL;
-	struct packed_key key;
-	TRY(pack_key(builder, frame, &key));
-	TRY(intern(&histogram->row_keys, key.bytes, key.size, &id));
+	if (!is_self)
+		TRY(pack_key(builder, frame, key));
+	TRY(intern(&histogram->row_keys, key->bytes, key->size, &id));
 	if (id == histogram->rows.count)
 		TRY(add_row(builder,
 			    (struct row){id, frame,
@@ -131,7 +137,7 @@ static struct tacho_error *add_frame(struct builder *builder, uint32_t frame, ui
 	const struct totals *totals = &builder->bucket.totals;
 	struct row *row;
 
-	TRY(find_row(builder, frame, position, &row));
+	TRY(find_row(builder, frame, position, is_self, &row));
 	if (!row)
 		return NULL;
 	if (histogram->options.children) {
@@ -161,27 +167,37 @@ static struct tacho_error *add_bucket(struct builder *builder)
 	struct histogram *histogram = builder->histogram;
 	const struct bucket *bucket = &builder->bucket;
 
-	take_values(builder, bucket);
 	TRY(add_frame(builder, bucket->leaf, 0, true));
-	for (uint32_t i = 0; histogram->options.children && i < bucket->depth; i++)
+	if (!histogram->options.children)
+		return NULL;
+	take_values(builder, bucket);
+	for (uint32_t i = 0; i < bucket->depth; i++)
 		TRY(add_frame(builder, bucket->stack[i], i, false));
 	return NULL;
 }
 
-/* In a table that has outgrown the CPU's caches, making a key twice costs less than waiting. */
-static struct tacho_error *prefetch_row(struct builder *builder, size_t index)
+static bool takes_bucket(const struct histogram *histogram, const struct bucket *bucket)
 {
-	enum { LARGE_TABLE = 100000 };
-	const struct histogram *histogram = builder->histogram;
-	struct packed_key key;
+	return view_member_of(histogram->view, bucket->event) >= 0 &&
+	       bucket_in_zoom(histogram, bucket);
+}
 
-	if (histogram->rows.count < LARGE_TABLE ||
-	    index >= histogram->profile->buckets.totals.count)
+static struct tacho_error *make_leaf_key(struct builder *builder, size_t index)
+{
+	const struct histogram *histogram = builder->histogram;
+	struct packed_key *key = &builder->leaf_keys[index % KEYS_AHEAD];
+
+	if (index >= histogram->profile->buckets.totals.count)
 		return NULL;
 	struct bucket bucket = profile_bucket(histogram->profile, index);
+	bool shown = takes_bucket(histogram, &bucket);
+	if (shown)
+		TRY(frame_is_shown(histogram, bucket.leaf, &shown));
+	if (!shown)
+		return NULL;
 	take_values(builder, &bucket);
-	TRY(pack_key(builder, bucket.leaf, &key));
-	intern_prefetch_slot(&histogram->row_keys, key.bytes, key.size);
+	TRY(pack_key(builder, bucket.leaf, key));
+	intern_prefetch_slot(&histogram->row_keys, key->bytes, key->size);
 	return NULL;
 }
 
@@ -192,16 +208,17 @@ static struct tacho_error *add_buckets(struct builder *builder)
 	for (size_t i = 0; i < histogram->options.keys.count; i++)
 		builder->places[i] =
 			key_list_find(&histogram->profile->keys, histogram->options.keys.items[i]);
+	for (size_t i = 0; i < KEYS_AHEAD; i++)
+		TRY(make_leaf_key(builder, i));
 	for (uint32_t i = 0; i < histogram->profile->buckets.totals.count; i++) {
 		builder->bucket = profile_bucket(histogram->profile, i);
-		int member = view_member_of(histogram->view, builder->bucket.event);
-
-		if (member < 0 || !bucket_in_zoom(histogram, &builder->bucket))
-			continue;
-		TRY(prefetch_row(builder, (size_t)i + 4));
-		builder->bucket_index = i;
-		builder->member = (size_t)member;
-		TRY(add_bucket(builder));
+		if (takes_bucket(histogram, &builder->bucket)) {
+			builder->bucket_index = i;
+			builder->member =
+				(size_t)view_member_of(histogram->view, builder->bucket.event);
+			TRY(add_bucket(builder));
+		}
+		TRY(make_leaf_key(builder, (size_t)i + KEYS_AHEAD));
 	}
 	return NULL;
 }

@@ -247,9 +247,11 @@ struct bucket profile_bucket(const struct profile *profile, size_t index)
 	const struct interned *key = &profile->buckets.keys.keys.items[index];
 	const uint64_t *words = key->bytes;
 	const uint8_t *start = key->bytes, *values = (const uint8_t *)(words + HEAD_WORDS);
-	size_t stack =
-		sizeof(*words) + padded_size(values, skip_numbers(values, profile->keys.count));
+	size_t stack = key->size - (profile->counts_branches ? 0 : sizeof(uint32_t));
 
+	if (profile->resolver->options.stacks)
+		stack = sizeof(*words) +
+			padded_size(values, skip_numbers(values, profile->keys.count));
 	return (struct bucket){(uint32_t)(words[0] >> 32),
 			       (uint32_t)words[0],
 			       values,

@@ -62,6 +62,11 @@ static double percent(double part, double whole)
 double row_share(const struct histogram *histogram, const struct row *row,
 		 const struct column *column)
 {
+	/* The commonest column needs no look at the row's counts. */
+	if (column->member == WHOLE_VIEW &&
+	    (column->kind == COLUMN_CHILDREN ||
+	     (column->kind == COLUMN_SELF && !histogram->options.children)))
+		return percent(row->children, histogram->total);
 	double count = (double)row_count(histogram, row, column);
 
 	if (column->member != WHOLE_VIEW)
@@ -70,8 +75,6 @@ double row_share(const struct histogram *histogram, const struct row *row,
 			histogram->view->kind == VIEW_SUMMED
 				? histogram->total
 				: (double)histogram->member_totals.items[column->member].period);
-	if (column->kind == COLUMN_CHILDREN)
-		return percent(row->children, histogram->total);
 	double self =
 		(double)row_count(histogram, row, &(struct column){COLUMN_SELF, NULL, WHOLE_VIEW});
 	double measure = row_measure(histogram, row, false);
