@@ -78,6 +78,9 @@ static inline void prefetch(const void *address)
 	__asm__ volatile("");
 }
 
+/* For a small struct, which may lie across two cache lines. */
+#define PREFETCH_WHOLE(pointer) (prefetch(pointer), prefetch((const char *)((pointer) + 1) - 1))
+
 static inline uint64_t align_up(uint64_t value, uint64_t multiple)
 {
 	return (value + multiple - 1) / multiple * multiple;

@@ -101,6 +101,15 @@ static struct tacho_error *add_inlined_frames(struct frames *frames, struct fram
 	return NULL;
 }
 
+/* True if every address of a symbol there gives the same frame. */
+static bool has_frame_per_symbol(const struct frames *frames, const struct place *place)
+{
+	const struct object *object = place->mapping->image->object;
+
+	return (frames->detail == DETAIL_FUNCTION || frames->detail == DETAIL_SYMBOL) &&
+	       (!place->with_inlines || !object || object_lacks_source(object));
+}
+
 static size_t first_map_of(const struct place *place)
 {
 	return WAYS_OF_LOOKING * (place->mapping
@@ -155,11 +164,10 @@ static inline size_t map_of(const struct place *place)
 	return first_map_of(place) + 2 * place->with_inlines + place->is_return;
 }
 
-void frames_prefetch(const struct frames *frames, const struct place *place, uint64_t address)
+void frames_prefetch(const struct frames *frames, const struct place *place)
 {
 	if (map_of(place) < frames->by_position.count)
-		map_prefetch(&frames->by_position.items[map_of(place)],
-			     place_position(place) - place->address + address);
+		map_prefetch(&frames->by_position.items[map_of(place)], place_position(place));
 }
 
 OUT_OF_LINE static struct tacho_error *
@@ -172,7 +180,19 @@ resolve_place(struct frames *frames, const struct place *place, uint64_t positio
 	if (*entry != NO_FRAME && frame_function(frames, *entry & ~NAMED_BIT)->symbol == symbol)
 		return NULL;
 	TRY_ALLOC(frames->frames.count < NAMED_BIT - 2 * INLINE_DEPTH_LIMIT);
-	TRY(add_place(frames, place, position, symbol, entry));
+	/* A new address is mostly in a known function, and the long way there misses the cache
+	 * often. */
+	bool is_shared = symbol && has_frame_per_symbol(frames, place);
+	const uint32_t *shared =
+		is_shared ? map_find(&frames->frame_by_symbol, (uintptr_t)symbol) : NULL;
+
+	if (shared) {
+		*entry = *shared;
+	} else {
+		TRY(add_place(frames, place, position, symbol, entry));
+		if (is_shared)
+			TRY(map_put(&frames->frame_by_symbol, (uintptr_t)symbol, *entry));
+	}
 	*entry |= symbol ? NAMED_BIT : 0;
 	return map_put(&frames->by_position.items[map_of(place)], position, *entry);
 }
@@ -213,6 +233,7 @@ void frames_free(struct frames *frames)
 	map_free(&frames->function_by_symbol);
 	map_free(&frames->function_by_inlined_name);
 	map_free(&frames->frame_by_function);
+	map_free(&frames->frame_by_symbol);
 }
 
 struct tacho_error *frame_source(struct frames *frames, uint32_t id, struct source_frame *source)

@@ -46,7 +46,7 @@ struct frames {
 	VEC(struct function) functions;
 	struct interner names;
 	VEC(struct map) by_position; /* for each image and way of looking */
-	struct map function_by_symbol, function_by_inlined_name, frame_by_function;
+	struct map function_by_symbol, function_by_inlined_name, frame_by_function, frame_by_symbol;
 };
 
 struct place {
@@ -66,8 +66,8 @@ static inline uint64_t place_position(const struct place *place)
 /* With inlines, the result is the innermost of a chain of frames. `named` may be NULL. */
 MUST_CHECK struct tacho_error *frames_find(struct frames *frames, const struct place *place,
 					   uint32_t *frame, bool *named);
-/* Speeds up a frames_find that follows shortly, of another address in the same mapping. */
-void frames_prefetch(const struct frames *frames, const struct place *place, uint64_t address);
+/* Speeds up a frames_find that follows shortly. */
+void frames_prefetch(const struct frames *frames, const struct place *place);
 void frames_free(struct frames *frames);
 
 static inline const struct function *frame_function(const struct frames *frames, uint32_t frame)

@@ -149,7 +149,7 @@ static inline struct tacho_error *add_to_run(struct profile *profile, const stru
 	*oldest = (struct queued_sample){bucket->leaf, {bucket->event, .totals = bucket->totals}};
 	memcpy(&oldest->run.values, bucket->values, sizeof(oldest->run.values));
 	TRY(VEC_EXTEND_TO(&profile->leaf_runs, (size_t)bucket->leaf + 1));
-	prefetch(&profile->leaf_runs.items[bucket->leaf]);
+	PREFETCH_WHOLE(&profile->leaf_runs.items[bucket->leaf]);
 	return NULL;
 }
 

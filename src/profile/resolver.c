@@ -106,15 +106,19 @@ static void count_stack(struct trust *trust, const struct unwound_stack *unwound
 	trust->full_callchains += fills_callchain(sample);
 }
 
-/* A ring's next sample most often lies in the same mapping. A wrong guess costs nothing. */
-static inline void prefetch_upcoming(const struct resolver *resolver, const struct sample *sample,
-				     const struct place *place)
+/* A ring's next sample is most often the same thread's. A wrong guess costs nothing. */
+static inline void prefetch_upcoming(const struct resolver *resolver,
+				     const struct resolved_sample *resolved, struct place place)
 {
-	size_t ip_word = sample->event->attr.sample_type & PERF_SAMPLE_IDENTIFIER ? 2 : 1;
+	size_t ip_word = resolved->sample->event->attr.sample_type & PERF_SAMPLE_IDENTIFIER ? 2 : 1;
 
 	if (!resolver->upcoming || resolver->upcoming->size <= 8 * ip_word + 8)
 		return;
-	frames_prefetch(&resolver->frames, place, ((const uint64_t *)resolver->upcoming)[ip_word]);
+	place.address = ((const uint64_t *)resolver->upcoming)[ip_word];
+	place.cpumode = resolver->upcoming->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	place.mapping =
+		find_mapping(resolver->table, resolved->thread, place.cpumode, place.address);
+	frames_prefetch(&resolver->frames, &place);
 }
 
 static inline struct tacho_error *resolve_leaf(struct resolver *resolver,
@@ -130,7 +134,7 @@ static inline struct tacho_error *resolve_leaf(struct resolver *resolver,
 	/* Where lines do not matter, the leaf can share the stack's first lookup. */
 	place.with_inlines =
 		options->stacks && options->inlines && options->detail != DETAIL_ADDRESS;
-	prefetch_upcoming(resolver, sample, &place);
+	prefetch_upcoming(resolver, resolved, place);
 	TRY(frames_find(&resolver->frames, &place, &resolved->leaf, &named));
 	while (place.with_inlines &&
 	       resolver->frames.frames.items[resolved->leaf].caller != NO_FRAME)

@@ -232,6 +232,11 @@ struct tacho_error *object_inlines(struct object *object, uint64_t position,
 	return resolve(object, position, false, frames, count);
 }
 
+bool object_lacks_source(const struct object *object)
+{
+	return object->dwarf && !object->dwarf->dwarf;
+}
+
 void source_destroy(struct source *source)
 {
 	if (!source)

@@ -127,5 +127,8 @@ MUST_CHECK struct tacho_error *object_inlines(struct object *object, uint64_t po
 					      struct source_frame frames[INLINE_DEPTH_LIMIT],
 					      size_t *count);
 
+/* True once it is known that the object has no debug information. */
+bool object_lacks_source(const struct object *object);
+
 /* Why some of the object's addresses have no name, where tacho looked, and the remedy. */
 const char *object_explain_missing_names(struct object *object);

@@ -110,9 +110,9 @@ static void fetch_ahead(const struct histogram *histogram, const struct row *row
 	if (histogram->rows.items + histogram->rows.count - row <= 2 * STEP)
 		return;
 	row_prefetch_key(histogram, row, STEP);
-	prefetch(row_totals(histogram, &row[2 * STEP], 0, false));
-	prefetch(&frames->frames.items[row[2 * STEP].frame]);
-	prefetch(frame_function(frames, row[STEP].frame));
+	PREFETCH_WHOLE(row_totals(histogram, &row[2 * STEP], 0, false));
+	PREFETCH_WHOLE(&frames->frames.items[row[2 * STEP].frame]);
+	PREFETCH_WHOLE(frame_function(frames, row[STEP].frame));
 }
 
 static inline void measure_row(struct share *share, const uint8_t *packed_key)
