@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 struct arena_block {
@@ -53,8 +54,14 @@ char *arena_string(struct arena *arena, const char *text)
 
 char *arena_format(struct arena *arena, const char *format, ...)
 {
+	char small[256];
 	va_list arguments;
 
+	va_start(arguments, format);
+	int length = vsnprintf(small, sizeof(small), format, arguments);
+	va_end(arguments);
+	if (length >= 0 && (size_t)length < sizeof(small))
+		return arena_copy(arena, small, (size_t)length);
 	va_start(arguments, format);
 	AUTO_FREE char *text = text_vformat(format, arguments);
 	va_end(arguments);

@@ -1,4 +1,5 @@
 /* Looking metrics and their groups up. */
+#include "base/intern.h"
 #include "base/text.h"
 #include "catalog/internal.h"
 
@@ -103,11 +104,17 @@ struct tacho_error *catalog_list_groups(struct catalog *catalog, catalog_group_v
 {
 	AUTO_VEC catalog_metric_vec metrics = {0};
 	AUTO_VEC string_vec names = {0};
+	AUTO(interner_free) struct interner seen = {0};
+	uint32_t id;
 
 	TRY(list_for_all_cores(catalog, &metrics));
-	VEC_FOREACH(metric, &metrics)
-		for (const char *const *name = (*metric)->groups; *name; name++)
-			TRY(VEC_PUSH(&names, *name));
+	VEC_FOREACH(metric, &metrics) {
+		for (const char *const *name = (*metric)->groups; *name; name++) {
+			TRY(intern_string(&seen, *name, &id));
+			if (id == names.count)
+				TRY(VEC_PUSH(&names, *name));
+		}
+	}
 	VEC_SORT(&names, compare_names);
 	for (size_t i = 0; i < names.count; i++) {
 		struct catalog_group group = {names.items[i], ""};

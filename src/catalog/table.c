@@ -8,9 +8,17 @@
 
 uint64_t table_checksum(const void *block, size_t size)
 {
-	size_t skipped = offsetof(struct table_header, fingerprint);
+	const char *next = (const char *)block + offsetof(struct table_header, fingerprint),
+		   *end = (const char *)block + size;
+	uint64_t lanes[4] = {0}, words[4];
 
-	return hash_bytes((const char *)block + skipped, size - skipped);
+	/* The CPU works on the lanes side by side. */
+	for (; (size_t)(end - next) >= sizeof(words); next += sizeof(words)) {
+		memcpy(words, next, sizeof(words));
+		for (size_t i = 0; i < ARRAY_SIZE(lanes); i++)
+			lanes[i] = hash_mix(lanes[i], words[i]);
+	}
+	return hash_mix(hash_bytes(lanes, sizeof(lanes)), hash_bytes(next, (size_t)(end - next)));
 }
 
 static bool stays_in_bounds(const struct table *table, const struct table_header *header)

@@ -9,6 +9,8 @@
 #include "machine/tracefs.h"
 
 #define BIT(kind) (1U << (kind))
+/* Room for this many at once, since growing the list is a noticeable part of making it. */
+#define USUAL_ITEM_COUNT 12000
 
 struct gathering {
 	struct event_names *names;
@@ -231,12 +233,14 @@ static struct tacho_error *add_tracepoints(const struct gathering *gathering,
 	if (error)
 		note_error(gathering->names->notes,
 			   error_prefix(error, "tracepoints are left out"));
-	VEC_FOREACH(tracepoint, &search->found)
-		TRY(add(gathering,
-			(struct listed){LISTED_TRACEPOINT,
-					arena_format(&gathering->listing->arena, "%s:%s",
-						     tracepoint->system, tracepoint->name),
-					.pmu = "tracepoint"}));
+	VEC_FOREACH(tracepoint, &search->found) {
+		char *name = arena_alloc(&gathering->listing->arena,
+					 strlen(tracepoint->system) + strlen(tracepoint->name) + 2);
+
+		TRY_ALLOC(name);
+		stpcpy(stpcpy(stpcpy(name, tracepoint->system), ":"), tracepoint->name);
+		TRY(add(gathering, (struct listed){LISTED_TRACEPOINT, name, .pmu = "tracepoint"}));
+	}
 	return NULL;
 }
 
@@ -299,6 +303,7 @@ struct tacho_error *listing_gather(struct event_names *names, const struct listi
 		begin_tracepoint_search(names->machine, &search);
 	TRY(event_names_cores(names, &cores));
 	TRY(event_names_catalog(names, &gathering.catalog));
+	TRY(VEC_RESERVE(&listing->items, USUAL_ITEM_COUNT));
 	TRY(add_known(&gathering, &cores));
 	if (wants(&gathering, LISTED_PMU))
 		TRY(add_pmus(&gathering, &cores));
