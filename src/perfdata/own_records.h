@@ -27,7 +27,11 @@ struct checkpoint_record {
 /* How the user stacks of --call-graph unwind ended. */
 struct stack_counts {
 	uint64_t whole, joined, cut, stuck;
-	uint64_t needed_bytes; /* a copy size that would do for the cut ones; 0 if unknown */
+	/*
+	 * A copy size that would do for the cut ones. STACK_COPY_LIMIT: their depth is unknown.
+	 * More: no copy is large enough. 0: the size was not the cause.
+	 */
+	uint64_t needed_bytes;
 };
 
 /* Covers the samples since the last such record. */

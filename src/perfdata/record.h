@@ -3,6 +3,9 @@
 
 #include "perfdata/info.h"
 
+/* The most that the kernel copies of a user stack. */
+enum { STACK_COPY_LIMIT = 65528 };
+
 struct branch {
 	uint64_t from, to;
 	union {

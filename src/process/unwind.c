@@ -230,10 +230,9 @@ static bool load_registers(const struct unwind_arch *arch, const struct sample_r
 	return frame->registers[UNWIND_PC] && frame_knows(frame, arch->sp);
 }
 
-/* From the stack pointer to where an earlier stack ended, or else to the end of its mapping. */
-static uint64_t size_that_would_do(const struct thread *thread,
-				   const struct thread_history *history,
-				   const struct stack_copy *copy)
+/* To where an earlier stack ended, or else to the end of its mapping. 0 if neither is known. */
+static uint64_t distance_to_top(const struct thread *thread, const struct thread_history *history,
+				const struct stack_copy *copy)
 {
 	const struct mapping *mapping = address_space_find(thread->space, copy->start);
 	uint64_t top = history->outermost_sp;
@@ -243,6 +242,14 @@ static uint64_t size_that_would_do(const struct thread *thread,
 	return top > copy->missed && top - copy->start <= STACK_SIZE_LIMIT
 		       ? align_up(top - copy->start, KIB)
 		       : 0;
+}
+
+static uint64_t size_that_would_do(const struct sample *sample, uint64_t distance)
+{
+	/* The kernel's room is a little less than the largest size, to leave some for the rest. */
+	if (sample->event->attr.sample_stack_user >= STACK_COPY_LIMIT)
+		return STACK_COPY_LIMIT + 1;
+	return distance ? MAX(distance, sample->stack_room + KIB) : STACK_COPY_LIMIT;
 }
 
 /* Returns the number of frames that it added. */
@@ -292,6 +299,6 @@ struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread
 	/* The kernel stops copying at a page that is not in memory, and then no size would do. */
 	if (stack->end == UNWIND_CUT && copy.missed && sample->stack_size == sample->stack_room)
 		stack->needed_bytes =
-			MAX(size_that_would_do(thread, history, &copy), sample->stack_room + KIB);
+			size_that_would_do(sample, distance_to_top(thread, history, &copy));
 	return NULL;
 }

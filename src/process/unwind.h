@@ -23,7 +23,7 @@ struct unwound_stack {
 	uint64_t addresses[UNWIND_FRAME_LIMIT];
 	size_t count;
 	enum unwind_end end;
-	uint64_t needed_bytes; /* when cut: a copy size that would do, or 0 if unknown */
+	uint64_t needed_bytes; /* when cut: as in struct stack_counts */
 };
 
 struct unwinder;

@@ -6,7 +6,6 @@
 
 /* Objects with a smaller percentage of unnamed samples share one note. */
 #define UNNAMED_PERCENT_SHOWN 1.0
-#define LARGEST_STACK_COPY 65528
 /* In LOST_SAMPLES: the user's own BPF filter dropped them. */
 #define MISC_DROPPED_BY_FILTER (1 << 15)
 
@@ -77,20 +76,28 @@ static void state_stacks(const struct trust *trust, const struct notes *notes)
 		     " stacks (%.2f%%) are cut short where the kernel had no stack to copy, as "
 		     "during an exec or a fault on the stack's own page; no setting avoids that",
 		     stacks->cut, all, percent(stacks->cut, all));
-	else if (stacks->cut && stacks->needed_bytes <= LARGEST_STACK_COPY)
+	else if (stacks->cut && stacks->needed_bytes == STACK_COPY_LIMIT)
+		note(notes,
+		     "%" PRIu64 " of %" PRIu64
+		     " stacks (%.2f%%) are cut short, because too little of the stack was copied, "
+		     "and their depth is unknown; record with the largest copy, --call-graph "
+		     "dwarf,%d or unwind,%d",
+		     stacks->cut, all, percent(stacks->cut, all), STACK_COPY_LIMIT,
+		     STACK_COPY_LIMIT);
+	else if (stacks->cut && stacks->needed_bytes < STACK_COPY_LIMIT)
 		note(notes,
 		     "%" PRIu64 " of %" PRIu64
 		     " stacks (%.2f%%) are cut short, because too little of the stack was copied; "
 		     "record with --call-graph dwarf,%" PRIu64 " or unwind,%" PRIu64,
-		     stacks->cut, all, percent(stacks->cut, all), MIN(size, LARGEST_STACK_COPY),
-		     MIN(size, LARGEST_STACK_COPY));
+		     stacks->cut, all, percent(stacks->cut, all), MIN(size, STACK_COPY_LIMIT),
+		     MIN(size, STACK_COPY_LIMIT));
 	else if (stacks->cut)
 		note(notes,
 		     "%" PRIu64 " of %" PRIu64
-		     " stacks (%.2f%%) are cut short. They need up to %" PRIu64
-		     " bytes, and the kernel copies at most %d; build with -fno-omit-frame-pointer "
-		     "and record with -g",
-		     stacks->cut, all, percent(stacks->cut, all), size, LARGEST_STACK_COPY);
+		     " stacks (%.2f%%) are cut short, and some need more than the %d bytes that "
+		     "the kernel copies at most; build with -fno-omit-frame-pointer and record "
+		     "with -g",
+		     stacks->cut, all, percent(stacks->cut, all), STACK_COPY_LIMIT);
 	if (stacks->joined)
 		note(notes,
 		     "%" PRIu64 " of %" PRIu64 " stacks were deeper than their copy, and were "

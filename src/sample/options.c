@@ -2,6 +2,7 @@
 
 #include "base/out.h"
 #include "base/text.h"
+#include "perfdata/record.h"
 #include "sample/registers.h"
 
 #include <time.h>

@@ -17,7 +17,7 @@ struct call_graph_options {
 	uint16_t max_frames; /* 0: the kernel's limit */
 };
 
-enum { DEFAULT_FREQUENCY = 4000, STACK_COPY_LIMIT = 65528 };
+enum { DEFAULT_FREQUENCY = 4000 };
 #define FREQUENCY_MAX UINT64_MAX
 
 /* All zeros is a plain profile at the default frequency. */

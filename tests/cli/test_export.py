@@ -24,7 +24,8 @@ def test_profile_does_it_all() -> None:
     done = tacho(
         "profile", "sh", "-c", f"{known('-O2', '-fomit-frame-pointer')} split 400; exit 3", status=3
     )
-    assert re.search(r"Object\n +[67]\d\.\d\d% .* (work|heavy)|Object\n +9\d", done.stdout)
+    share, _, function, _ = done.stdout.split("Object\n")[1].splitlines()[0].split()
+    assert (function, float(share[:-1])) == ("work", pytest.approx(100, abs=10)), done.stdout
     assert re.search(r"Trust: 0 lost samples, \d+ cut stacks, \d+ samples at unnamed", done.stdout)
     assert "heavy" in Path("profile.html").read_text() and ";main;split;heavy" in exported("folded")
 

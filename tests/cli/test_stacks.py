@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Optional
 
 import pytest
-from harness import TACHO, perf_peers, program, run, tacho, workload
+from harness import TACHO, needs_root, perf_peers, program, run, tacho, workload
 from recordings import known, report, sample_count, shares, stacks
 
 NO_FRAME_POINTERS = ("-O2", "-fomit-frame-pointer")
@@ -57,7 +57,9 @@ def test_every_stack_reaches_main(flags: str, mode: str) -> None:
 
 @pytest.mark.parametrize("perf", perf_peers())
 def test_perfs_copies_are_unwound(perf: Path) -> None:
-    record("dwarf", known(*NO_FRAME_POINTERS, "-fuse-ld=lld"), "split", 120, tool=perf)
+    # Without the flag, recent kernels refuse perf's stacks to an ordinary user.
+    app = known(*NO_FRAME_POINTERS, "-fuse-ld=lld")
+    record("dwarf", "--user-callchains", app, "split", 120, tool=perf)
     assert all(stack[-1] == "_start" for stack in callers_of("heavy"))
 
 
@@ -70,17 +72,33 @@ def test_signal_frames_and_the_vdso_are_crossed(mode: str) -> None:
     assert len(callers_of("main")) > 0.9 * sample_count()
 
 
-def test_a_deep_stack_is_whole_or_counted_with_the_size_that_would_do() -> None:
-    record("unwind", known(*NO_FRAME_POINTERS), "deep", 40)
+def assert_deep_stacks_are_whole() -> None:
     assert all(
         " ".join(stack).count("descend") == 41 and "main" in stack for stack in callers_of("light")
     )
-    record("dwarf", known(*NO_FRAME_POINTERS), "deep", 40)
+
+
+@needs_root
+def test_a_deep_stack_is_whole_given_the_locked_memory() -> None:
+    record("unwind", known(*NO_FRAME_POINTERS), "deep", 40)
+    assert_deep_stacks_are_whole()
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("size", [8192, 32768])
+def test_a_cut_stack_is_counted_with_the_size_that_would_do(mode: str, size: int) -> None:
+    record(f"{mode},{size}", known(*NO_FRAME_POINTERS), "deep", 40)
     assert report()["stacks"]["cut"] > 0.8 * sample_count()
-    record(
-        re.findall(r"dwarf,\d+", tacho("report").stderr)[0], known(*NO_FRAME_POINTERS), "deep", 40
-    )
-    assert all("main" in stack for stack in callers_of("light"))
+    [advice] = re.findall(rf"{mode},\d+", tacho("report").stderr)
+    record(advice, known(*NO_FRAME_POINTERS), "deep", 40)
+    assert_deep_stacks_are_whole()
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_stack_deeper_than_any_copy_is_sent_to_frame_pointers(mode: str) -> None:
+    record(f"{mode},65528", known(*NO_FRAME_POINTERS), "deep", 80)
+    notes = tacho("report").stderr
+    assert "-fno-omit-frame-pointer" in notes and f"{mode}," not in notes
 
 
 def test_an_unwound_sample_is_small() -> None:

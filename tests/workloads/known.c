@@ -125,12 +125,19 @@ static void *brief(void *argument)
 	return argument;
 }
 
+/* A brief thread ends before its first sample is due. */
+static void *sampled(void *argument)
+{
+	work_for(2);
+	return argument;
+}
+
 static void churn(long milliseconds)
 {
 	pthread_t thread;
 
-	for (long end = cpu_milliseconds() + milliseconds; cpu_milliseconds() < end;)
-		if (pthread_create(&thread, NULL, brief, NULL) == 0)
+	for (long end = cpu_milliseconds() + milliseconds, i = 0; cpu_milliseconds() < end; i++)
+		if (pthread_create(&thread, NULL, i % 32 ? brief : sampled, NULL) == 0)
 			pthread_join(thread, NULL);
 }
 
