@@ -200,10 +200,8 @@ static bool obey_commands(struct stat_job *job)
 	bool goes_on = true;
 
 	while ((command = measurement_next_command(&job->measurement, &argument))) {
-		if (command == CONTROL_ENABLE && !*argument)
-			counters_enable(job->counters);
-		else if (command == CONTROL_DISABLE && !*argument)
-			counters_disable(job->counters);
+		if ((command == CONTROL_ENABLE || command == CONTROL_DISABLE) && !*argument)
+			counters_switch(job->counters, command == CONTROL_ENABLE);
 		else if (command == CONTROL_STOP)
 			goes_on = false;
 		else if (command != CONTROL_PING)
@@ -267,7 +265,7 @@ static struct tacho_error *run_once(struct stat_job *job, unsigned pass)
 	job->before.cells.count = 0;
 	job->before.times = (struct run_times){0};
 	if (!job->measurement.delayed)
-		counters_enable(job->counters);
+		counters_switch(job->counters, true);
 	TRY(measurement_start(&job->measurement));
 	TRY(wait_for_end(job));
 	counters_disable(job->counters);

@@ -4,6 +4,7 @@
 #include "count/cgroup.h"
 #include "count/cpu_time.h"
 #include "count/open.h"
+#include "event/switching.h"
 
 #include <errno.h>
 #include <string.h>
@@ -311,6 +312,20 @@ void counters_disable(struct counters *counters)
 	control_groups(counters, PERF_EVENT_IOC_DISABLE);
 	counters->spent = times_spent(counters);
 	counters->enabled = false;
+}
+
+void counters_switch(struct counters *counters, bool on)
+{
+	bool follows_forks = !counters->awaits_exec && counters->target->kind != TARGET_CPUS;
+
+	if (on)
+		counters_enable(counters);
+	else
+		counters_disable(counters);
+	for (int i = 0; follows_forks && i < SWITCH_REPEATS; i++) {
+		wait_for_forks();
+		control_groups(counters, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
+	}
 }
 
 /* Reads `count` events through the first one's descriptor. */

@@ -28,6 +28,8 @@ DEFINE_AUTO(struct counters, counters_close)
 /* With enable_on_exec, the first call leaves the threads' events to the kernel. */
 void counters_enable(struct counters *counters);
 void counters_disable(struct counters *counters);
+/* Either of those for tasks that may be forking meanwhile. It takes a few milliseconds. */
+void counters_switch(struct counters *counters, bool on);
 
 /* Reads the totals since they were opened. They are valid until the next call. */
 MUST_CHECK struct tacho_error *counters_read(struct counters *counters,

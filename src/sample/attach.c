@@ -185,11 +185,7 @@ static struct tacho_error *open_channel(struct sampler *sampler, struct channel 
 		return is_passed_over(sampler, channel, -fd) ? NULL
 							     : event_open_error(event, site, -fd);
 	channel->fds.items[channel->fds.count++] = channel->site_fd = fd;
-	TRY(lead_into_ring(sampler, channel, site, fd));
-	if (channel->role == CHANNEL_SIDE_BAND && !event->attr.enable_on_exec &&
-	    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
-		return error_from_errno(errno, "cannot start following processes");
-	return NULL;
+	return lead_into_ring(sampler, channel, site, fd);
 }
 
 static struct tacho_error *attach_task(struct sampler *sampler, struct cpu_list cpus, pid_t tid)

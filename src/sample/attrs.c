@@ -336,7 +336,8 @@ struct event attrs_side_band_event(const struct sampler_setup *setup)
 	struct event event = silent_event(setup, "that follows processes");
 	struct event_attr *attr = &event.attr;
 
-	attr->enable_on_exec = setup->target->kind == TARGET_COMMAND;
+	/* Otherwise it runs from the start, so that no fork can miss the switch. */
+	attr->disabled = attr->enable_on_exec = setup->target->kind == TARGET_COMMAND;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->ksymbol = 1;
 	attr->build_id = !options->no_mmap_build_ids;
 	attr->namespaces = options->namespaces;

@@ -263,7 +263,7 @@ struct tacho_error *recorder_snapshot(struct recorder *recorder)
 
 struct tacho_error *recorder_finish(struct recorder *recorder)
 {
-	TRY(sampler_enable(recorder->sampler, NULL, false));
+	TRY(sampler_stop(recorder->sampler));
 	return finish_file(recorder);
 }
 

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "count/cgroup.h"
+#include "event/switching.h"
 #include "sample/describe.h"
 #include "sample/sampler_state.h"
 #include "sample/synthesize.h"
@@ -143,7 +144,7 @@ static bool is_named(const struct channel *channel, const char *name)
 	       (text_equal(event->name, name) || (event->typed && text_equal(event->typed, name)));
 }
 
-struct tacho_error *sampler_enable(struct sampler *sampler, const char *name, bool on)
+static struct tacho_error *switch_events(struct sampler *sampler, const char *name, bool on)
 {
 	bool found = false;
 
@@ -162,6 +163,23 @@ struct tacho_error *sampler_enable(struct sampler *sampler, const char *name, bo
 							channel->event->name);
 	}
 	return found ? NULL : error_new("no event is named '%s'", name);
+}
+
+struct tacho_error *sampler_enable(struct sampler *sampler, const char *name, bool on)
+{
+	bool follows_forks = sampler->setup.target->kind != TARGET_CPUS;
+
+	TRY(switch_events(sampler, name, on));
+	for (int i = 0; follows_forks && i < SWITCH_REPEATS; i++) {
+		wait_for_forks();
+		TRY(switch_events(sampler, name, on));
+	}
+	return NULL;
+}
+
+struct tacho_error *sampler_stop(struct sampler *sampler)
+{
+	return switch_events(sampler, NULL, false);
 }
 
 bool sampler_event_unwinds(const struct sampler *sampler, size_t index)

@@ -34,6 +34,8 @@ DEFINE_AUTO(struct sampler, sampler_close)
 
 /* Starts or stops the events of that name, or all for NULL. Fails if none has the name. */
 MUST_CHECK struct tacho_error *sampler_enable(struct sampler *sampler, const char *name, bool on);
+/* Stops every event at the end of a recording. */
+MUST_CHECK struct tacho_error *sampler_stop(struct sampler *sampler);
 
 /* Describes the kernel, its modules and the target's processes, in records whose time is 0. */
 MUST_CHECK struct tacho_error *sampler_synthesize(struct sampler *sampler,

@@ -93,10 +93,26 @@ def test_recording_ends_with_the_process() -> None:
     assert not report()["truncated"]
 
 
+def await_work(pid: int) -> str:
+    """A script that ends once the process has run for five more ticks, however busy the machine."""
+    ticks = f"$(awk '{{print $14 + $15}}' /proc/{pid}/stat)"
+    return f"end=$(({ticks} + 5)); while [ {ticks} -lt $end ]; do sleep 0.02; done"
+
+
+def test_a_process_that_keeps_forking_does_not_miss_the_start() -> None:
+    with running(known(), "churn", FOREVER) as process:
+        for _ in range(30):
+            tacho(*RECORD, "-N", "-p", process.pid, "sh", "-c", await_work(process.pid))
+            assert sample_count() > 0
+            words = ("-x,", "-D", 1, "-e", "task-clock", "-p", process.pid)
+            done = tacho("stat", *words, "sh", "-c", await_work(process.pid))
+            assert float(done.stderr.splitlines()[-1].split(",")[0]) > 10
+
+
 def test_threads_may_come_and_go_during_attach() -> None:
     with running(known(), "churn", FOREVER) as process:
         for _ in range(5):
-            tacho(*RECORD, "-p", process.pid, "sleep", 0.05)
+            tacho(*RECORD, "-p", process.pid, "sh", "-c", await_work(process.pid))
             tacho("stat", "-p", process.pid, "sleep", 0.01)
     assert set(shares(key="comm")) == {"known"}
 
