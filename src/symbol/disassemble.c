@@ -2,8 +2,8 @@
 
 #include "base/dynamic.h"
 #include "base/text.h"
+#include "symbol/capstone_memory.h"
 
-#include <capstone/capstone.h>
 #include <ctype.h>
 #include <elf.h>
 
@@ -17,7 +17,6 @@ struct capstone {
 	DYNAMIC_POINTER(cs_open);
 	DYNAMIC_POINTER(cs_option);
 	DYNAMIC_POINTER(cs_disasm_iter);
-	DYNAMIC_POINTER(cs_close);
 	csh handle;
 };
 
@@ -25,16 +24,17 @@ static const struct dynamic_function capstone_functions[] = {
 	DYNAMIC_FUNCTION(struct capstone, cs_open),
 	DYNAMIC_FUNCTION(struct capstone, cs_option),
 	DYNAMIC_FUNCTION(struct capstone, cs_disasm_iter),
-	DYNAMIC_FUNCTION(struct capstone, cs_close),
 	{0},
 };
 
-static void capstone_close(struct capstone *capstone)
-{
-	if (capstone->handle)
-		capstone->cs_close(&capstone->handle);
-}
+struct job {
+	const struct object_code *code;
+	bool intel_syntax;
+	struct arena *arena;
+	instruction_vec *instructions;
+};
 
+/* The handle needs no closing, since with_capstone_memory frees it. */
 static struct tacho_error *capstone_open(const struct object_code *code, bool intel_syntax,
 					 struct capstone *capstone)
 {
@@ -46,15 +46,12 @@ static struct tacho_error *capstone_open(const struct object_code *code, bool in
 			code->machine);
 	TRY(dynamic_load(CAPSTONE_SONAME(CS_API_MAJOR), CAPSTONE_PACKAGE(CS_API_MAJOR),
 			 capstone_functions, capstone));
+	capstone->cs_option(0, CS_OPT_MEM, (size_t)&capstone_allocator);
 	cs_mode mode = is_arm                    ? CS_MODE_LITTLE_ENDIAN
 		       : code->machine == EM_386 ? CS_MODE_32
 						 : CS_MODE_64;
-	cs_err failure =
-		capstone->cs_open(is_arm ? CS_ARCH_ARM64 : CS_ARCH_X86, mode, &capstone->handle);
 
-	if (failure == CS_ERR_MEM)
-		return error_no_memory();
-	if (failure)
+	if (capstone->cs_open(is_arm ? CS_ARCH_ARM64 : CS_ARCH_X86, mode, &capstone->handle))
 		return error_new("this capstone was built without %s", is_arm ? "arm64" : "x86");
 	if (!is_arm && !intel_syntax)
 		capstone->cs_option(capstone->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
@@ -166,13 +163,14 @@ static struct tacho_error *describe(const cs_insn *decoded, bool is_arm, struct 
 	return NULL;
 }
 
-struct tacho_error *disassemble(const struct object_code *code, bool intel_syntax,
-				struct arena *arena, instruction_vec *instructions)
+static struct tacho_error *decode_all(void *context)
 {
-	AUTO(capstone_close) struct capstone capstone = {0};
+	const struct job *job = context;
+	const struct object_code *code = job->code;
+	struct capstone capstone = {0};
 	bool is_arm = code->machine == EM_AARCH64;
 
-	TRY(capstone_open(code, intel_syntax, &capstone));
+	TRY(capstone_open(code, job->intel_syntax, &capstone));
 	for (size_t offset = 0; offset < code->size;) {
 		struct instruction next = {code->address + offset, code->bytes + offset, 0, "(bad)",
 					   ""};
@@ -186,11 +184,18 @@ struct tacho_error *disassemble(const struct object_code *code, bool intel_synta
 
 		if (capstone.cs_disasm_iter(capstone.handle, &bytes, &left, &address, &decoded) &&
 		    decoded.size && decoded.size <= room)
-			TRY(describe(&decoded, is_arm, arena, &next));
+			TRY(describe(&decoded, is_arm, job->arena, &next));
 		else
 			next.size = MIN(MAX(known, 1), room);
-		TRY(VEC_PUSH(instructions, next));
+		TRY(VEC_PUSH(job->instructions, next));
 		offset += next.size;
 	}
 	return NULL;
+}
+
+struct tacho_error *disassemble(const struct object_code *code, bool intel_syntax,
+				struct arena *arena, instruction_vec *instructions)
+{
+	return with_capstone_memory(decode_all,
+				    &(struct job){code, intel_syntax, arena, instructions});
 }

@@ -87,9 +87,6 @@ def messages(outcome: Outcome) -> set[str]:
 
 def fault_in(outcome: Outcome, job: Job, clean: Outcome, right: object) -> str:
     """What is wrong with a run, or nothing."""
-    # capstone does not check its own allocations.
-    if "libcapstone" in outcome.log:
-        return ""
     # glibc's regular expressions leak what they have built when an allocation fails.
     if "LeakSanitizer" in outcome.stderr and "pattern_matches" in source_lines(outcome.log):
         return ""
