@@ -2,7 +2,9 @@
 
 import contextlib
 import itertools
+import os
 import re
+import signal
 import time
 from collections.abc import Iterator
 from typing import Optional
@@ -47,8 +49,12 @@ def in_terminal(
     program("tmux")
     env = {"LC_ALL": "C.UTF-8", **(env or {})}
     terminal = Terminal()
-    run(*terminal.command, "new-session", "-d", "-x", columns, "-y", 30, *words, env=env)
+    start = ("new-session", "-d", "-P", "-F", "#{pane_pid}", "-x", columns, "-y", 30)
+    group = int(run(*terminal.command, *start, *words, env=env).stdout)
     try:
         yield terminal
     finally:
+        # A hang-up's SIGCONT can leave LeakSanitizer spinning for ever in a program that is ending.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(group, signal.SIGKILL)
         run(*terminal.command, "kill-server", status=None)

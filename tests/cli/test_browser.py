@@ -6,7 +6,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from harness import SHARED, TACHO, needs_root, needs_shared, run, running, scratch, tacho
+from harness import (
+    SHARED,
+    TACHO,
+    needs_root,
+    needs_shared,
+    run,
+    running,
+    scratch,
+    tacho,
+    wait_until,
+)
 from recordings import known, three_to_one
 from terminal import Terminal, in_terminal
 
@@ -125,6 +135,18 @@ def test_the_terminal_is_restored_on_any_exit(split: Path, end: str) -> None:
         terminal.wait_for(r"status \d+", without="q quit")
         assert Path("before").read_text() == Path("after").read_text()
         assert terminal.tmux("display", "-p", "#{alternate_on}#{cursor_flag}") == "01\n"
+
+
+@pytest.mark.parametrize("command", ["report -i FILE", "top -p $$"])
+def test_it_ends_when_the_terminal_goes_away_without_a_signal(split: Path, command: str) -> None:
+    words = command.replace("FILE", str(split))
+    # Only the shell is sent SIGHUP, as long as it lives.
+    script = f"trap : HUP; {TACHO} {words} 2>errors; echo $? >new; mv new status"
+    with in_terminal("sh", "-c", script) as terminal:
+        terminal.wait_for("q quit")
+        terminal.tmux("kill-server")
+        wait_until(Path("status").exists)
+    assert Path("status").read_text() == "0\n", Path("errors").read_text()
 
 
 def test_a_long_load_shows_progress() -> None:
