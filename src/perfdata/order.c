@@ -36,6 +36,7 @@ struct order {
 	struct block *spare;
 	size_t blocks_in_use;
 	uint64_t latest, latest_of_last_round, ready_until;
+	char apart[CACHE_LINE]; /* from an order that another thread fills */
 };
 
 struct tacho_error *order_create(UNUSED const struct recording_info *info, struct order **order)
@@ -73,16 +74,23 @@ static inline bool is_earlier(const struct run *a, const struct run *b)
 	return a->time != b->time ? a->time < b->time : a->sequence < b->sequence;
 }
 
+static void push_run(struct order *order, const struct run *run)
+{
+	struct run *heap = order->heap.items;
+	size_t place = order->heap.count++;
+
+	for (; place && is_earlier(run, &heap[(place - 1) / 2]); place = (place - 1) / 2)
+		heap[place] = heap[(place - 1) / 2];
+	heap[place] = *run;
+}
+
 OUT_OF_LINE static void close_run(struct order *order)
 {
-	struct run *heap = order->heap.items, *open = &order->open;
+	struct run *open = &order->open;
 
 	if (open->next == open->end)
 		return;
-	size_t place = order->heap.count++;
-	for (; place && is_earlier(open, &heap[(place - 1) / 2]); place = (place - 1) / 2)
-		heap[place] = heap[(place - 1) / 2];
-	heap[place] = *open;
+	push_run(order, open);
 	open->block->users++;
 	open->next = open->end;
 	open->sequence++;
@@ -130,11 +138,51 @@ struct tacho_error *order_add(struct order *order, const struct record *record)
 	return NULL;
 }
 
-void order_end_round(struct order *order)
+void order_give_spare_memory(struct order *order, struct order *to)
+{
+	while (order->spare) {
+		struct block *block = order->spare;
+
+		order->spare = block->next_spare;
+		block->next_spare = to->spare;
+		to->spare = block;
+	}
+}
+
+struct tacho_error *order_absorb(struct order *order, struct order *later)
+{
+	close_run(order);
+	close_run(later);
+	TRY(VEC_RESERVE(&order->heap, later->heap.count));
+	VEC_FOREACH(run, &later->heap) {
+		run->sequence += order->open.sequence;
+		push_run(order, run);
+	}
+	order->open.sequence += later->open.sequence;
+	order->latest = MAX(order->latest, later->latest);
+	release(later, later->open.block);
+	order->blocks_in_use += later->blocks_in_use;
+	order_give_spare_memory(later, order);
+	later->heap.count = later->blocks_in_use = 0;
+	later->open = (struct run){0};
+	return NULL;
+}
+
+uint64_t order_latest_time(const struct order *order)
+{
+	return order->latest;
+}
+
+void order_end_round_at(struct order *order, uint64_t latest_time)
 {
 	close_run(order);
 	order->ready_until = order->latest_of_last_round;
-	order->latest_of_last_round = order->latest;
+	order->latest_of_last_round = latest_time;
+}
+
+void order_end_round(struct order *order)
+{
+	order_end_round_at(order, order->latest);
 }
 
 void order_drain(struct order *order)

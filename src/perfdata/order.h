@@ -13,8 +13,17 @@ DEFINE_AUTO(struct order, order_destroy)
 /* Copies an identified record in. Take every ready record before adding the next round's. */
 MUST_CHECK struct tacho_error *order_add(struct order *order, const struct record *record);
 
+/* Moves in all of another order's records, as if they had been added here, and its spare memory. */
+MUST_CHECK struct tacho_error *order_absorb(struct order *order, struct order *later);
+/* Ends the life of the record that order_next returned. */
+void order_give_spare_memory(struct order *order, struct order *to);
+/* The latest time of any record so far. */
+uint64_t order_latest_time(const struct order *order);
+
 /* Every ring has been read once more: what is no later than the round before is now ready. */
 void order_end_round(struct order *order);
+/* The same for a round that ended when order_latest_time was this. */
+void order_end_round_at(struct order *order, uint64_t latest_time);
 /* Makes everything that was added ready. */
 void order_drain(struct order *order);
 

@@ -8,6 +8,7 @@
 #include "perfdata/input.h"
 #include "perfdata/order.h"
 #include "perfdata/own_records.h"
+#include "perfdata/read_ahead.h"
 #include "perfdata/spe.h"
 
 #include <errno.h>
@@ -16,6 +17,8 @@
 
 /* How much of a pipe is read ahead to learn its events before the first record is returned. */
 #define PREAMBLE_LIMIT (64 * MIB)
+/* A smaller file is read before a thread has started. */
+#define WORTH_READING_AHEAD (256 * KIB)
 
 struct reader {
 	const char *name;
@@ -24,6 +27,8 @@ struct reader {
 	struct recording_info info;
 	struct input input;
 	struct order *order;
+	struct read_ahead ahead;
+	bool reads_ahead_next;
 	struct spe spe;
 	VEC(struct record) preamble; /* read ahead, with copies in the info's arena */
 	size_t preamble_taken;
@@ -40,10 +45,9 @@ static struct tacho_error *name_new_events(struct reader *reader)
 	return name_unnamed_events(&reader->info);
 }
 
-/* The next record in file order, with what it says about the recording taken in. */
-static inline struct tacho_error *read_record(struct reader *reader, struct record *record)
+/* Takes in what a record says about the recording. */
+static inline struct tacho_error *learn_from(struct reader *reader, struct record *record)
 {
-	TRY(input_next(&reader->input, &reader->info, record));
 	if (!record->header || record->header->type < RECORD_HEADER_ATTR)
 		return NULL;
 	if (!reader->options.file_order)
@@ -53,6 +57,12 @@ static inline struct tacho_error *read_record(struct reader *reader, struct reco
 		return error;
 	note_error(reader->options.notes, error);
 	return NULL;
+}
+
+static inline struct tacho_error *read_record(struct reader *reader, struct record *record)
+{
+	TRY(input_next(&reader->input, &reader->info, record));
+	return learn_from(reader, record);
 }
 
 /* A pipe, or a file that lost its feature sections, describes itself in its first records. */
@@ -211,6 +221,7 @@ void reader_close(struct reader *reader)
 {
 	if (!reader)
 		return;
+	read_ahead_free(&reader->ahead);
 	order_destroy(reader->order);
 	spe_free(&reader->spe);
 	input_free(&reader->input);
@@ -261,10 +272,7 @@ ALWAYS_INLINE static inline struct tacho_error *hold_back(struct reader *reader,
 	if (!record_identify(&reader->info, record->header, record)) {
 		reader->progress.damaged_records++;
 		record->header = NULL;
-	} else if (record->time && record->event->attr.sample_id_all &&
-		   !reader->options.file_order) {
-		/* Without sample_id_all only samples have times, and the file's order is all there
-		 * is. */
+	} else if (can_be_ordered(record) && !reader->options.file_order) {
 		TRY(order_add(reader->order, record));
 		reader->spe.latest_time = MAX(reader->spe.latest_time, record->time);
 		record->header = NULL;
@@ -272,13 +280,32 @@ ALWAYS_INLINE static inline struct tacho_error *hold_back(struct reader *reader,
 	return NULL;
 }
 
+/* A pipe is not read ahead, since a thread that waits for one could not be ended. */
+static void end_round(struct reader *reader)
+{
+	order_end_round(reader->order);
+	reader->reads_ahead_next = reader->input.seekable && !reader->options.file_order &&
+				   reader->preamble_taken == reader->preamble.count &&
+				   reader->progress.bytes_read >= WORTH_READING_AHEAD;
+}
+
 /* Returns the next record in file order, or keeps it back for the order and returns no header. */
 OUT_OF_LINE static struct tacho_error *advance(struct reader *reader, struct record *record)
 {
-	if (UNLIKELY(reader->preamble_taken < reader->preamble.count))
+	if (reader->ahead.is_active) {
+		TRY(read_ahead_next(&reader->ahead, reader->order, record));
+		if (reader->ahead.is_active) {
+			reader->progress.bytes_read =
+				reader->ahead.offset - reader->progress.data_offset;
+			return NULL;
+		}
+		reader->spe.latest_time = order_latest_time(reader->order);
+		TRY(learn_from(reader, record));
+	} else if (UNLIKELY(reader->preamble_taken < reader->preamble.count)) {
 		*record = reader->preamble.items[reader->preamble_taken++];
-	else
+	} else {
 		TRY(read_record(reader, record));
+	}
 	if (UNLIKELY(reader->named_events < reader->info.events.count))
 		TRY(name_new_events(reader));
 	reader->progress.bytes_read = reader->input.record_offset - reader->progress.data_offset;
@@ -292,7 +319,7 @@ OUT_OF_LINE static struct tacho_error *advance(struct reader *reader, struct rec
 		if (spe_is_active(&reader->spe))
 			return spe_unpack(&reader->spe, record, reader->order);
 		if (record->header->type == RECORD_FINISHED_ROUND)
-			order_end_round(reader->order);
+			end_round(reader);
 		return NULL;
 	}
 	TRY(hold_back(reader, record));
@@ -305,6 +332,11 @@ OUT_OF_LINE static struct tacho_error *advance(struct reader *reader, struct rec
 
 struct tacho_error *reader_next(struct reader *reader, struct record *record)
 {
+	/* Only now is the caller done with the record that ended the round. */
+	if (UNLIKELY(reader->reads_ahead_next)) {
+		reader->reads_ahead_next = false;
+		TRY(read_ahead_begin(&reader->ahead, &reader->input, &reader->info, reader->order));
+	}
 	do {
 		if (order_next(reader->order, record)) {
 			reader->progress.late_records += record->time < reader->last_time;
