@@ -88,7 +88,7 @@ OUT_OF_LINE static void close_run(struct order *order)
 {
 	struct run *open = &order->open;
 
-	if (open->next == open->end)
+	if (!open->block || open->next == open->end)
 		return;
 	push_run(order, open);
 	open->block->users++;

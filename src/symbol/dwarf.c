@@ -42,9 +42,7 @@ static void hide_unwanted_sections(const struct elf_file *file)
 struct tacho_error *dwarf_open_file(struct elf_file *file, Dwarf **dwarf)
 {
 	hide_unwanted_sections(file);
-	for (struct elf_section section = {0}; elf_file_next_section(file, &section);)
-		if (text_starts_with(section.name, ".debug_"))
-			TRY(section_unpack(file, &section));
+	TRY(unpack_debug_sections(file));
 	errno = 0;
 	*dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	return !*dwarf && errno == ENOMEM ? error_no_memory() : NULL;

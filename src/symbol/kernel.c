@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "symbol/identity.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
@@ -79,17 +80,14 @@ struct kallsyms_line {
 static void parse_line(char **cursor, struct kallsyms_line *line)
 {
 	char *at = *cursor, *end = strchrnul(at, '\n');
+	uint64_t address = 0;
 
 	*cursor = end + (*end != '\0');
 	*line = (struct kallsyms_line){0};
-	for (;; at++) {
-		unsigned digit = (unsigned char)*at - '0',
-			 letter = ((unsigned char)*at | 0x20) - 'a';
-
-		if (digit > 9 && letter > 5)
-			break;
-		line->address = line->address << 4 | (digit <= 9 ? digit : letter + 10);
-	}
+	/* With no branch on the kind of digit, which cannot be predicted. */
+	for (; isxdigit((unsigned char)*at); at++)
+		address = address << 4 | (unsigned)((*at & 0xf) + 9 * (*at >> 6));
+	line->address = address;
 	if (end - at < 4 || at[0] != ' ' || at[2] != ' ')
 		return;
 	line->type = at[1];

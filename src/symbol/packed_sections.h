@@ -3,5 +3,5 @@
 
 #include "symbol/elf_file.h"
 
-/* From then on libelf shows it as a plain section. One that is damaged stays as it is. */
-MUST_CHECK struct tacho_error *section_unpack(struct elf_file *file, struct elf_section *section);
+/* From then on libelf shows them as plain sections. One that is damaged stays as it is. */
+MUST_CHECK struct tacho_error *unpack_debug_sections(struct elf_file *file);
