@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include "base/huge_pages.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -19,13 +18,12 @@ void *arena_alloc(struct arena *arena, size_t size)
 		return NULL;
 	size = align_up(MAX(size, 1), 8);
 	if (size > arena->room) {
-		size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, 8 * MIB) : 4 * KIB;
+		size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, 256 * KIB) : 4 * KIB;
 		size_t block_size = MAX(size, usual);
 		struct arena_block *block = calloc(1, sizeof(*block) + block_size);
 
 		if (!block)
 			return NULL;
-		prefer_huge_pages(block, block_size);
 		block->previous = arena->blocks;
 		block->size = block_size;
 		*arena = (struct arena){block, block->bytes, block_size};

@@ -1,7 +1,6 @@
 #include "base/intern.h"
 
 #include "base/hash.h"
-#include "base/huge_pages.h"
 
 #include <string.h>
 
@@ -32,7 +31,6 @@ static struct tacho_error *grow(struct interner *table)
 	struct intern_slot *slots = count <= UINT32_MAX ? calloc(count, sizeof(*slots)) : NULL;
 
 	TRY_ALLOC(slots);
-	prefer_huge_pages(slots, count * sizeof(*slots));
 	for (size_t i = 0; i < table->slot_count; i++) {
 		size_t index = table->slots[i].hash & (count - 1);
 

@@ -1,7 +1,6 @@
 #include "symbol/packed_sections.h"
 
 #include "base/dynamic.h"
-#include "base/huge_pages.h"
 #include "base/text.h"
 #include "base/worker.h"
 
@@ -85,7 +84,6 @@ static struct tacho_error *prepare(const struct elf_file *file, struct libdeflat
 		return NULL;
 	TRY_ALLOC(packed->bytes = malloc(header.ch_size));
 	packed->size = header.ch_size;
-	prefer_huge_pages(packed->bytes, packed->size);
 	return NULL;
 }
 
