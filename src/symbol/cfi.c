@@ -100,21 +100,30 @@ static struct tacho_error *need_debug_frame(struct object *object)
 	return dwarf_open_file(file, &object->cfi->debug_frame);
 }
 
+/* Leaves *id alone if the table, which may be NULL, has nothing for the address. */
+static struct tacho_error *find_in_table(struct cfi *cfi, Dwarf_CFI *table, uint16_t machine,
+					 uint64_t address, uint32_t *id)
+{
+	Dwarf_Frame *frame;
+
+	return dwarf_cfi_addrframe(table, address, &frame) == 0 ? make_row(cfi, machine, frame, id)
+								: NULL;
+}
+
 static struct tacho_error *read_row(struct object *object, uint16_t machine, uint64_t position,
 				    uint32_t *id)
 {
 	struct cfi *cfi = object->cfi;
-	Dwarf_Frame *frame;
 	uint64_t address;
 
 	if (!object_address_of(object, position, &address) ||
 	    (object->image ? object->image : object->debug)->header.e_machine != machine)
 		return NULL;
-	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0)
-		return make_row(cfi, machine, frame, id);
+	TRY_LIBDW(TRY(find_in_table(cfi, cfi->eh_frame, machine, address, id)));
+	if (*id != NO_ROW)
+		return NULL;
 	TRY(need_debug_frame(object));
-	if (dwarf_cfi_addrframe(dwarf_getcfi(cfi->debug_frame), address, &frame) == 0)
-		return make_row(cfi, machine, frame, id);
+	TRY_LIBDW(TRY(find_in_table(cfi, dwarf_getcfi(cfi->debug_frame), machine, address, id)));
 	return NULL;
 }
 
@@ -128,7 +137,7 @@ struct tacho_error *object_cfi_row(struct object *object, uint16_t machine, uint
 		TRY(object_need_image(object));
 		TRY_ALLOC(object->cfi = calloc(1, sizeof(*object->cfi)));
 		if (object->image && object->image->has_code)
-			object->cfi->eh_frame = dwarf_getcfi_elf(object->image->elf);
+			TRY_LIBDW(object->cfi->eh_frame = dwarf_getcfi_elf(object->image->elf));
 	}
 	const uint32_t *known = map_find(&object->cfi->by_position, position);
 	uint32_t id = known ? *known : NO_ROW;

@@ -5,8 +5,6 @@
 #include "symbol/packed_sections.h"
 #include "symbol/split_dwarf.h"
 
-#include <errno.h>
-
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise)
 {
 	Dwarf_Attribute found;
@@ -43,9 +41,8 @@ struct tacho_error *dwarf_open_file(struct elf_file *file, Dwarf **dwarf)
 {
 	hide_unwanted_sections(file);
 	TRY(unpack_debug_sections(file));
-	errno = 0;
-	*dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	return !*dwarf && errno == ENOMEM ? error_no_memory() : NULL;
+	TRY_LIBDW(*dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL));
+	return NULL;
 }
 
 static struct tacho_error *add_ranges(Dwarf_Die *die, size_t value, range_index *index)
@@ -89,7 +86,9 @@ static struct tacho_error *load(struct object *object, struct dwarf_info *info)
 		TRY(dwarf_open_file(info->shared_file, &info->shared));
 	if (info->shared)
 		dwarf_setalt(info->dwarf, info->shared);
-	return info->dwarf ? index_units(info) : NULL;
+	if (info->dwarf)
+		TRY_LIBDW(TRY(index_units(info)));
+	return NULL;
 }
 
 struct tacho_error *object_need_dwarf(struct object *object, struct dwarf_info **info)

@@ -9,6 +9,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <errno.h>
 
 enum { DIE_DEPTH_LIMIT = 256 };
 
@@ -51,3 +52,11 @@ MUST_CHECK struct tacho_error *dwarf_open_file(struct elf_file *file, Dwarf **dw
 /* An attribute of the DIE itself, or `otherwise`. */
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
 const char *die_string(Dwarf_Die *die, unsigned attribute);
+
+/* libdw reports a failed allocation as it does missing data, and only errno tells them apart. */
+#define TRY_LIBDW(statement)                \
+	do {                                \
+		errno = 0;                  \
+		statement;                  \
+		TRY_ALLOC(errno != ENOMEM); \
+	} while (0)

@@ -210,14 +210,16 @@ static struct tacho_error *resolve(struct object *object, uint64_t position, boo
 	TRY(dwarf_unit_open(object, unit));
 	frames[0] = (struct source_frame){0};
 	if (with_lines)
-		find_line(unit, address, frames);
+		TRY_LIBDW(find_line(unit, address, frames));
 	*count = frames[0].file != NULL;
-	TRY(find_function(object->source, unit, &object->source->units.items[range->value], address,
-			  &function));
+	TRY_LIBDW(
+		TRY(find_function(object->source, unit, &object->source->units.items[range->value],
+				  address, &function)));
 	if (!function)
 		return NULL;
-	TRY(find_scope(object->source, unit, function, address, &scope));
-	return list_frames(object, unit, scope, with_lines, frames, count);
+	TRY_LIBDW(TRY(find_scope(object->source, unit, function, address, &scope)));
+	TRY_LIBDW(TRY(list_frames(object, unit, scope, with_lines, frames, count)));
+	return NULL;
 }
 
 struct tacho_error *object_source(struct object *object, uint64_t position,

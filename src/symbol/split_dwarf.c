@@ -121,12 +121,14 @@ PRINTF_LIKE(2) static struct tacho_error *try_file(struct split_unit *unit, cons
 	unit->is_package = elf_file_has_section(unit->file, ".debug_cu_index");
 	narrow_package(unit->file, unit->id);
 	TRY(dwarf_open_file(unit->file, &unit->dwarf));
+	errno = 0;
 	while (dwarf_get_units(unit->dwarf, candidate, &candidate, NULL, &type, NULL, NULL) == 0)
 		if (type == DW_UT_split_compile &&
 		    dwarf_cu_info(candidate, NULL, NULL, &unit->contents, NULL, &id, NULL, NULL) ==
 			    0 &&
 		    id == unit->id)
 			return NULL;
+	TRY_ALLOC(errno != ENOMEM);
 	close_file(unit);
 	return NULL;
 }

@@ -78,7 +78,7 @@ static struct tacho_error *need_variables(struct object *object, struct dwarf_in
 	TRY_ALLOC(object->variables = calloc(1, sizeof(*object->variables)));
 	VEC_FOREACH(unit, &dwarf->units) {
 		TRY(dwarf_unit_open(object, unit));
-		TRY(index_variables(object->variables, unit, &unit->contents, 0));
+		TRY_LIBDW(TRY(index_variables(object->variables, unit, &unit->contents, 0)));
 	}
 	range_index_finish(&object->variables->by_address);
 	return NULL;

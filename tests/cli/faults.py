@@ -1,6 +1,7 @@
 """Running a command again and again, with one allocation or one write failing each time."""
 
 import collections
+import functools
 import os
 import re
 import shutil
@@ -57,7 +58,8 @@ class Job:
             timeout=120,
         )
         stderr = done.stderr.decode(errors="replace")
-        return Outcome(done.returncode, done.stdout, stderr, log.read_text())
+        stacks = re.sub(r"\[0x\w+\]", "", log.read_text())  # addresses differ in every run
+        return Outcome(done.returncode, done.stdout, stderr, stacks)
 
 
 def calls_to_fail(stacks: list[str]) -> list[int]:
@@ -69,6 +71,7 @@ def calls_to_fail(stacks: list[str]) -> list[int]:
     return list(first.values())
 
 
+@functools.cache
 def source_lines(backtrace: str) -> str:
     """Names the frames that backtrace_symbols_fd printed."""
     lines = []
@@ -89,6 +92,13 @@ def fault_in(outcome: Outcome, job: Job, clean: Outcome, right: object) -> str:
     """What is wrong with a run, or nothing."""
     # glibc's regular expressions leak what they have built when an allocation fails.
     if "LeakSanitizer" in outcome.stderr and "pattern_matches" in source_lines(outcome.log):
+        return ""
+    # libdw neither checks nor then frees its hash tables. Its shared form has no symbols.
+    crashed = outcome.status < 0 or "DEADLYSIGNAL" in outcome.stderr
+    leaked = "LeakSanitizer" in outcome.stderr and "tacho: out of memory" in outcome.stderr
+    if (crashed or leaked) and re.match(
+        r"(libasan.*\n)*(Dwarf_\w+_Hash_|libdw)", source_lines(outcome.log)
+    ):
         return ""
     says_so = bool(messages(outcome) - messages(clean))
     if "Sanitizer" in outcome.stderr or "runtime error:" in outcome.stderr:

@@ -45,6 +45,15 @@ def test_reading(command: str, kind: str, recording: Path) -> None:
     assert_survives(Job([TACHO, *command.split(), "-i", recording]), kind)
 
 
+def test_tables_that_cannot_be_read_are_not_taken_for_missing() -> None:
+    # In the vDSO, where frame pointers alone would skip a caller.
+    sampling = ("-e", "cpu-clock:u", "-F", 200, "--call-graph", "dwarf,1024")
+    tacho("record", "-N", *sampling, known("-static"), "clocks", 5000000)
+    words = ("script", "-F", "ip,sym,srcline", "-i", Path("perf.data").resolve())
+    assert "known.c:" in tacho(*words).stdout
+    assert_survives(Job([TACHO, *words]), "allocation")
+
+
 @pytest.mark.parametrize("kind", ["allocation", "write"])
 @pytest.mark.parametrize(
     "command",
