@@ -101,13 +101,26 @@ static void close_file(struct split_unit *unit)
 	elf_file_close(TAKE(unit->file));
 }
 
+static bool find_contents(struct split_unit *unit)
+{
+	Dwarf_CU *candidate = NULL;
+	uint64_t id;
+	uint8_t type;
+
+	while (dwarf_get_units(unit->dwarf, candidate, &candidate, NULL, &type, NULL, NULL) == 0)
+		if (type == DW_UT_split_compile &&
+		    dwarf_cu_info(candidate, NULL, NULL, &unit->contents, NULL, &id, NULL, NULL) ==
+			    0 &&
+		    id == unit->id)
+			return true;
+	return false;
+}
+
 /* Does nothing once the unit has its file. */
 PRINTF_LIKE(2) static struct tacho_error *try_file(struct split_unit *unit, const char *format, ...)
 {
-	Dwarf_CU *candidate = NULL;
+	bool found;
 	va_list arguments;
-	uint64_t id;
-	uint8_t type;
 
 	if (unit->file)
 		return NULL;
@@ -121,15 +134,9 @@ PRINTF_LIKE(2) static struct tacho_error *try_file(struct split_unit *unit, cons
 	unit->is_package = elf_file_has_section(unit->file, ".debug_cu_index");
 	narrow_package(unit->file, unit->id);
 	TRY(dwarf_open_file(unit->file, &unit->dwarf));
-	errno = 0;
-	while (dwarf_get_units(unit->dwarf, candidate, &candidate, NULL, &type, NULL, NULL) == 0)
-		if (type == DW_UT_split_compile &&
-		    dwarf_cu_info(candidate, NULL, NULL, &unit->contents, NULL, &id, NULL, NULL) ==
-			    0 &&
-		    id == unit->id)
-			return NULL;
-	TRY_ALLOC(errno != ENOMEM);
-	close_file(unit);
+	TRY_LIBDW(found = find_contents(unit));
+	if (!found)
+		close_file(unit);
 	return NULL;
 }
 

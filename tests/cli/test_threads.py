@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 from harness import TACHO, run, scratch, tacho
-from recordings import SAMPLE, with_objects
+from recordings import ROUND, SAMPLE, with_objects
 
-FINISHED_ROUND, UNKNOWN_RECORD = 68, 200
+UNKNOWN_RECORD = 200
 
 pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 
@@ -53,7 +53,7 @@ def test_a_file_that_is_read_ahead_gives_every_sample_in_order(seed: int, order:
         if draw.random() < 0.1:
             recording.add(draw.choice([SAMPLE, UNKNOWN_RECORD]), b"")
             damaged += recording.records[-1][:4] == recording.pack("I", SAMPLE)
-        recording.add(FINISHED_ROUND, b"", misc=0)
+        recording.add(ROUND, b"", misc=0)
         rounds += 1
     recording.save()
     done = tacho("script", "-F", "period")
