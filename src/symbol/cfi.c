@@ -1,11 +1,13 @@
 #include "symbol/cfi.h"
 
+#include "symbol/cfi_guard.h"
 #include "symbol/dwarf.h"
 
 enum { X86_64_REGISTERS = 17, X86_64_SP = 7, AARCH64_SP = 31 };
 
 struct cfi {
 	Dwarf_CFI *eh_frame;
+	struct eh_frame_guard guard;
 	Dwarf *debug_frame;
 	bool debug_frame_sought;
 	struct interner distinct; /* of rows, of which most positions share a few hundred */
@@ -97,7 +99,18 @@ static struct tacho_error *need_debug_frame(struct object *object)
 		return NULL;
 	/* First, since opening a file hides the link to its dwz file. */
 	TRY(object_need_dwarf(object, &unused));
-	return dwarf_open_file(file, &object->cfi->debug_frame);
+	TRY(dwarf_open_file(file, &object->cfi->debug_frame));
+	if (!debug_frame_is_modest(file))
+		dwarf_end(TAKE(object->cfi->debug_frame));
+	return NULL;
+}
+
+static struct tacho_error *open_eh_frame(struct cfi *cfi, const struct elf_file *image)
+{
+	TRY_LIBDW(cfi->guard = eh_frame_guard_of(image));
+	if (cfi->guard.usable)
+		TRY_LIBDW(cfi->eh_frame = dwarf_getcfi_elf(image->elf));
+	return NULL;
 }
 
 /* Leaves *id alone if the table, which may be NULL, has nothing for the address. */
@@ -119,7 +132,8 @@ static struct tacho_error *read_row(struct object *object, uint16_t machine, uin
 	if (!object_address_of(object, position, &address) ||
 	    (object->image ? object->image : object->debug)->header.e_machine != machine)
 		return NULL;
-	TRY_LIBDW(TRY(find_in_table(cfi, cfi->eh_frame, machine, address, id)));
+	if (eh_frame_guard_allows(&cfi->guard, address))
+		TRY_LIBDW(TRY(find_in_table(cfi, cfi->eh_frame, machine, address, id)));
 	if (*id != NO_ROW)
 		return NULL;
 	TRY(need_debug_frame(object));
@@ -137,7 +151,7 @@ struct tacho_error *object_cfi_row(struct object *object, uint16_t machine, uint
 		TRY(object_need_image(object));
 		TRY_ALLOC(object->cfi = calloc(1, sizeof(*object->cfi)));
 		if (object->image && object->image->has_code)
-			TRY_LIBDW(object->cfi->eh_frame = dwarf_getcfi_elf(object->image->elf));
+			TRY(open_eh_frame(object->cfi, object->image));
 	}
 	const uint32_t *known = map_find(&object->cfi->by_position, position);
 	uint32_t id = known ? *known : NO_ROW;

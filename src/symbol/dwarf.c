@@ -31,10 +31,8 @@ static void hide_unwanted_sections(const struct elf_file *file)
 
 	for (struct elf_section section = {0}; elf_file_next_section(file, &section);)
 		for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-			if (text_starts_with(section.name, prefixes[i])) {
-				section.header.sh_name = 0;
-				gelf_update_shdr(section.handle, &section.header);
-			}
+			if (text_starts_with(section.name, prefixes[i]))
+				elf_section_hide(&section);
 }
 
 struct tacho_error *dwarf_open_file(struct elf_file *file, Dwarf **dwarf)

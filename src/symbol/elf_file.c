@@ -200,6 +200,14 @@ bool elf_file_has_section(const struct elf_file *file, const char *name)
 	return elf_file_find_section(file, name, &section);
 }
 
+void elf_section_hide(struct elf_section *section)
+{
+	/* The end of its name, since a file chooses what lies at any other place. */
+	section->header.sh_name += (GElf_Word)strlen(section->name);
+	section->name = "";
+	gelf_update_shdr(section->handle, &section->header);
+}
+
 bool elf_section_is_plt(const struct elf_section *section)
 {
 	return text_starts_with(section->name, ".plt") || text_equal(section->name, ".iplt");

@@ -53,6 +53,8 @@ bool elf_file_next_section(const struct elf_file *file, struct elf_section *sect
 bool elf_file_find_section(const struct elf_file *file, const char *name,
 			   struct elf_section *section);
 bool elf_file_has_section(const struct elf_file *file, const char *name);
+/* Takes its name away, so that libdw passes it by. */
+void elf_section_hide(struct elf_section *section);
 bool elf_section_is_plt(const struct elf_section *section);
 bool elf_file_has_dwarf(const struct elf_file *file);
 /* Uncompressed, and empty if the section is missing or damaged. */

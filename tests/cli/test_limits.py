@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
-from harness import SANITIZED, TACHO, Word, run
-from recordings import three_to_one
+from harness import SANITIZED, TACHO, Word, run, tacho
+from recordings import sample_count, three_to_one
 
 MIB = 1 << 20
 # The sanitizers reserve terabytes of addresses.
@@ -70,3 +71,40 @@ def test_files() -> None:
 def test_command_lines(words: list[str], limit: str) -> None:
     three_to_one().save()
     assert limit in refusal_under_caps(*words)
+
+
+def spinner(directives: str, layout: str) -> None:
+    """Builds a program whose hot function has these lines in its unwind table."""
+    Path("spin.c").write_text(
+        f"""__attribute__((noinline)) static void spin(void)
+        {{ __asm__({json.dumps(directives)}); for (volatile int i = 0; i < 60000000; i++); }}
+        int main(void) {{ spin(); return 0; }}"""
+    )
+    flags = {"no index": ["-static"], "debug_frame": ["-fno-asynchronous-unwind-tables"]}
+    run("cc", "-O1", "-g", "-fomit-frame-pointer", *flags.get(layout, []), "-o", "spin", "spin.c")
+    image = bytearray(Path("spin").read_bytes())
+    if layout == "no sections":
+        image[0x28:0x30], image[0x3C:0x40] = bytes(8), bytes(4)
+    if layout == "unsorted index":
+        table = run("readelf", "-SW", "spin").stdout
+        pairs = int(re.findall(r"\.eh_frame_hdr +\w+ +\w+ (\w+)", table)[0], 16) + 12
+        image[pairs : pairs + 4] = (1 << 30).to_bytes(4, "little")
+    Path("spin").write_bytes(image)
+
+
+@pytest.mark.parametrize(
+    "layout", ["index", "no index", "unsorted index", "no sections", "debug_frame"]
+)
+@pytest.mark.parametrize(
+    "directives,usable",
+    [
+        (".cfi_undefined 255; .rept 64; .cfi_remember_state; .endr", True),
+        (".cfi_undefined 100000000", False),
+        (".cfi_undefined 255; .rept 100000; .cfi_remember_state; .endr", False),
+    ],
+)
+def test_unwind_tables(directives: str, usable: bool, layout: str) -> None:
+    spinner(directives, layout)
+    tacho("record", "-e", "cpu-clock:u", "-F", 1000, "--call-graph", "dwarf", "./spin")
+    stacks = json.loads(run(*CAPS, TACHO, "report", "--json").stdout)["stacks"]
+    assert (stacks["whole"] > sample_count() / 2) == usable
