@@ -1,5 +1,7 @@
 #include "base/hash.h"
 
+#include "base/pages.h"
+
 #include <string.h>
 
 uint64_t hash_bytes(const void *bytes, size_t size)
@@ -25,7 +27,7 @@ static struct tacho_error *map_grow(struct map *map)
 {
 	struct map grown = {.count = map->count, .capacity = MAX(map->capacity * 2, 16)};
 
-	TRY_ALLOC(grown.slots = calloc(grown.capacity, sizeof(*grown.slots)));
+	TRY_ALLOC(grown.slots = pages_allocate_table(grown.capacity, sizeof(*grown.slots)));
 	for (size_t i = 0; i < map->capacity; i++)
 		if (map->slots[i].used)
 			*map_probe(&grown, map->slots[i].key) = map->slots[i];

@@ -1,8 +1,11 @@
 #include "base/intern.h"
 
 #include "base/hash.h"
+#include "base/pages.h"
 
 #include <string.h>
+
+enum { FIRST_SLOT_COUNT = 32 };
 
 struct intern_slot {
 	uint32_t hash;
@@ -25,10 +28,10 @@ static struct intern_slot *probe(const struct interner *table, const void *bytes
 	}
 }
 
-static struct tacho_error *grow(struct interner *table)
+static struct tacho_error *grow(struct interner *table, size_t count)
 {
-	size_t count = MAX(table->slot_count * 2, 32);
-	struct intern_slot *slots = count <= UINT32_MAX ? calloc(count, sizeof(*slots)) : NULL;
+	struct intern_slot *slots =
+		count <= UINT32_MAX ? pages_allocate_table(count, sizeof(*slots)) : NULL;
 
 	TRY_ALLOC(slots);
 	for (size_t i = 0; i < table->slot_count; i++) {
@@ -46,12 +49,21 @@ static struct tacho_error *grow(struct interner *table)
 	return NULL;
 }
 
+struct tacho_error *interner_reserve(struct interner *table, size_t key_count)
+{
+	size_t count = MAX(table->slot_count, FIRST_SLOT_COUNT);
+
+	while (key_count * 3 >= count * 2)
+		count *= 2;
+	return count == table->slot_count ? NULL : grow(table, count);
+}
+
 struct tacho_error *intern(struct interner *table, const void *bytes, size_t size, uint32_t *id)
 {
 	uint32_t hash = (uint32_t)hash_bytes(bytes, size);
 
 	if (table->keys.count * 3 >= table->slot_count * 2)
-		TRY(grow(table));
+		TRY(interner_reserve(table, table->keys.count));
 	struct intern_slot *slot = probe(table, bytes, size, hash);
 	if (!slot->id_plus_one) {
 		struct interned key = {arena_copy(&table->storage, bytes, size), size};

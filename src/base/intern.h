@@ -21,6 +21,8 @@ MUST_CHECK struct tacho_error *intern(struct interner *table, const void *bytes,
 				      uint32_t *id);
 MUST_CHECK struct tacho_error *intern_string(struct interner *table, const char *text,
 					     uint32_t *id);
+/* Sizes the index for so many keys in all, which saves growing it step by step. */
+MUST_CHECK struct tacho_error *interner_reserve(struct interner *table, size_t key_count);
 bool intern_find(const struct interner *table, const void *bytes, size_t size, uint32_t *id);
 /*
  * Fetches what looking these keys up will read, all at once, so that a large table's cache misses

@@ -1,5 +1,7 @@
 #include "base/vec.h"
 
+#include "base/pages.h"
+
 #include <string.h>
 
 struct tacho_error *vec_grow(void *items, size_t *capacity, size_t count, size_t extra,
@@ -12,6 +14,7 @@ struct tacho_error *vec_grow(void *items, size_t *capacity, size_t count, size_t
 	size_t wanted = MAX(count + extra, MAX(*capacity + *capacity / 2, 8));
 	memcpy(&array, items, sizeof(array));
 	TRY_ALLOC(array = reallocarray(array, wanted, item_size));
+	pages_prefer_huge(array, wanted * item_size);
 	memcpy(items, &array, sizeof(array));
 	*capacity = wanted;
 	return NULL;
