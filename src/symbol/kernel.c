@@ -5,6 +5,7 @@
 #include "symbol/identity.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <stdio.h>
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
@@ -76,6 +77,24 @@ struct kallsyms_line {
 	const char *module; /* followed by ']'; NULL for the kernel's own */
 };
 
+/* False unless all eight are digits as the kernel writes them. */
+static inline bool parse_eight_hex(const char *digits, uint64_t *number)
+{
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+	uint64_t text;
+
+	memcpy(&text, digits, sizeof(text));
+	text = be64toh(text);
+	uint64_t value = ((text & 0xf * ones) + 9 * (text >> 6 & ones)) & 0xf * ones;
+
+	if (text != value + '0' * ones + ((value + 6 * ones) >> 4 & ones) * ('a' - '0' - 10))
+		return false;
+	value = (value >> 4 | value) & UINT64_C(0x00ff00ff00ff00ff);
+	value = (value >> 8 | value) & UINT64_C(0x0000ffff0000ffff);
+	*number = *number << 32 | (uint32_t)(value >> 16 | value);
+	return true;
+}
+
 /* Parses "ADDRESS TYPE NAME\t[MODULE]" and moves on. A line of another shape has no name. */
 static void parse_line(char **cursor, struct kallsyms_line *line)
 {
@@ -84,7 +103,8 @@ static void parse_line(char **cursor, struct kallsyms_line *line)
 
 	*cursor = end + (*end != '\0');
 	*line = (struct kallsyms_line){0};
-	/* With no branch on the kind of digit, which cannot be predicted. */
+	while (end - at >= 8 && parse_eight_hex(at, &address))
+		at += 8;
 	for (; isxdigit((unsigned char)*at); at++)
 		address = address << 4 | (unsigned)((*at & 0xf) + 9 * (*at >> 6));
 	line->address = address;
@@ -104,8 +124,10 @@ static void parse_line(char **cursor, struct kallsyms_line *line)
 
 static bool is_wanted(const struct kallsyms_line *line)
 {
-	return line->name && line->address && strchr("TtWwDdBbRr", line->type) &&
-	       line->name[0] != '$';
+	int type = line->type | ('a' - 'A');
+
+	return line->name && line->address && line->name[0] != '$' &&
+	       (type == 't' || type == 'w' || type == 'd' || type == 'b' || type == 'r');
 }
 
 /* The list gives no sizes, so each symbol reaches to the next. */

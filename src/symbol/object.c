@@ -90,13 +90,18 @@ static void *run_loader(void *argument)
 	return NULL;
 }
 
+/* Modules, JIT code and debuginfod use state that all objects share. */
+bool object_stands_alone(const struct object *object)
+{
+	return (object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_KERNEL) &&
+	       !object->symbolizer->uses_debuginfod;
+}
+
 void object_prefetch(struct object *object)
 {
 	struct symbolizer *symbolizer = object->symbolizer;
 
-	/* Modules, JIT code and debuginfod use state that all objects share. */
-	if (object->loading || object->symbols_sought || symbolizer->uses_debuginfod ||
-	    (object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_KERNEL) ||
+	if (object->loading || object->symbols_sought || !object_stands_alone(object) ||
 	    atomic_load(&symbolizer->loaders) >= LOADER_LIMIT)
 		return;
 	atomic_fetch_add(&symbolizer->loaders, 1);

@@ -214,5 +214,6 @@ struct tacho_error *elf_read_plt(const struct elf_file *file, const struct symbo
 		if (stub->name && *stub->name)
 			TRY(symbol_table_add(stubs, stub->name, stub->start, stub->size,
 					     MERIT_SIZED));
+	symbol_table_finish(stubs, ALIAS_LAST);
 	return NULL;
 }

@@ -5,6 +5,7 @@
 
 /* How many earlier symbols may lie inside the one that holds an address. */
 enum { NESTED_LIMIT = 16 };
+enum { SHORT_SLICE = 48 };
 
 struct tacho_error *symbol_table_add(struct symbol_table *table, const char *name, uint64_t start,
 				     uint64_t size, unsigned merit)
@@ -61,6 +62,23 @@ static void cut_slices(struct symbol_table *table)
 		slices->firsts[i + 1] += slices->firsts[i];
 }
 
+/* Most slices are so short that calling qsort would take longer. */
+static void sort_slice(struct symbol_entry *entries, size_t count)
+{
+	if (count > SHORT_SLICE) {
+		qsort(entries, count, sizeof(*entries), compare_entries);
+		return;
+	}
+	for (size_t i = 1; i < count; i++) {
+		struct symbol_entry moved = entries[i];
+		size_t place = i;
+
+		for (; place && entries[place - 1].start > moved.start; place--)
+			entries[place] = entries[place - 1];
+		entries[place] = moved;
+	}
+}
+
 /* Uses up the slices. */
 static void sort_entries(struct symbol_table *table)
 {
@@ -75,8 +93,7 @@ static void sort_entries(struct symbol_table *table)
 	VEC_FOREACH(entry, &table->entries)
 		sorted[next[slice_of(&table->slices, entry->start)]++] = *entry;
 	for (size_t i = 0, first = 0; i < table->slices.count; first = next[i++])
-		if (next[i] - first > 1)
-			qsort(sorted + first, next[i] - first, sizeof(*sorted), compare_entries);
+		sort_slice(sorted + first, next[i] - first);
 	free(table->entries.items);
 	table->entries.items = sorted;
 	table->entries.capacity = table->entries.count;
@@ -106,6 +123,7 @@ static void mark_nested(struct symbol_table *table)
 		entry->is_nested = reach > entry->start;
 		reach = MAX(reach, entry->start + MIN(entry->size, UINT64_MAX - entry->start));
 	}
+	table->reach = reach;
 }
 
 void symbol_table_finish(struct symbol_table *table, enum alias_rule rule)
@@ -137,6 +155,8 @@ void symbol_table_finish(struct symbol_table *table, enum alias_rule rule)
 
 const struct symbol_entry *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
+	if (address > table->reach)
+		return NULL;
 	const struct symbol_entry *entries = table->entries.items;
 	const uint32_t *slice = table->slices.firsts
 					? &table->slices.firsts[slice_of(&table->slices, address)]

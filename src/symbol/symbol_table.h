@@ -32,6 +32,7 @@ struct address_slices {
 struct symbol_table {
 	VEC(struct symbol_entry) entries;
 	struct address_slices slices;
+	uint64_t reach; /* no symbol holds a higher address */
 };
 
 enum alias_rule {

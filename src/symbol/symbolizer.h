@@ -94,6 +94,9 @@ MUST_CHECK struct tacho_error *symbolizer_map_jitdump(struct symbolizer *symboli
 
 const struct object_key *object_key(const struct object *object);
 
+/* True if one thread may ask for its symbols while another uses the symbolizer. */
+bool object_stands_alone(const struct object *object);
+
 /* Starts loading the symbols on another thread, for an object that will be asked about soon. */
 void object_prefetch(struct object *object);
 

@@ -174,6 +174,19 @@ def test_this_kernels_symbols_are_not_anothers() -> None:
     assert list(shares("--kallsyms", "kallsyms")) == ["theirs"]
 
 
+@pytest.mark.parametrize("shape", ["{:016x}", "{:016X}", "{:x}", "{:019x}"])
+@pytest.mark.parametrize("base", [0, 0xC0000000, 0xFEDCBA9876500000])
+def test_a_list_of_kernel_symbols_is_read_however_it_spells_addresses(
+    shape: str, base: int
+) -> None:
+    kernel_recording()
+    symbols = {0x10: "T _text", 0x12346F: "t after", 0x123465: "W theirs", 0x123466: "a other"}
+    Path("kallsyms").write_text(
+        "".join(f"{shape.format(base + offset)} {rest}\n" for offset, rest in symbols.items())
+    )
+    assert "theirs+0x1 " in tacho("script", "--kallsyms", "kallsyms").stdout
+
+
 @needs_root
 def test_the_running_kernel_is_named() -> None:
     tacho("record", "-e", "cpu-clock:k", known(), "pages", 50000)
