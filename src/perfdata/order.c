@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#define FETCHED_AHEAD (10 * CACHE_LINE)
 #define BLOCK_SIZE (128 * KIB)
 /* Past this, as in a huge file that marks no rounds, records leave the window early. */
 #define WINDOW_LIMIT (1024 * MIB)
@@ -204,12 +205,14 @@ static void sift_down(struct run *heap, size_t count)
 }
 
 /* Far enough for a fetch from memory to end in time. */
-static inline const struct perf_event_header *look_ahead(const struct run *run)
+const struct perf_event_header *order_upcoming(const struct run_rest *rest)
 {
 	enum { RECORDS = 3 };
-	const struct entry *entry = (const struct entry *)run->next;
+	const struct entry *entry = (const struct entry *)rest->next;
 
-	for (int i = 1; i < RECORDS && (const char *)entry + entry_size(&entry->header) < run->end;
+	if (rest->next == rest->end)
+		return NULL;
+	for (int i = 1; i < RECORDS && (const char *)entry + entry_size(&entry->header) < rest->end;
 	     i++)
 		entry = (const struct entry *)((const char *)entry + entry_size(&entry->header));
 	return &entry->header;
@@ -227,8 +230,9 @@ bool order_next(struct order *order, struct record *record)
 	first->next += entry_size(&entry->header);
 	if (first->next < first->end) {
 		first->time = ((const struct entry *)first->next)->time;
-		record->upcoming = look_ahead(first);
-		prefetch((const char *)record->upcoming + 4 * CACHE_LINE);
+		record->rest = (struct run_rest){first->next, first->end};
+		prefetch(first->next + FETCHED_AHEAD);
+		prefetch(first->next + FETCHED_AHEAD + CACHE_LINE);
 	} else {
 		release(order, first->block);
 		*first = order->heap.items[--order->heap.count];

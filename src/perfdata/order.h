@@ -29,3 +29,5 @@ void order_drain(struct order *order);
 
 /* The earliest ready record, valid until the next call of this or order_add. False if none. */
 bool order_next(struct order *order, struct record *record);
+/* A record from the same ring that comes soon, as a hint for prefetching, or NULL. */
+const struct perf_event_header *order_upcoming(const struct run_rest *rest);

@@ -5,6 +5,7 @@
 #define TRAILER_FIELDS                                                                 \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define FIELDS_THAT_VARY (PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR)
 #define FIELDS_AFTER_CALLCHAIN                                                                 \
 	(~(uint64_t)(TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | \
 		     PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))
@@ -198,25 +199,19 @@ static bool decode_trailer(const struct record *record, struct sample *sample)
 	return !cursor.overrun;
 }
 
-bool record_decode_sample(const struct record *record, struct sample *sample)
+static inline void decode_header(const struct record *record, struct sample *sample)
 {
-	/* Hiding the size gets the C library's memset, which is several times as fast as gcc's. */
-	size_t size = sizeof(*sample);
-
-	__asm__("" : "+r"(size));
-	memset(sample, 0, size);
-	sample->pid = sample->tid = sample->cpu = -1;
-	if (!record->event)
-		return false;
-	const struct event_attr *attr = &record->event->attr;
-	struct cursor cursor = record_body(record->header);
-	uint64_t fields = attr->sample_type;
-
 	sample->event = record->event;
 	sample->misc = record->header->misc;
 	sample->cpumode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	if (record->header->type != PERF_RECORD_SAMPLE)
-		return decode_trailer(record, sample);
+}
+
+/* Sets every field that the event's samples have, unless those are among FIELDS_THAT_VARY. */
+static bool decode_body(const struct record *record, struct sample *sample)
+{
+	const struct event_attr *attr = &record->event->attr;
+	struct cursor cursor = record_body(record->header);
+	uint64_t fields = attr->sample_type;
 
 	sample->id = word_if(&cursor, fields & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = word_if(&cursor, fields & PERF_SAMPLE_IP);
@@ -233,6 +228,30 @@ bool record_decode_sample(const struct record *record, struct sample *sample)
 	if (fields & FIELDS_AFTER_CALLCHAIN)
 		decode_after_callchain(&cursor, attr, sample);
 	return !cursor.overrun;
+}
+
+bool record_decode_sample(const struct record *record, struct sample *sample)
+{
+	/* Hiding the size gets the C library's memset, which is several times as fast as gcc's. */
+	size_t size = sizeof(*sample);
+
+	__asm__("" : "+r"(size));
+	memset(sample, 0, size);
+	sample->pid = sample->tid = sample->cpu = -1;
+	if (!record->event)
+		return false;
+	decode_header(record, sample);
+	return record->header->type == PERF_RECORD_SAMPLE ? decode_body(record, sample)
+							  : decode_trailer(record, sample);
+}
+
+bool record_decode_next_sample(const struct record *record, struct sample *sample)
+{
+	if (!record->event || record->event != sample->event || sample->counters.words ||
+	    record->event->attr.sample_type & FIELDS_THAT_VARY)
+		return record_decode_sample(record, sample);
+	decode_header(record, sample);
+	return decode_body(record, sample);
 }
 
 bool record_decode_mmap(const struct record *record, struct mmap_record *mmap)

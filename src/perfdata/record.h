@@ -55,6 +55,11 @@ struct sample {
 	uint64_t data_src, transaction, physical_address, cgroup, data_page_size, code_page_size;
 };
 
+/* What follows a record in its ring, for order_upcoming(). May be empty. */
+struct run_rest {
+	const char *next, *end;
+};
+
 /* A whole record in this machine's byte order, aligned to eight bytes. */
 struct record {
 	const struct perf_event_header *header;
@@ -63,8 +68,7 @@ struct record {
 	/* The data that follows an AUXTRACE or TRACING_DATA record, beyond its header's size. */
 	const void *payload;
 	size_t payload_size;
-	/* A record from the same ring that comes soon, as a hint for prefetching; may be NULL. */
-	const struct perf_event_header *upcoming;
+	struct run_rest rest;
 };
 
 /* The size of the sample_id that ends the event's records other than samples. */
@@ -83,6 +87,8 @@ bool record_identify(const struct recording_info *info, const struct perf_event_
  * record. False if the record is too short for its fields.
  */
 bool record_decode_sample(const struct record *record, struct sample *sample);
+/* The same but faster, for a SAMPLE record and a `sample` that is all zeros or holds the last. */
+bool record_decode_next_sample(const struct record *record, struct sample *sample);
 
 /* PERF_RECORD_MMAP and MMAP2. */
 struct mmap_record {

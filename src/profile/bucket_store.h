@@ -52,5 +52,17 @@ MUST_CHECK static inline struct tacho_error *bucket_store_add(struct bucket_stor
 	return store->filling.count < QUEUED_WORDS_LIMIT ? NULL : bucket_store_hand_over(store);
 }
 
+/* For a reader that has come to this index, and goes on in order. */
+static inline void bucket_store_prefetch(const struct bucket_store *store, size_t index)
+{
+	enum { STEP = 16 };
+
+	if (index + 2 * STEP >= store->totals.count)
+		return;
+	prefetch(&store->keys.keys.items[index + 2 * STEP]);
+	prefetch(store->keys.keys.items[index + STEP].bytes);
+	prefetch(&store->totals.items[index + STEP]);
+}
+
 MUST_CHECK struct tacho_error *bucket_store_flush(struct bucket_store *store);
 void bucket_store_free(struct bucket_store *store);

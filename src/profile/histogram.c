@@ -49,17 +49,19 @@ static struct tacho_error *frame_is_shown(const struct histogram *histogram, uin
 	return NULL;
 }
 
-static struct tacho_error *add_row(struct builder *builder, struct row row)
+static struct tacho_error *add_row(struct builder *builder, uint32_t frame,
+				   uint32_t distance_from_root)
 {
 	struct histogram *histogram = builder->histogram;
-	size_t cells = ((size_t)row.id + 1) * histogram->view->member_count;
+	size_t cells = (histogram->rows.count + 1) * histogram->view->member_count;
 
 	TRY(VEC_EXTEND_TO(&histogram->selves, cells));
 	if (histogram->options.children) {
 		TRY(VEC_EXTEND_TO(&histogram->with_children, cells));
 		TRY(VEC_PUSH(&builder->last_bucket, 0));
 	}
-	return VEC_PUSH(&histogram->rows, row);
+	return VEC_PUSH(&histogram->rows, (struct row){(uint32_t)histogram->rows.count, frame,
+						       .distance_from_root = distance_from_root});
 }
 
 static struct tacho_error *add_to_self(struct builder *builder, const struct row *row,
@@ -122,10 +124,7 @@ static struct tacho_error *find_row(struct builder *builder, uint32_t frame, siz
 		TRY(pack_key(builder, frame, key));
 	TRY(intern(&histogram->row_keys, key->bytes, key->size, &id));
 	if (id == histogram->rows.count)
-		TRY(add_row(builder,
-			    (struct row){id, frame,
-					 .distance_from_root =
-						 (uint32_t)(builder->bucket.depth - position)}));
+		TRY(add_row(builder, frame, (uint32_t)(builder->bucket.depth - position)));
 	*row = &histogram->rows.items[id];
 	return NULL;
 }
@@ -189,6 +188,7 @@ static struct tacho_error *make_leaf_key(struct builder *builder, size_t index)
 
 	if (index >= histogram->profile->buckets.totals.count)
 		return NULL;
+	bucket_store_prefetch(&histogram->profile->buckets, index);
 	struct bucket bucket = profile_bucket(histogram->profile, index);
 	bool shown = takes_bucket(histogram, &bucket);
 	if (shown)
@@ -256,6 +256,11 @@ struct tacho_error *histogram_build(struct profile *profile, const struct event_
 	*histogram = (struct histogram){profile, view, *options};
 	TRY(VEC_EXTEND_TO(&histogram->member_totals, view->member_count));
 	TRY(VEC_EXTEND_TO(&histogram->weights, view->member_count));
+	/* Without stacks, rows are seldom much fewer than buckets, and never more. */
+	if (!profile->resolver->options.stacks)
+		TRY(interner_reserve(
+			&histogram->row_keys,
+			MIN(profile->buckets.totals.count, view_totals(view, profile).samples)));
 	struct tacho_error *error = add_buckets(&builder);
 	VEC_FREE(&builder.last_bucket);
 	TRY(error);

@@ -1,5 +1,4 @@
 #include "profile/profile.h"
-#include "base/packed.h"
 
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
 /* A decayed bucket below this share of its event shows as 0.00% even with hundreds like it. */
@@ -168,22 +167,18 @@ struct tacho_error *profile_flush(struct profile *profile)
 	return bucket_store_flush(&profile->buckets);
 }
 
-ALWAYS_INLINE static inline struct tacho_error *add_to_bucket(struct profile *profile,
-							      const struct key_input *input,
-							      struct totals totals, bool may_wait)
+struct tacho_error *profile_queue_bucket(struct profile *profile, const struct bucket *bucket,
+					 size_t values_size)
 {
-	const struct resolved_sample *resolved = input->resolved;
-	uint8_t values[SORT_KEY_LIMIT * PACKED_NUMBER_LIMIT + sizeof(uint32_t)], *end = values;
-	struct bucket bucket = {(uint32_t)resolved->sample->event->index,
-				input->branch ? input->from : resolved->leaf,
-				values,
-				resolved->stack,
-				input->branch ? 0 : resolved->depth,
-				totals};
+	return values_size == sizeof(uint32_t) ? add_to_run(profile, bucket)
+					       : queue_bucket(profile, bucket, values_size);
+}
 
-	totals_add(&profile->events.items[bucket.event].totals, &totals);
-	if (resolved->hidden)
-		return NULL;
+static inline struct tacho_error *
+pack_values(struct profile *profile, const struct key_input *input, uint8_t *values, size_t *size)
+{
+	uint8_t *end = values;
+
 	for (size_t i = 0; i < profile->keys.count; i++) {
 		uint64_t value;
 
@@ -191,55 +186,78 @@ ALWAYS_INLINE static inline struct tacho_error *add_to_bucket(struct profile *pr
 		end = pack_number(end, value);
 	}
 	memset(end, 0, sizeof(uint32_t));
-	size_t size = padded_size(values, end);
-	if (may_wait && size == sizeof(uint32_t) && !profile->resolver->options.stacks)
-		return add_to_run(profile, &bucket);
-	return queue_bucket(profile, &bucket, size);
+	*size = padded_size(values, end);
+	return NULL;
+}
+
+static inline struct tacho_error *note_event(struct profile *profile, const struct sample *sample)
+{
+	if (UNLIKELY(sample->event->index >= profile->events.count))
+		TRY(add_events(profile));
+	return pace_is_needed(profile->resolver->info, sample->event)
+		       ? pace_add(&profile->events.items[sample->event->index].pace, sample)
+		       : NULL;
+}
+
+struct tacho_error *profile_take_sample(struct profile *profile,
+					const struct resolved_sample *resolved,
+					struct totals *totals, uint8_t *values, size_t *values_size)
+{
+	const struct sample *sample = resolved->sample;
+
+	TRY(note_event(profile, sample));
+	*totals = (struct totals){
+		1, profile->weighs_by_latency ? MAX(sample->weight, 1) : sample->period,
+		sample->weight};
+	totals_add(&profile->events.items[sample->event->index].totals, totals);
+	return resolved->hidden
+		       ? NULL
+		       : pack_values(profile, &(struct key_input){resolved}, values, values_size);
 }
 
 OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
 						    const struct resolved_sample *resolved)
 {
+	uint32_t event = (uint32_t)resolved->sample->event->index;
+	uint8_t values[PACKED_VALUES_LIMIT];
+	size_t size;
+
+	TRY(note_event(profile, resolved->sample));
 	for (size_t i = 0; i < resolved->sample->branch_count; i++) {
 		struct key_input input = {resolved, &resolved->sample->branches[i]};
+		struct totals totals = {1, 1, input.branch->cycles};
 
 		/* Hardware fills the unused part of its buffer with zeros. */
 		if (!input.branch->from && !input.branch->to)
 			continue;
+		totals_add(&profile->events.items[event].totals, &totals);
+		if (resolved->hidden)
+			continue;
 		TRY(resolver_locate(profile->resolver, resolved, input.branch->from, &input.from));
 		TRY(resolver_locate(profile->resolver, resolved, input.branch->to, &input.to));
-		TRY(add_to_bucket(profile, &input, (struct totals){1, 1, input.branch->cycles},
-				  false));
+		TRY(pack_values(profile, &input, values, &size));
+		TRY(queue_bucket(
+			profile,
+			&(struct bucket){event, input.from, values, resolved->stack, 0, totals},
+			size));
 	}
 	return NULL;
 }
 
-static inline struct tacho_error *add_sample(struct profile *profile,
-					     const struct resolved_sample *resolved, bool may_wait)
-{
-	const struct sample *sample = resolved->sample;
-	struct totals totals = {1, sample->period, sample->weight};
-
-	if (UNLIKELY(sample->event->index >= profile->events.count))
-		TRY(add_events(profile));
-	if (pace_is_needed(profile->resolver->info, sample->event))
-		TRY(pace_add(&profile->events.items[sample->event->index].pace, sample));
-	if (profile->counts_branches)
-		return add_branches(profile, resolved);
-	if (profile->weighs_by_latency)
-		totals.period = MAX(sample->weight, 1);
-	return add_to_bucket(profile, &(struct key_input){resolved}, totals, may_wait);
-}
-
 struct tacho_error *profile_queue(struct profile *profile, const struct resolved_sample *resolved)
 {
-	return add_sample(profile, resolved, true);
-}
+	uint8_t values[PACKED_VALUES_LIMIT];
+	struct bucket bucket = {(uint32_t)resolved->sample->event->index, resolved->leaf, values,
+				resolved->stack, resolved->depth};
+	size_t size = 0;
 
-struct tacho_error *profile_add(struct profile *profile, const struct resolved_sample *resolved)
-{
-	TRY(add_sample(profile, resolved, false));
-	return profile_flush(profile);
+	if (profile->counts_branches)
+		return add_branches(profile, resolved);
+	TRY(profile_take_sample(profile, resolved, &bucket.totals, values, &size));
+	if (resolved->hidden)
+		return NULL;
+	return profile->resolver->options.stacks ? queue_bucket(profile, &bucket, size)
+						 : profile_queue_bucket(profile, &bucket, size);
 }
 
 struct bucket profile_bucket(const struct profile *profile, size_t index)

@@ -1,6 +1,7 @@
 /* Samples added up by event, stack and chosen keys, so that memory follows the distinct stacks. */
 #pragma once
 
+#include "base/packed.h"
 #include "perfdata/data_source.h"
 #include "perfdata/tracepoints.h"
 #include "profile/bucket_store.h"
@@ -8,7 +9,10 @@
 #include "profile/pace.h"
 #include "profile/sort_key.h"
 
-enum { SORT_KEY_LIMIT = 24 };
+enum {
+	SORT_KEY_LIMIT = 24,
+	PACKED_VALUES_LIMIT = SORT_KEY_LIMIT * PACKED_NUMBER_LIMIT + sizeof(uint32_t),
+};
 
 struct key_list {
 	const struct sort_key *items[SORT_KEY_LIMIT];
@@ -81,9 +85,10 @@ struct profile {
 	struct interner texts;
 	struct map source_texts;
 	struct tracepoints *tracepoints;
+	struct memory_memo memory;
+	char apart[CACHE_LINE];         /* a leaf_namer's thread writes what follows */
 	VEC(struct leaf_run) leaf_runs; /* by frame */
 	struct run_queue run_queue;
-	struct memory_memo memory;
 	struct bucket_store buckets;
 };
 
@@ -94,13 +99,21 @@ MUST_CHECK struct tacho_error *profile_create(struct resolver *resolver,
 void profile_destroy(struct profile *profile);
 DEFINE_AUTO(struct profile, profile_destroy)
 
-MUST_CHECK struct tacho_error *profile_add(struct profile *profile,
-					   const struct resolved_sample *resolved);
-
-/* The same but faster, for many samples: they show only after profile_flush. */
+/* The sample shows only after profile_flush. */
 MUST_CHECK struct tacho_error *profile_queue(struct profile *profile,
 					     const struct resolved_sample *resolved);
 MUST_CHECK struct tacho_error *profile_flush(struct profile *profile);
+
+/*
+ * The two halves of profile_queue without stacks or branches, which two threads may run. The first
+ * needs no frames, and packs the values of a sample that is not hidden.
+ */
+MUST_CHECK struct tacho_error *profile_take_sample(struct profile *profile,
+						   const struct resolved_sample *resolved,
+						   struct totals *totals, uint8_t *values,
+						   size_t *values_size);
+MUST_CHECK struct tacho_error *
+profile_queue_bucket(struct profile *profile, const struct bucket *bucket, size_t values_size);
 
 /* For index 0 up to profile.buckets.totals.count. Its pointers are valid until profile_decay. */
 struct bucket profile_bucket(const struct profile *profile, size_t index);

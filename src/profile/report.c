@@ -1,6 +1,7 @@
 #include "profile/report.h"
 
 #include "base/text.h"
+#include "profile/leaf_namer.h"
 
 #define SAMPLES_PER_PROGRESS 1024
 
@@ -62,6 +63,8 @@ struct tacho_error *graph_style_parse(const char *text, struct graph_style *styl
 struct tacho_error *report_load(struct report *report, const struct report_hooks *hooks)
 {
 	const struct resolver *resolver = report->replay.resolver;
+	AUTO(leaf_namer_free) struct leaf_namer namer = {0};
+	bool names_apart = !hooks->on_sample && leaf_namer_start(&namer, report->profile);
 
 	for (uint64_t count = 0;; count++) {
 		const struct resolved_sample *resolved;
@@ -73,10 +76,12 @@ struct tacho_error *report_load(struct report *report, const struct report_hooks
 		if (hooks->on_sample)
 			TRY(hooks->on_sample(hooks->context, report, resolved, &keep));
 		if (keep)
-			TRY(profile_queue(report->profile, resolved));
+			TRY(names_apart ? leaf_namer_add(&namer, resolved)
+					: profile_queue(report->profile, resolved));
 		if (hooks->on_progress && count % SAMPLES_PER_PROGRESS == 0)
 			TRY(hooks->on_progress(hooks->context, replay_progress(&report->replay)));
 	}
+	TRY(leaf_namer_finish(&namer));
 	TRY(profile_flush(report->profile));
 	interner_drop_index(&report->profile->buckets.keys);
 	return event_views_build(resolver->info, report->merge, report->grouping,

@@ -1,5 +1,7 @@
 #include "profile/resolver.h"
 
+#include "perfdata/order.h"
+
 /* The default of kernel.perf_event_max_stack. */
 #define USUAL_CALLCHAIN_LIMIT 127
 
@@ -70,10 +72,10 @@ struct tacho_error *resolver_add(struct resolver *resolver, const struct record 
 	if (record->header && record->header->type != PERF_RECORD_SAMPLE) {
 		trust_add_record(&resolver->trust, record);
 		TRY(process_table_apply(resolver->table, record));
-		if (resolver->options.detail != DETAIL_OBJECT)
+		if (resolver->options.detail != DETAIL_OBJECT && !resolver->trust.samples)
 			prefetch_kernel_symbols(resolver, record);
 	}
-	resolver->upcoming = record->upcoming;
+	resolver->rest = record->rest;
 	TRY(sample_queue_add(&resolver->queue, record));
 	resolver->trust.damaged_samples = resolver->queue.damaged;
 	return NULL;
@@ -111,11 +113,12 @@ static inline void prefetch_upcoming(const struct resolver *resolver,
 				     const struct resolved_sample *resolved, struct place place)
 {
 	size_t ip_word = resolved->sample->event->attr.sample_type & PERF_SAMPLE_IDENTIFIER ? 2 : 1;
+	const struct perf_event_header *upcoming = order_upcoming(&resolver->rest);
 
-	if (!resolver->upcoming || resolver->upcoming->size <= 8 * ip_word + 8)
+	if (!upcoming || upcoming->size <= 8 * ip_word + 8)
 		return;
-	place.address = ((const uint64_t *)resolver->upcoming)[ip_word];
-	place.cpumode = resolver->upcoming->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	place.address = ((const uint64_t *)upcoming)[ip_word];
+	place.cpumode = upcoming->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	place.mapping =
 		find_mapping(resolver->table, resolved->thread, place.cpumode, place.address);
 	frames_prefetch(&resolver->frames, &place);
@@ -131,6 +134,11 @@ static inline struct tacho_error *resolve_leaf(struct resolver *resolver,
 		sample->ip, sample->time, sample->cpumode};
 	bool named;
 
+	resolved->leaf_image = place.mapping ? place.mapping->image : NULL;
+	resolved->leaf_position = place_position(&place);
+	resolver->trust.samples++;
+	if (resolver->leaves_naming)
+		return NULL;
 	/* Where lines do not matter, the leaf can share the stack's first lookup. */
 	place.with_inlines =
 		options->stacks && options->inlines && options->detail != DETAIL_ADDRESS;
@@ -139,11 +147,9 @@ static inline struct tacho_error *resolve_leaf(struct resolver *resolver,
 	while (place.with_inlines &&
 	       resolver->frames.frames.items[resolved->leaf].caller != NO_FRAME)
 		resolved->leaf = resolver->frames.frames.items[resolved->leaf].caller;
-	resolved->leaf_position = place_position(&place);
-	resolver->trust.samples++;
 	if (resolved->hidden || options->detail == DETAIL_OBJECT)
 		return NULL;
-	return trust_add_leaf(&resolver->trust, place.mapping ? place.mapping->image : NULL, named);
+	return trust_add_leaf(&resolver->trust, resolved->leaf_image, named);
 }
 
 static struct tacho_error *resolve(struct resolver *resolver, const struct sample *sample)

@@ -26,6 +26,7 @@ struct resolved_sample {
 	const uint32_t *stack;     /* frames, leaf first; never empty */
 	const uint64_t *addresses; /* of each */
 	const uint64_t *positions; /* the same in each one's object */
+	struct image *leaf_image;  /* may be NULL */
 	uint64_t leaf_position;
 	size_t depth;
 	bool hidden; /* the filter leaves its thread out, but it counts towards totals */
@@ -38,12 +39,14 @@ struct resolver {
 	struct symbolizer *symbolizer;
 	struct process_table *table;
 	struct filter filter;
-	struct frames frames;
+	bool leaves_naming; /* to a leaf_namer: samples then come without frames */
 	struct trust trust;
 	struct sample_queue queue;
 	struct stack_builder builder;
 	struct resolved_sample resolved;
-	const struct perf_event_header *upcoming;
+	struct run_rest rest;   /* of the last record */
+	char apart[CACHE_LINE]; /* from what the namer's thread writes */
+	struct frames frames;
 };
 
 MUST_CHECK struct tacho_error *resolver_create(const struct recording_info *info,

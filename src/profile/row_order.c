@@ -84,24 +84,51 @@ static uint64_t choose_pivot(const struct range *range)
 	return MAX(MIN(a, b), MIN(MAX(a, b), c));
 }
 
+/* Returns where the rest begin. With no branch, since the comparison cannot be predicted. */
+static struct row *move_lower_first(struct row *rows, struct row *end, uint64_t bound)
+{
+	struct row *rest = rows;
+
+	for (struct row *next = rows; next < end; next++) {
+		bool is_lower = next->rank < bound;
+
+		swap_rows(rest, next);
+		rest += is_lower;
+	}
+	return rest;
+}
+
+/* Narrows `ties` and `after` from the whole range to the rows that tie with the pivot. */
+static void compare_with_pivot(const struct range *range, uint64_t pivot, struct row **ties,
+			       struct row **after)
+{
+	const struct sort_key *key = range->criterion->column.key;
+
+	for (struct row *next = *ties; next < *after;) {
+		int order = next->rank == pivot
+				    ? 0
+				    : key->compare(range->histogram->profile, next->rank, pivot);
+
+		if (order < 0)
+			swap_rows((*ties)++, next++);
+		else if (order > 0)
+			swap_rows(next, --*after);
+		else
+			next++;
+	}
+}
+
 /* Into the rows before a pivot, those that tie with it, and those after. */
 static void partition(const struct range *range, uint64_t pivot, struct range parts[3])
 {
-	const struct sort_key *key =
-		range->criterion->basis == BY_KEY ? range->criterion->column.key : NULL;
-	struct row *ties = range->rows, *next = ties, *after = ties + range->count;
+	struct row *ties = range->rows, *after = ties + range->count;
 
-	while (next < after) {
-		int order = next->rank != pivot && key && key->compare
-				    ? key->compare(range->histogram->profile, next->rank, pivot)
-				    : COMPARE(next->rank, pivot);
-
-		if (order < 0)
-			swap_rows(ties++, next++);
-		else if (order > 0)
-			swap_rows(next, --after);
-		else
-			next++;
+	if (range->criterion->basis == BY_KEY && range->criterion->column.key->compare) {
+		compare_with_pivot(range, pivot, &ties, &after);
+	} else {
+		ties = move_lower_first(ties, after, pivot);
+		if (pivot < UINT64_MAX)
+			after = move_lower_first(ties, after, pivot + 1);
 	}
 	parts[0] = (struct range){range->histogram, range->criterion, range->rows,
 				  (size_t)(ties - range->rows)};

@@ -51,7 +51,7 @@ struct tacho_error *sample_queue_add(struct sample_queue *queue, const struct re
 
 		release(queue, cookie, cursor_take(&body, length, 8), length);
 	} else if (header->type == PERF_RECORD_SAMPLE) {
-		if (!record_decode_sample(record, sample))
+		if (!record_decode_next_sample(record, sample))
 			queue->damaged++;
 		else if (sample->callchain_length > 1 &&
 			 sample->callchain[sample->callchain_length - 2] ==

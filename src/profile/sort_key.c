@@ -298,6 +298,11 @@ const struct sort_key usual_keys[] = {
 	{0},
 };
 
+bool sort_key_is_usual(const struct sort_key *key)
+{
+	return (uintptr_t)key - (uintptr_t)usual_keys < sizeof(usual_keys);
+}
+
 static struct tacho_error *dso_from(struct profile *profile, const struct key_input *input,
 				    uint64_t *value)
 {

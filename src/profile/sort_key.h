@@ -42,6 +42,9 @@ MUST_CHECK struct tacho_error *sort_key_find(const char *name, const struct sort
 /* For a name that the code knows to exist. */
 const struct sort_key *sort_key_named(const char *name);
 
+/* Those of `usual_keys`, which take a sample's value without looking up any address. */
+bool sort_key_is_usual(const struct sort_key *key);
+
 /* For keys whose value is a text: profile_text() makes the value. */
 void format_text_key(const struct profile *profile, uint64_t value, struct out *out);
 int compare_text_key(const struct profile *profile, uint64_t a, uint64_t b);

@@ -49,6 +49,14 @@ struct tacho_error *trust_add_leaf(struct trust *trust, const struct image *imag
 	return NULL;
 }
 
+struct tacho_error *trust_absorb_unnamed(struct trust *trust, const struct trust *other)
+{
+	TRY(VEC_EXTEND_TO(&trust->unnamed, other->unnamed.count));
+	for (size_t i = 0; i < other->unnamed.count; i++)
+		trust->unnamed.items[i] += other->unnamed.items[i];
+	return NULL;
+}
+
 uint64_t trust_unnamed_samples(const struct trust *trust)
 {
 	uint64_t total = 0;

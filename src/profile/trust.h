@@ -18,6 +18,7 @@ void trust_add_record(struct trust *trust, const struct record *record);
 /* The image is NULL for a sample outside every mapping. */
 MUST_CHECK struct tacho_error *trust_add_leaf(struct trust *trust, const struct image *image,
 					      bool named);
+MUST_CHECK struct tacho_error *trust_absorb_unnamed(struct trust *trust, const struct trust *other);
 
 static inline uint64_t trust_lost_samples(const struct trust *trust)
 {

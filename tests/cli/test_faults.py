@@ -10,6 +10,7 @@ from recordings import ADDR, DATA_SRC, USUAL_FIELDS, WEIGHT, known, with_objects
 READERS = [
     "report --stdio",
     "report --json",
+    "report --stdio --no-children -g none",
     "script",
     "evlist -v",
     "buildid-list",
