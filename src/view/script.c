@@ -108,14 +108,18 @@ struct tacho_error *script_event_of(struct script_printer *printer,
 	return NULL;
 }
 
-static void print_fraction(struct script_printer *printer, uint64_t time)
+static void print_fraction(struct out *out, uint64_t time, bool whole)
 {
-	bool whole = printer->options->nanoseconds;
-
-	out_char(printer->out, '.');
-	out_zero_padded(printer->out,
-			whole ? time % NS_PER_SECOND : time % NS_PER_SECOND / NS_PER_US,
+	out_char(out, '.');
+	out_zero_padded(out, whole ? time % NS_PER_SECOND : time % NS_PER_SECOND / NS_PER_US,
 			whole ? 9 : 6);
+}
+
+static void fill_time(const struct gap *gap, struct out *out)
+{
+	out_u64(out, gap->numbers[0] / NS_PER_SECOND, 5);
+	print_fraction(out, gap->numbers[0], gap->numbers[1]);
+	out_bytes(out, ": ", 2);
 }
 
 static void print_time(struct script_printer *printer, uint64_t time)
@@ -129,9 +133,7 @@ static void print_time(struct script_printer *printer, uint64_t time)
 
 	printer->first_time = printer->first_time ? printer->first_time : time;
 	printer->last_time = time;
-	out_u64(printer->out, shown / NS_PER_SECOND, 5);
-	print_fraction(printer, shown);
-	out_bytes(printer->out, ": ", 2);
+	late_text_leave_gap(printer->late, fill_time, NULL, shown, printer->options->nanoseconds);
 }
 
 static void print_time_of_day(struct script_printer *printer, uint64_t time)
@@ -145,7 +147,7 @@ static void print_time_of_day(struct script_printer *printer, uint64_t time)
 	localtime_r(&seconds, &parts);
 	strftime(date, sizeof(date), "%F %T", &parts);
 	out_text(printer->out, date);
-	print_fraction(printer, wall);
+	print_fraction(printer->out, wall, printer->options->nanoseconds);
 	out_char(printer->out, ' ');
 }
 
@@ -284,13 +286,14 @@ struct tacho_error *print_frame(struct script_printer *printer, uint32_t id, uin
 	return NULL;
 }
 
-static struct tacho_error *format_frame(struct script_printer *printer,
-					const struct frame_texts *texts, uint32_t frame,
-					struct text_span *text)
+OUT_OF_LINE static struct tacho_error *format_frame(struct script_printer *printer,
+						    struct frame_texts *texts, uint32_t frame)
 {
 	const struct function *function = frame_function(&printer->resolver->frames, frame);
 	uint64_t name_fields = FIELD_BIT(SYM) | FIELD_BIT(SYMOFF);
+	struct text_span *text = arena_alloc(&printer->arena, sizeof(*text));
 
+	TRY_ALLOC(texts->by_frame.items[frame] = text);
 	printer->scratch.length = 0;
 	TRY(print_frame(printer, frame, texts->fields & ~FIELD_BIT(SYMOFF), texts->in_stack,
 			&printer->scratch));
@@ -305,24 +308,37 @@ static struct tacho_error *format_frame(struct script_printer *printer,
 	return keep_scratch(printer, &text->bytes, &text->length);
 }
 
-static inline struct tacho_error *print_place(struct script_printer *printer,
-					      const struct script_event *event, uint32_t frame,
-					      uint64_t address, uint64_t position)
+static void fill_place(const struct gap *gap, struct out *out)
 {
-	struct frame_texts *texts = &printer->frame_texts.items[event->frame_texts];
-	struct out *out = printer->out;
+	const struct text_span *text = gap->source;
+	uint64_t address = gap->numbers[0], position = gap->numbers[1];
 
 	out_hex(out, address, 16);
-	TRY(VEC_EXTEND_TO(&texts->by_frame, (size_t)frame + 1));
-	struct text_span *text = &texts->by_frame.items[frame];
-	if (!text->bytes)
-		TRY(format_frame(printer, texts, frame, text));
 	if (text->offset_at) {
 		out_bytes(out, text->bytes, text->offset_at);
 		out_bytes(out, "+0x", 3);
 		out_hex(out, position - text->symbol_start, 0);
 	}
 	out_bytes(out, text->bytes + text->offset_at, text->length - text->offset_at);
+}
+
+static void fill_stack_line(const struct gap *gap, struct out *out)
+{
+	out_bytes(out, "\n\t", 2);
+	fill_place(gap, out);
+}
+
+static inline struct tacho_error *print_place(struct script_printer *printer,
+					      const struct script_event *event, uint32_t frame,
+					      uint64_t address, uint64_t position)
+{
+	struct frame_texts *texts = &printer->frame_texts.items[event->frame_texts];
+
+	TRY(VEC_EXTEND_TO(&texts->by_frame, (size_t)frame + 1));
+	if (!texts->by_frame.items[frame])
+		TRY(format_frame(printer, texts, frame));
+	late_text_leave_gap(printer->late, event->with_stack ? fill_stack_line : fill_place,
+			    texts->by_frame.items[frame], address, position);
 	return NULL;
 }
 
@@ -347,11 +363,9 @@ static struct tacho_error *print_sample(struct script_printer *printer,
 		out_bytes(out, event->label, event->label_length);
 	TRY(print_data_fields(printer, event->fields));
 	if (event->with_stack) {
-		for (size_t i = 0; i < resolved->depth; i++) {
-			out_bytes(out, "\n\t", 2);
+		for (size_t i = 0; i < resolved->depth; i++)
 			TRY(print_place(printer, event, resolved->stack[i], resolved->addresses[i],
 					resolved->positions[i]));
-		}
 		out_char(out, '\n');
 	} else if (event->fields & FIELD_BIT(IP)) {
 		out_char(out, ' ');
@@ -360,11 +374,23 @@ static struct tacho_error *print_sample(struct script_printer *printer,
 	}
 	TRY(print_trailing_fields(printer, event->fields));
 	out_char(out, '\n');
-	return NULL;
+	return late_text_pass_on(printer->late);
+}
+
+/* Someone may be watching a recording that comes through a pipe, so lines do not wait. */
+static struct tacho_error *print_other_record(void *context, const struct record *record)
+{
+	struct script_printer *printer = context;
+
+	TRY(print_side_record(printer, record));
+	return printer->is_live && record->header->type == RECORD_FINISHED_ROUND
+		       ? late_text_flush(printer->late)
+		       : late_text_pass_on(printer->late);
 }
 
 static void printer_free(struct script_printer *printer)
 {
+	late_text_free(printer->late);
 	VEC_FOREACH(texts, &printer->frame_texts)
 		VEC_FREE(&texts->by_frame);
 	VEC_FREE(&printer->frame_texts);
@@ -377,12 +403,18 @@ static void printer_free(struct script_printer *printer)
 struct tacho_error *print_script(struct out *out, const struct script_options *options,
 				 struct replay *replay)
 {
+	struct late_text late = LATE_TEXT(out);
 	AUTO(printer_free)
-	struct script_printer printer = {out, options, replay->resolver, .scratch = OUT_MEMORY};
+	struct script_printer printer = {&late.open.text,
+					 &late,
+					 options,
+					 replay->resolver,
+					 .is_live = reader_progress(replay->reader)->is_pipe,
+					 .scratch = OUT_MEMORY};
 	const struct resolved_sample *resolved = NULL;
 	struct tacho_error *error;
 
-	replay->on_record = print_side_record;
+	replay->on_record = print_other_record;
 	replay->context = &printer;
 	do {
 		error = replay_next(replay, &resolved);
@@ -391,5 +423,5 @@ struct tacho_error *print_script(struct out *out, const struct script_options *o
 	} while (!error && resolved && !out->failure);
 	replay->on_record = NULL;
 	replay->context = NULL;
-	return error_first(error, out_flush(out));
+	return error_first(error, late_text_flush(&late));
 }

@@ -1,6 +1,7 @@
 /* What the parts of the script printer share. */
 #pragma once
 
+#include "view/late_text.h"
 #include "view/script.h"
 
 struct script_event {
@@ -12,7 +13,7 @@ struct script_event {
 };
 
 struct text_span {
-	const char *bytes; /* NULL: not formatted yet */
+	const char *bytes;
 	size_t length;
 	size_t offset_at; /* where the offset in the symbol goes; 0: nowhere */
 	uint64_t symbol_start;
@@ -22,7 +23,7 @@ struct text_span {
 struct frame_texts {
 	uint64_t fields;
 	bool in_stack;
-	VEC(struct text_span) by_frame;
+	VEC(const struct text_span *) by_frame; /* NULL: not formatted yet */
 };
 
 /* A line's command and ids. */
@@ -35,7 +36,8 @@ struct task_text {
 };
 
 struct script_printer {
-	struct out *out;
+	struct out *out; /* the text of `late` */
+	struct late_text *late;
 	const struct script_options *options;
 	struct resolver *resolver;
 	VEC(struct script_event) events;
@@ -43,6 +45,7 @@ struct script_printer {
 	struct tracepoints *tracepoints;
 	const struct resolved_sample *current;
 	uint64_t first_time, last_time;
+	bool is_live;
 	struct out scratch;
 	struct arena arena;
 	struct task_text recent_tasks[64];

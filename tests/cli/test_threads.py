@@ -3,11 +3,14 @@
 import os
 import random
 import re
+import select
+import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import TACHO, run, scratch, tacho
-from recordings import ROUND, SAMPLE, with_objects
+from harness import TACHO, run, running, scratch, tacho
+from recordings import PID, ROUND, SAMPLE, report, three_to_one, with_objects
 
 UNKNOWN_RECORD = 200
 
@@ -29,6 +32,37 @@ def test_one_cpu_and_many_agree(large: Path, command: str) -> None:
     words = (*command.split(), "-i", str(large))
     alone = run("taskset", "-c", min(os.sched_getaffinity(0)), TACHO, *words).stdout
     assert len(alone) > 100000 and tacho(*words).stdout == alone
+
+
+@pytest.mark.parametrize("keys", ["dso,comm", "dso,comm,tid,time"])
+def test_samples_that_are_named_on_a_second_thread_are_all_counted(keys: str) -> None:
+    recording, draw = with_objects(["app", "library"]), random.Random(2)
+    recording.map(0x3000, 0x1000, "[vdso]")
+    recording.name("left-out", PID + 1)
+    objects = {0x1000: "app", 0x2000: "library", 0x3000: "[vdso]", 0x9000: "[unknown]"}
+    periods: Counter[str] = Counter()
+    for time in range(1, 40000):
+        if time == 20000:
+            recording.map(0x2000, 0x1000, "/missing/other", time=time * 10**5 - 1)
+            objects[0x2000] = "other"
+        start, tid = draw.choice(list(objects)), draw.choice([PID, PID, PID + 1])
+        recording.sample(time * 10**5, start + draw.randrange(64), tid=tid, period=time)
+        periods[objects[start]] += time if tid == PID else 0
+    recording.save()
+    counted: Counter[str] = Counter()
+    table = report("--no-children", "-g", "none", "--comms", "demo", "--sort", keys)["events"][0]
+    for row in table["rows"]:
+        counted[row["dso"]] += row["period"]
+    assert counted == periods and table["period"] == sum(range(40000))
+
+
+def test_script_prints_the_rounds_of_a_pipe_before_the_pipe_ends() -> None:
+    words = ("script", "-F", "time", "-i", "-")
+    with running(TACHO, *words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as script:
+        assert script.stdin and script.stdout
+        os.write(script.stdin.fileno(), three_to_one(samples=24).pipe())
+        assert select.select([script.stdout], [], [], 30)[0]
+        assert script.stdout.readline().split() == ["1.000000:"]
 
 
 def test_the_list_is_the_same_on_one_cpu() -> None:
