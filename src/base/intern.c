@@ -58,10 +58,14 @@ struct tacho_error *interner_reserve(struct interner *table, size_t key_count)
 	return count == table->slot_count ? NULL : grow(table, count);
 }
 
-struct tacho_error *intern(struct interner *table, const void *bytes, size_t size, uint32_t *id)
+uint32_t intern_hash(const void *bytes, size_t size)
 {
-	uint32_t hash = (uint32_t)hash_bytes(bytes, size);
+	return (uint32_t)hash_bytes(bytes, size);
+}
 
+struct tacho_error *intern_hashed(struct interner *table, const void *bytes, size_t size,
+				  uint32_t hash, uint32_t *id)
+{
 	if (table->keys.count * 3 >= table->slot_count * 2)
 		TRY(interner_reserve(table, table->keys.count));
 	struct intern_slot *slot = probe(table, bytes, size, hash);
@@ -76,6 +80,11 @@ struct tacho_error *intern(struct interner *table, const void *bytes, size_t siz
 	return NULL;
 }
 
+struct tacho_error *intern(struct interner *table, const void *bytes, size_t size, uint32_t *id)
+{
+	return intern_hashed(table, bytes, size, intern_hash(bytes, size), id);
+}
+
 struct tacho_error *intern_string(struct interner *table, const char *text, uint32_t *id)
 {
 	return intern(table, text, strlen(text), id);
@@ -85,8 +94,7 @@ bool intern_find(const struct interner *table, const void *bytes, size_t size, u
 {
 	if (!table->keys.count)
 		return false;
-	const struct intern_slot *slot =
-		probe(table, bytes, size, (uint32_t)hash_bytes(bytes, size));
+	const struct intern_slot *slot = probe(table, bytes, size, intern_hash(bytes, size));
 	if (slot->id_plus_one)
 		*id = slot->id_plus_one - 1;
 	return slot->id_plus_one;
@@ -102,7 +110,7 @@ void intern_prefetch(const struct interner *table, const struct interned *keys, 
 		return;
 	}
 	for (size_t i = 0; i < count; i++) {
-		likely_ids[i] = (uint32_t)hash_bytes(keys[i].bytes, keys[i].size);
+		likely_ids[i] = intern_hash(keys[i].bytes, keys[i].size);
 		prefetch(&table->slots[likely_ids[i] & mask]);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -119,11 +127,10 @@ void intern_prefetch(const struct interner *table, const struct interned *keys, 
 			prefetch(table->keys.items[likely_ids[i]].bytes);
 }
 
-void intern_prefetch_slot(const struct interner *table, const void *bytes, size_t size)
+void intern_prefetch_slot(const struct interner *table, uint32_t hash)
 {
 	if (table->slot_count)
-		prefetch(
-			&table->slots[(uint32_t)hash_bytes(bytes, size) & (table->slot_count - 1)]);
+		prefetch(&table->slots[hash & (table->slot_count - 1)]);
 }
 
 void interner_drop_index(struct interner *table)

@@ -1,52 +1,23 @@
 #include "profile/histogram.h"
 
-/* A leaf's key is made some buckets ahead, so that its slot is fetched from memory meanwhile. */
-enum { KEYS_AHEAD = 8 };
+#include "profile/row_keys.h"
 
-struct packed_key {
-	uint8_t bytes[SORT_KEY_LIMIT * PACKED_NUMBER_LIMIT];
-	size_t size;
-};
+enum { FETCH_AHEAD = 8 };
 
 struct builder {
 	struct histogram *histogram;
-	struct packed_key leaf_keys[KEYS_AHEAD];
 	struct bucket bucket;
 	uint32_t bucket_index;
 	size_t member;
-	uint64_t values[SORT_KEY_LIMIT];
-	int places[SORT_KEY_LIMIT]; /* of the keys among the profile's, or -1 */
+	struct key_maker caller_keys;
 	u32_vec last_bucket; /* + 1, by row: under recursion a row must count a bucket once */
+	struct leaf_keys leaf_keys;
 };
 
-static bool bucket_in_zoom(const struct histogram *histogram, const struct bucket *bucket)
+static void builder_free(struct builder *builder)
 {
-	for (size_t i = 0; i < histogram->options.zoom_count; i++) {
-		const struct zoom *zoom = &histogram->options.zooms[i];
-		int place = key_list_find(&histogram->profile->keys, zoom->key);
-
-		if (place >= 0 && packed_number_at(bucket->values, (size_t)place) != zoom->value)
-			return false;
-	}
-	return true;
-}
-
-static struct tacho_error *frame_is_shown(const struct histogram *histogram, uint32_t frame,
-					  bool *shown)
-{
-	const struct function *function =
-		frame_function(&histogram->profile->resolver->frames, frame);
-
-	*shown = !function->hidden && (function->name || !histogram->options.hides_unnamed);
-	for (size_t i = 0; *shown && i < histogram->options.zoom_count; i++) {
-		const struct zoom *zoom = &histogram->options.zooms[i];
-		uint64_t value = zoom->value;
-
-		if (zoom->key->of_frame)
-			TRY(zoom->key->of_frame(histogram->profile, frame, &value));
-		*shown = value == zoom->value;
-	}
-	return NULL;
+	leaf_keys_free(&builder->leaf_keys);
+	VEC_FREE(&builder->last_bucket);
 }
 
 static struct tacho_error *add_row(struct builder *builder, uint32_t frame,
@@ -81,64 +52,18 @@ static struct tacho_error *add_to_self(struct builder *builder, const struct row
 	return NULL;
 }
 
-static void take_values(struct builder *builder, const struct bucket *bucket)
-{
-	uint64_t values[SORT_KEY_LIMIT];
-
-	unpack_numbers(bucket->values, values, builder->histogram->profile->keys.count);
-	for (size_t i = 0; i < builder->histogram->options.keys.count; i++)
-		builder->values[i] = builder->places[i] < 0 ? 0 : values[builder->places[i]];
-}
-
-static inline struct tacho_error *pack_key(struct builder *builder, uint32_t frame,
-					   struct packed_key *key)
-{
-	const struct key_list *keys = &builder->histogram->options.keys;
-	uint8_t *end = key->bytes;
-
-	for (size_t i = 0; i < keys->count; i++) {
-		if (keys->items[i]->of_frame)
-			TRY(keys->items[i]->of_frame(builder->histogram->profile, frame,
-						     &builder->values[i]));
-		end = pack_number(end, builder->values[i]);
-	}
-	key->size = (size_t)(end - key->bytes);
-	return NULL;
-}
-
-/* *row is NULL if the frame is not shown. */
-static struct tacho_error *find_row(struct builder *builder, uint32_t frame, size_t position,
-				    bool is_self, struct row **row)
-{
-	struct histogram *histogram = builder->histogram;
-	struct packed_key made,
-		*key = is_self ? &builder->leaf_keys[builder->bucket_index % KEYS_AHEAD] : &made;
-	bool shown;
-	uint32_t id;
-
-	*row = NULL;
-	TRY(frame_is_shown(histogram, frame, &shown));
-	if (!shown)
-		return NULL;
-	if (!is_self)
-		TRY(pack_key(builder, frame, key));
-	TRY(intern(&histogram->row_keys, key->bytes, key->size, &id));
-	if (id == histogram->rows.count)
-		TRY(add_row(builder, frame, (uint32_t)(builder->bucket.depth - position)));
-	*row = &histogram->rows.items[id];
-	return NULL;
-}
-
-static struct tacho_error *add_frame(struct builder *builder, uint32_t frame, uint32_t position,
-				     bool is_self)
+static struct tacho_error *add_frame(struct builder *builder, const uint8_t *key, size_t key_size,
+				     uint32_t hash, uint32_t position, bool is_self)
 {
 	struct histogram *histogram = builder->histogram;
 	const struct totals *totals = &builder->bucket.totals;
-	struct row *row;
+	uint32_t frame = is_self ? builder->bucket.leaf : builder->bucket.stack[position], id;
 
-	TRY(find_row(builder, frame, position, is_self, &row));
-	if (!row)
-		return NULL;
+	TRY(intern_hashed(&histogram->row_keys, key, key_size, hash, &id));
+	if (id == histogram->rows.count)
+		TRY(add_row(builder, frame, (uint32_t)(builder->bucket.depth - position)));
+	struct row *row = &histogram->rows.items[id];
+
 	if (histogram->options.children) {
 		ASSUME(builder->last_bucket.items);
 		if (builder->last_bucket.items[row->id] == builder->bucket_index + 1) {
@@ -161,65 +86,54 @@ static struct tacho_error *add_frame(struct builder *builder, uint32_t frame, ui
 	return NULL;
 }
 
-static struct tacho_error *add_bucket(struct builder *builder)
+static struct tacho_error *add_callers(struct builder *builder)
 {
-	struct histogram *histogram = builder->histogram;
-	const struct bucket *bucket = &builder->bucket;
+	uint8_t key[PACKED_VALUES_LIMIT];
+	uint16_t size;
+	bool shown;
 
-	TRY(add_frame(builder, bucket->leaf, 0, true));
-	if (!histogram->options.children)
-		return NULL;
-	take_values(builder, bucket);
-	for (uint32_t i = 0; i < bucket->depth; i++)
-		TRY(add_frame(builder, bucket->stack[i], i, false));
-	return NULL;
-}
-
-static bool takes_bucket(const struct histogram *histogram, const struct bucket *bucket)
-{
-	return view_member_of(histogram->view, bucket->event) >= 0 &&
-	       bucket_in_zoom(histogram, bucket);
-}
-
-static struct tacho_error *make_leaf_key(struct builder *builder, size_t index)
-{
-	const struct histogram *histogram = builder->histogram;
-	struct packed_key *key = &builder->leaf_keys[index % KEYS_AHEAD];
-
-	if (index >= histogram->profile->buckets.totals.count)
-		return NULL;
-	bucket_store_prefetch(&histogram->profile->buckets, index);
-	struct bucket bucket = profile_bucket(histogram->profile, index);
-	bool shown = takes_bucket(histogram, &bucket);
-	if (shown)
-		TRY(frame_is_shown(histogram, bucket.leaf, &shown));
-	if (!shown)
-		return NULL;
-	take_values(builder, &bucket);
-	TRY(pack_key(builder, bucket.leaf, key));
-	intern_prefetch_slot(&histogram->row_keys, key->bytes, key->size);
-	return NULL;
-}
-
-static struct tacho_error *add_buckets(struct builder *builder)
-{
-	const struct histogram *histogram = builder->histogram;
-
-	for (size_t i = 0; i < histogram->options.keys.count; i++)
-		builder->places[i] =
-			key_list_find(&histogram->profile->keys, histogram->options.keys.items[i]);
-	for (size_t i = 0; i < KEYS_AHEAD; i++)
-		TRY(make_leaf_key(builder, i));
-	for (uint32_t i = 0; i < histogram->profile->buckets.totals.count; i++) {
-		builder->bucket = profile_bucket(histogram->profile, i);
-		if (takes_bucket(histogram, &builder->bucket)) {
-			builder->bucket_index = i;
-			builder->member =
-				(size_t)view_member_of(histogram->view, builder->bucket.event);
-			TRY(add_bucket(builder));
-		}
-		TRY(make_leaf_key(builder, (size_t)i + KEYS_AHEAD));
+	key_maker_enter_bucket(&builder->caller_keys, &builder->bucket);
+	for (uint32_t i = 0; i < builder->bucket.depth; i++) {
+		TRY(key_maker_pack(&builder->caller_keys, builder->bucket.stack[i], key, &size,
+				   &shown));
+		if (shown)
+			TRY(add_frame(builder, key, size, intern_hash(key, size), i, false));
 	}
+	return NULL;
+}
+
+static struct tacho_error *add_batch(struct builder *builder, const struct leaf_key_batch *batch)
+{
+	const struct histogram *histogram = builder->histogram;
+	const uint8_t *bytes = batch->bytes.items;
+
+	for (size_t i = 0; i < batch->keys.count; bytes += batch->keys.items[i++].size) {
+		const struct leaf_key *key = &batch->keys.items[i];
+
+		if (i + FETCH_AHEAD < batch->keys.count)
+			intern_prefetch_slot(&histogram->row_keys, key[FETCH_AHEAD].hash);
+		bucket_store_prefetch(&histogram->profile->buckets, key->bucket);
+		builder->bucket = profile_bucket(histogram->profile, key->bucket);
+		builder->bucket_index = key->bucket;
+		builder->member = (size_t)view_member_of(histogram->view, builder->bucket.event);
+		if (key->shown)
+			TRY(add_frame(builder, bytes, key->size, key->hash, 0, true));
+		if (histogram->options.children)
+			TRY(add_callers(builder));
+	}
+	return NULL;
+}
+
+static struct tacho_error *add_buckets(struct histogram *histogram)
+{
+	AUTO(builder_free) struct builder builder = {histogram};
+
+	key_maker_start(&builder.caller_keys, histogram);
+	key_maker_start(&builder.leaf_keys.maker, histogram);
+	do {
+		TRY(leaf_keys_advance(&builder.leaf_keys));
+		TRY(add_batch(&builder, &builder.leaf_keys.ready));
+	} while (builder.leaf_keys.ready.keys.count);
 	return NULL;
 }
 
@@ -250,7 +164,6 @@ struct tacho_error *histogram_build(struct profile *profile, const struct event_
 				    struct histogram **result)
 {
 	AUTO(histogram_destroy_p) struct histogram *histogram = calloc(1, sizeof(*histogram));
-	struct builder builder = {histogram};
 
 	TRY_ALLOC(histogram);
 	*histogram = (struct histogram){profile, view, *options};
@@ -261,9 +174,7 @@ struct tacho_error *histogram_build(struct profile *profile, const struct event_
 		TRY(interner_reserve(
 			&histogram->row_keys,
 			MIN(profile->buckets.totals.count, view_totals(view, profile).samples)));
-	struct tacho_error *error = add_buckets(&builder);
-	VEC_FREE(&builder.last_bucket);
-	TRY(error);
+	TRY(add_buckets(histogram));
 	measure_rows(histogram);
 	TRY(histogram_sort(histogram, NULL, 0));
 	*result = TAKE(histogram);

@@ -20,6 +20,7 @@ struct sort_key {
 	const char *header;
 	struct tacho_error *(*of_sample)(struct profile *profile, const struct key_input *input,
 					 uint64_t *value);
+	/* Unless it `needs_addresses`, it must only read: two threads call it at once. */
 	struct tacho_error *(*of_frame)(struct profile *profile, uint32_t frame, uint64_t *value);
 	/* Writes the value unescaped. */
 	void (*format)(const struct profile *profile, uint64_t value, struct out *out);

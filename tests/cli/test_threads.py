@@ -26,7 +26,14 @@ def large() -> Path:
 
 
 @pytest.mark.parametrize(
-    "command", ["report --no-children -g none", "report", "script", "export --format firefox"]
+    "command",
+    [
+        "report --no-children -g none",
+        "report",
+        "report --sort sym,srcline -g none",
+        "script",
+        "export --format firefox",
+    ],
 )
 def test_one_cpu_and_many_agree(large: Path, command: str) -> None:
     words = (*command.split(), "-i", str(large))
