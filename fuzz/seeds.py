@@ -56,14 +56,18 @@ def perfdata() -> Seeds:
 
 
 def unwind() -> Seeds:
-    small = ["-nostdlib", "-static", "-Wl,-e,begin,--build-id,-z,noseparate-code"]
-    run("cc", "-O1", "-fno-stack-protector", *small, "-o", "program", HERE / "unwound.c")
-    sampling = ("-e", "cpu-clock:u", "-F", "200", "--call-graph", "dwarf,512")
-    tacho(
-        "record", "-N", *sampling, "-o", "unwind.data", "timeout", "0.1", "./program", status=None
-    )
-    assert "begin" in tacho("script", "-i", "unwind.data").stdout
-    yield Path("program").read_bytes()
+    # One build ID and one address, so that a recording of either program fits the other.
+    layout = f"-Wl,-e,begin,--build-id=0x{'ab' * 20},-z,noseparate-code,-Ttext=0x400300"
+    small = ("-O1", "-fno-stack-protector", "-nostdlib", "-static", layout)
+    sampling = ("-N", "-e", "cpu-clock:u", "-F", "200", "--call-graph", "dwarf,512")
+    for has_search_table in (False, True):
+        search_table = ["-Wl,--eh-frame-hdr"] if has_search_table else []
+        run("cc", *small, *search_table, "-o", "program", HERE / "unwound.c")
+        if not has_search_table:
+            workload = ("timeout", "0.1", "./program")
+            tacho("record", *sampling, "-o", "unwind.data", *workload, status=None)
+        assert "begin" in tacho("script", "-i", "unwind.data").stdout
+        yield Path("program").read_bytes()
 
 
 def archive() -> Seeds:
