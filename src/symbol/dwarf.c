@@ -1,5 +1,6 @@
 #include "symbol/dwarf.h"
 
+#include "base/search.h"
 #include "base/text.h"
 #include "symbol/locate.h"
 #include "symbol/packed_sections.h"
@@ -24,9 +25,8 @@ const char *die_string(Dwarf_Die *die, unsigned attribute)
 static void hide_unwanted_sections(const struct elf_file *file)
 {
 	static const char *const prefixes[] = {
-		".debug_loc",      ".debug_mac",     ".debug_pub",
-		".debug_names",    ".debug_aranges", ".debug_cu_index",
-		".debug_tu_index", ".debug_sup",     ".gnu_debugaltlink",
+		".debug_loc",      ".debug_mac",      ".debug_pub", ".debug_names",
+		".debug_cu_index", ".debug_tu_index", ".debug_sup", ".gnu_debugaltlink",
 	};
 
 	for (struct elf_section section = {0}; elf_file_next_section(file, &section);)
@@ -52,19 +52,52 @@ static struct tacho_error *add_ranges(Dwarf_Die *die, size_t value, range_index 
 	return NULL;
 }
 
-/* From the units themselves, since clang writes no .debug_aranges. */
-static struct tacho_error *index_units(struct dwarf_info *info)
+static struct tacho_error *list_units(struct dwarf_info *info)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 	uint8_t type;
 
-	while (dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0) {
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
+	while (dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			TRY(VEC_PUSH(&info->units,
+				     (struct dwarf_unit){die, die, dwarf_dieoffset(&die),
+							 type != DW_UT_skeleton}));
+	return NULL;
+}
+
+static struct tacho_error *index_by_summary(struct dwarf_info *info)
+{
+	Dwarf_Aranges *summary;
+	size_t count;
+
+	if (dwarf_getaranges(info->dwarf, &summary, &count) != 0)
+		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word length;
+		Dwarf_Off offset;
+
+		if (dwarf_getarangeinfo(dwarf_onearange(summary, i), &start, &length, &offset) != 0)
 			continue;
-		TRY(VEC_PUSH(&info->units, (struct dwarf_unit){die, die, type != DW_UT_skeleton}));
-		TRY(add_ranges(&die, info->units.count - 1, &info->units_by_address));
+		size_t number = COUNT_UP_TO(info->units.items, info->units.count, offset, offset);
+
+		if (!number || info->units.items[number - 1].offset != offset)
+			continue;
+		info->units.items[number - 1].is_in_summary = true;
+		TRY(range_index_add(&info->units_by_address, start, start + length, number - 1));
 	}
+	return NULL;
+}
+
+/* A unit's own ranges take far longer to read than .debug_aranges, but clang leaves that out. */
+static struct tacho_error *index_units(struct dwarf_info *info)
+{
+	TRY(list_units(info));
+	TRY(index_by_summary(info));
+	for (size_t i = 0; i < info->units.count; i++)
+		if (!info->units.items[i].is_in_summary)
+			TRY(add_ranges(&info->units.items[i].die, i, &info->units_by_address));
 	range_index_finish(&info->units_by_address);
 	return NULL;
 }

@@ -22,7 +22,8 @@ enum { DIE_DEPTH_LIMIT = 256 };
 struct dwarf_unit {
 	Dwarf_Die die;      /* has the line table */
 	Dwarf_Die contents; /* the same DIE, or the split file's */
-	bool split_sought;
+	uint64_t offset;    /* of `die` */
+	bool split_sought, is_in_summary;
 	struct split_unit *split;
 };
 

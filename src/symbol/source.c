@@ -40,6 +40,12 @@ struct walk {
 	bool everywhere;
 };
 
+/* Most are declarations, and this reads only the abbreviation. */
+static bool has_code(Dwarf_Die *function)
+{
+	return dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges);
+}
+
 static struct tacho_error *index_functions(const struct walk *walk, Dwarf_Die *parent, int depth)
 {
 	struct source *source = walk->source;
@@ -49,7 +55,7 @@ static struct tacho_error *index_functions(const struct walk *walk, Dwarf_Die *p
 		int tag = dwarf_tag(die);
 		size_t before = walk->index->count;
 
-		if (tag == DW_TAG_subprogram) {
+		if (tag == DW_TAG_subprogram && has_code(die)) {
 			TRY(VEC_RESERVE(&source->functions, 1));
 			TRY(dwarf_unit_ranges(walk->unit, die, source->functions.count,
 					      walk->index));

@@ -1,6 +1,7 @@
 """Whole stacks, inlined frames and source lines."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Optional
 
@@ -119,6 +120,26 @@ def test_inlined_frames_and_lines(debug: str) -> None:
     assert re.fullmatch(r"nested_calls\.c:\d+", next(iter(shares(key="srcline"))))
     assert shares(key="srcfile")["nested_calls.c"] > 90
     assert "nested_calls.c:" in tacho("script", "-F", "ip,srcline").stdout
+
+
+@pytest.mark.parametrize("summary", ["none", "of another unit", "damaged"])
+def test_a_unit_is_found_without_its_entry_in_debug_aranges(summary: str) -> None:
+    Path("other.c").write_text("int other(void) { return 1; }")
+    whole, binary = workload("nested_calls.c", "-O2", "other.c"), Path("changed").resolve()
+    run("objcopy", "--dump-section", ".debug_aranges=summary", whole, binary)
+    entries = Path("summary").read_bytes()
+    second = 4 + int.from_bytes(entries[:4], sys.byteorder)
+    # The shorter of the two is that of other.c, which has one range.
+    other = min(entries[:second], entries[second:], key=len)
+    Path("summary").write_bytes(other if summary == "of another unit" else b"\x7f" * 48)
+    change = (
+        "--remove-section=.debug_aranges"
+        if summary == "none"
+        else "--update-section=.debug_aranges=summary"
+    )
+    run("objcopy", change, whole, binary)
+    record("dwarf", binary, 200000000)
+    assert 0 < len(other) < len(entries) / 2 and shares(key="srcfile")["nested_calls.c"] > 90
 
 
 @pytest.mark.parametrize("damage", [None, "size", "bytes"])
