@@ -1,10 +1,10 @@
 #include "symbol/packed_sections.h"
 
-#include "base/dynamic.h"
+#include "base/deflate.h"
+#include "base/pages.h"
 #include "base/text.h"
 #include "base/worker.h"
 
-#include <libdeflate.h>
 #include <stdatomic.h>
 #include <zstd.h>
 
@@ -12,14 +12,6 @@ enum { PACKED_WITH_ZLIB = 1, PACKED_WITH_ZSTD = 2 };
 
 /* The most that deflate can reach, and far above what zstd does with real debug information. */
 #define PACKING_RATIO_LIMIT 1032
-/* Below this, loading libdeflate takes longer than it saves. */
-#define WORTH_LIBDEFLATE (64 * KIB)
-
-struct libdeflate {
-	DYNAMIC_POINTER(libdeflate_alloc_decompressor);
-	DYNAMIC_POINTER(libdeflate_zlib_decompress);
-	DYNAMIC_POINTER(libdeflate_free_decompressor);
-};
 
 struct packed_section {
 	struct elf_section section;
@@ -35,34 +27,6 @@ struct unpacking {
 	VEC(struct packed_section) sections;
 	atomic_size_t taken;
 };
-
-static bool load_libdeflate(struct libdeflate *library)
-{
-	static const struct dynamic_function functions[] = {
-		DYNAMIC_FUNCTION(struct libdeflate, libdeflate_alloc_decompressor),
-		DYNAMIC_FUNCTION(struct libdeflate, libdeflate_zlib_decompress),
-		DYNAMIC_FUNCTION(struct libdeflate, libdeflate_free_decompressor),
-		{0},
-	};
-	struct tacho_error *error =
-		dynamic_load("libdeflate.so.0", "libdeflate0", functions, library);
-	bool loaded = !error;
-
-	tacho_error_free(error);
-	return loaded;
-}
-
-static bool inflate_exactly(const struct libdeflate *library, struct bytes packed, void *bytes,
-			    size_t size)
-{
-	struct libdeflate_decompressor *decompressor = library->libdeflate_alloc_decompressor();
-	bool done = decompressor &&
-		    library->libdeflate_zlib_decompress(decompressor, packed.start, packed.size,
-							bytes, size, NULL) == LIBDEFLATE_SUCCESS;
-
-	library->libdeflate_free_decompressor(decompressor);
-	return done;
-}
 
 /* Leaves `bytes` NULL for a section that is left to libelf. */
 static struct tacho_error *prepare(const struct elf_file *file, struct libdeflate *library,
@@ -80,10 +44,11 @@ static struct tacho_error *prepare(const struct elf_file *file, struct libdeflat
 	packed->is_zstd = header.ch_type == PACKED_WITH_ZSTD;
 	if (!header.ch_size || header.ch_size / PACKING_RATIO_LIMIT > packed->from.size ||
 	    !(packed->is_zstd || (header.ch_type == PACKED_WITH_ZLIB &&
-				  header.ch_size >= WORTH_LIBDEFLATE && load_libdeflate(library))))
+				  deflate_load_library(library, header.ch_size))))
 		return NULL;
 	TRY_ALLOC(packed->bytes = malloc(header.ch_size));
 	packed->size = header.ch_size;
+	pages_prefer_huge(packed->bytes, packed->size);
 	return NULL;
 }
 
@@ -98,8 +63,8 @@ static struct tacho_error *unpack_some(void *context)
 		next->is_done = next->is_zstd
 					? ZSTD_decompress(next->bytes, next->size, next->from.start,
 							  next->from.size) == next->size
-					: inflate_exactly(&all->library, next->from, next->bytes,
-							  next->size);
+					: inflate_exactly(&all->library, next->from.start,
+							  next->from.size, next->bytes, next->size);
 	}
 	return NULL;
 }

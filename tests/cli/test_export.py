@@ -61,6 +61,13 @@ def test_speedscope_has_each_threads_stacks() -> None:
     assert sum(weight for stack, weight in pairs if stack == ["[app]", "[hot]"]) == 15000
 
 
+@pytest.mark.parametrize("samples", [20, 20000])
+def test_a_gzipped_export_holds_the_plain_one(samples: int) -> None:
+    three_to_one(samples=samples).save()
+    tacho("export", "-o", "profile.json.gz")
+    assert gzip.decompress(Path("profile.json.gz").read_bytes()).decode() == exported("firefox")
+
+
 def test_firefox_tables_are_consistent() -> None:
     three_to_one().save()
     tacho("export", "-o", "profile.json.gz")
