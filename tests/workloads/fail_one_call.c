@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -127,6 +128,18 @@ char *strdup(const char *s)
 	char *copy = malloc(size);
 
 	return copy ? memcpy(copy, s, size) : NULL;
+}
+
+/* Only ASan calls this, as a thread starts, and it aborts if the allocations in it fail. */
+int pthread_getattr_np(pthread_t th, pthread_attr_t *attr)
+{
+	bool was_busy = busy;
+
+	busy = true;
+	int status = NEXT(pthread_getattr_np)(th, attr);
+
+	busy = was_busy;
+	return status;
 }
 
 ssize_t write(int fd, const void *buf, size_t n)
