@@ -9,6 +9,7 @@ struct builder {
 	struct bucket bucket;
 	uint32_t bucket_index;
 	size_t member;
+	bool bucket_is_shown; /* by its leaf or a caller */
 	struct key_maker caller_keys;
 	u32_vec last_bucket; /* + 1, by row: under recursion a row must count a bucket once */
 	struct leaf_keys leaf_keys;
@@ -43,7 +44,6 @@ static struct tacho_error *add_to_self(struct builder *builder, const struct row
 	size_t cell = row_cell(histogram, row, builder->member);
 
 	totals_add(&histogram->selves.items[cell], totals);
-	totals_add(&histogram->member_totals.items[builder->member], totals);
 	if (frame_function(&histogram->profile->resolver->frames, frame)->level == 'k') {
 		TRY(VEC_EXTEND_TO(&histogram->kernel_periods, cell + 1));
 		ASSUME(histogram->kernel_periods.items);
@@ -64,6 +64,9 @@ static struct tacho_error *add_frame(struct builder *builder, const uint8_t *key
 		TRY(add_row(builder, frame, (uint32_t)(builder->bucket.depth - position)));
 	struct row *row = &histogram->rows.items[id];
 
+	if (!builder->bucket_is_shown)
+		totals_add(&histogram->member_totals.items[builder->member], totals);
+	builder->bucket_is_shown = true;
 	if (histogram->options.children) {
 		ASSUME(builder->last_bucket.items);
 		if (builder->last_bucket.items[row->id] == builder->bucket_index + 1) {
@@ -115,6 +118,7 @@ static struct tacho_error *add_batch(struct builder *builder, const struct leaf_
 		bucket_store_prefetch(&histogram->profile->buckets, key->bucket);
 		builder->bucket = profile_bucket(histogram->profile, key->bucket);
 		builder->bucket_index = key->bucket;
+		builder->bucket_is_shown = false;
 		builder->member = (size_t)view_member_of(histogram->view, builder->bucket.event);
 		if (key->shown)
 			TRY(add_frame(builder, bytes, key->size, key->hash, 0, true));

@@ -33,7 +33,7 @@ struct histogram_options {
 	struct key_list keys; /* those of samples must be among the profile's */
 	bool children;        /* callers get rows too, with all that they called */
 	bool keeps_stacks;    /* for call trees */
-	bool relative;        /* shares are of what is shown, not of everything */
+	bool relative;        /* shares are of the samples that some row counts */
 	bool hides_unnamed;
 	const struct zoom *zooms;
 	size_t zoom_count;

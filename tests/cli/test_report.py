@@ -97,6 +97,23 @@ def test_filters(words: str, samples: int) -> None:
     )
 
 
+@pytest.mark.parametrize(
+    "words,rows",
+    [
+        ("--dsos app,cold", ["100.00% 0.00% app demo", "25.00% 25.00% cold demo"]),
+        ("--dsos cold", ["100.00% 100.00% demo"]),
+        ("--dsos app,cold --no-children", ["100.00% cold demo"]),
+    ],
+)
+def test_relative_shares_are_of_the_samples_that_some_row_counts(
+    words: str, rows: list[str]
+) -> None:
+    three_to_one().save()
+    relative = ("--percentage", "relative", "-q", "-g", "none", "--sort", "dso,comm")
+    lines = tacho("report", *relative, *words.split()).stdout.splitlines()
+    assert [" ".join(line.split()) for line in lines if line] == rows
+
+
 def test_columns_separators_and_limits() -> None:
     three_to_one().save()
     table = ("report", "-q", "-g", "none", "-t", ";", "--sort", "dso")
