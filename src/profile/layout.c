@@ -114,10 +114,7 @@ void layout_hide_key(struct layout *layout, const struct sort_key *key)
 
 enum frame_detail layout_detail(const struct layout *layout)
 {
-	for (size_t i = 0; i < layout->keys.count; i++)
-		if (layout->keys.items[i]->needs_addresses)
-			return DETAIL_ADDRESS;
-	return DETAIL_FUNCTION;
+	return key_list_needs_addresses(&layout->keys) ? DETAIL_ADDRESS : DETAIL_FUNCTION;
 }
 
 static bool shows(const struct layout *layout, enum column_kind kind)

@@ -21,6 +21,14 @@ int key_list_find(const struct key_list *keys, const struct sort_key *key)
 	return -1;
 }
 
+bool key_list_needs_addresses(const struct key_list *keys)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->items[i]->needs_addresses)
+			return true;
+	return false;
+}
+
 struct tacho_error *key_list_add(struct key_list *keys, const struct sort_key *key)
 {
 	if (key_list_find(keys, key) >= 0)

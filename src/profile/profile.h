@@ -21,6 +21,7 @@ struct key_list {
 
 /* The key's place in the list, or -1. */
 int key_list_find(const struct key_list *keys, const struct sort_key *key);
+bool key_list_needs_addresses(const struct key_list *keys);
 /* Does nothing if the list has it. */
 MUST_CHECK struct tacho_error *key_list_add(struct key_list *keys, const struct sort_key *key);
 

@@ -103,9 +103,8 @@ static struct tacho_error *make_batch(void *context)
 /* A key that needs addresses reads debug information, and adds to the profile's texts. */
 static bool only_reads(const struct histogram_options *options)
 {
-	for (size_t i = 0; i < options->keys.count; i++)
-		if (options->keys.items[i]->needs_addresses)
-			return false;
+	if (key_list_needs_addresses(&options->keys))
+		return false;
 	for (size_t i = 0; i < options->zoom_count; i++)
 		if (options->zooms[i].key->needs_addresses)
 			return false;
