@@ -1,8 +1,8 @@
 #include "process/unwind.h"
 
-#include "process/unwind_frame.h"
+#include "process/link_register.h"
 #include "process/unwind_history.h"
-#include "symbol/code.h"
+#include "process/unwind_site.h"
 #include "symbol/elf_file.h"
 
 #include <sys/utsname.h>
@@ -11,24 +11,6 @@ enum { SITE_CACHE_SIZE = 8192, X86_64_RETURN_COLUMN = 16 };
 
 /* No stack is larger; an address further away is on another one. */
 #define STACK_SIZE_LIMIT (64 * MIB)
-
-/* How to leave the code at an address. */
-enum site_kind {
-	SITE_NOT_CODE,
-	SITE_TABLE,
-	SITE_FRAME_POINTER,
-	SITE_NO_FRAME,
-	SITE_FRAME_HALF_MADE,
-	SITE_SIGNAL_RETURN,
-	SITE_OUTERMOST,
-};
-
-struct site {
-	uint64_t space_version, pc;
-	const struct cfi_row *row;
-	enum site_kind kind;
-	bool interrupted;
-};
 
 struct unwinder {
 	struct process_table *table;
@@ -61,74 +43,6 @@ void unwinder_destroy(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-static bool code_starts_with(const struct object_code *code, const char *bytes, size_t size)
-{
-	return code->size >= size && memcmp(code->bytes, bytes, size) == 0;
-}
-
-/* Code that was interrupted may be about to make its frame, or have just given it up. */
-static enum site_kind classify_instruction(const struct object_code *code)
-{
-	static const struct {
-		uint16_t machine;
-		const char *bytes;
-		enum site_kind kind;
-	} instructions[] = {
-		{EM_X86_64, "\xf3\x0f\x1e\xfa", SITE_NO_FRAME},    /* endbr64 */
-		{EM_X86_64, "\x55\x48\x89\xe5", SITE_NO_FRAME},    /* push %rbp; mov %rsp, %rbp */
-		{EM_X86_64, "\x48\x89\xe5", SITE_FRAME_HALF_MADE}, /* mov %rsp, %rbp */
-		{EM_X86_64, "\xc3", SITE_NO_FRAME},                /* ret */
-		{EM_AARCH64, "\xfd\x7b\xbf\xa9", SITE_NO_FRAME},   /* stp x29, x30, [sp, #-16]! */
-		{EM_AARCH64, "\xc0\x03\x5f\xd6", SITE_NO_FRAME},   /* ret */
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(instructions); i++)
-		if (code->machine == instructions[i].machine &&
-		    code_starts_with(code, instructions[i].bytes, strlen(instructions[i].bytes)))
-			return instructions[i].kind;
-	return SITE_FRAME_POINTER;
-}
-
-static enum site_kind classify_without_table(const struct object *object,
-					     const struct object_code *code, bool interrupted)
-{
-	enum code_role role = code->size ? object_code_role(object, code) : CODE_ORDINARY;
-
-	if (role == CODE_ENTRY_POINT)
-		return SITE_OUTERMOST;
-	if (!interrupted)
-		return SITE_FRAME_POINTER;
-	return role == CODE_PLT ? SITE_NO_FRAME : classify_instruction(code);
-}
-
-static struct tacho_error *examine_site(struct unwinder *unwinder, struct address_space *space,
-					struct site *site)
-{
-	const struct unwind_arch *arch = unwinder->arch;
-	/* A call may be the last instruction of its function. */
-	uint64_t address = site->pc - !site->interrupted;
-	const struct mapping *mapping = address_space_find(space, address);
-	struct object_code code;
-	struct object *object;
-
-	if (!mapping || !mapping->executable) {
-		site->kind = site->interrupted ? SITE_FRAME_POINTER : SITE_NOT_CODE;
-		return NULL;
-	}
-	TRY(image_object(unwinder->table, mapping->image, &object));
-	TRY(object_cfi_row(object, arch->machine, address + mapping->to_position, &site->row));
-	/* arm64's table for a signal return, where there is one, restores only two registers. */
-	if (site->row && !(site->row->is_signal_frame && arch->machine == EM_AARCH64)) {
-		site->kind = site->row->is_outermost ? SITE_OUTERMOST : SITE_TABLE;
-		return NULL;
-	}
-	TRY(object_code(object, site->pc + mapping->to_position, &code));
-	site->kind = code_starts_with(&code, arch->sigreturn, arch->sigreturn_size)
-			     ? SITE_SIGNAL_RETURN
-			     : classify_without_table(object, &code, site->interrupted);
-	return NULL;
-}
-
 static struct tacho_error *find_site(struct unwinder *unwinder, struct address_space *space,
 				     uint64_t version, const struct unwind_frame *frame,
 				     const struct site **result)
@@ -140,18 +54,42 @@ static struct tacho_error *find_site(struct unwinder *unwinder, struct address_s
 	    site->interrupted != frame->interrupted) {
 		struct site found = {version, pc, .interrupted = frame->interrupted};
 
-		TRY(examine_site(unwinder, space, &found));
+		TRY(site_examine(unwinder->table, unwinder->arch, space, &found));
 		*site = found;
 	}
 	*result = site;
 	return NULL;
 }
 
-static bool step(const struct unwind_arch *arch, const struct site *site, struct stack_copy *copy,
-		 struct unwind_frame *frame)
+/* Without a table, only the registers tell whether the frame pointer is this function's own. */
+static struct tacho_error *choose_step(struct unwinder *unwinder, struct address_space *space,
+				       struct stack_copy copy, const struct unwind_frame *frame,
+				       enum site_kind *kind)
+{
+	const struct unwind_arch *arch = unwinder->arch;
+	uint64_t recorded = 0;
+	bool leads;
+
+	if (*kind != SITE_FRAME_POINTER || !frame->interrupted || !frame_knows(frame, arch->link))
+		return NULL;
+	uint64_t link = frame->registers[arch->link] & arch->address_mask;
+
+	if (frame_knows(frame, arch->fp) &&
+	    stack_read(&copy, frame->registers[arch->fp] + sizeof(uint64_t), &recorded) &&
+	    (recorded & arch->address_mask) == link)
+		return NULL;
+	TRY(link_leads_to_caller(unwinder->table, space, frame->registers[UNWIND_PC], link,
+				 &leads));
+	if (leads)
+		*kind = SITE_NO_FRAME_RECORD;
+	return NULL;
+}
+
+static bool step(const struct unwind_arch *arch, const struct site *site, enum site_kind kind,
+		 struct stack_copy *copy, struct unwind_frame *frame)
 {
 	copy->missed = 0;
-	switch (site->kind) {
+	switch (kind) {
 	case SITE_TABLE:
 		/* The expression for an x86-64 PLT reads the PC. */
 		if (site->row->frame && arch->machine == EM_X86_64)
@@ -161,6 +99,8 @@ static bool step(const struct unwind_arch *arch, const struct site *site, struct
 		return step_without_frame(arch, 0, copy, frame);
 	case SITE_FRAME_HALF_MADE:
 		return step_without_frame(arch, sizeof(uint64_t), copy, frame);
+	case SITE_NO_FRAME_RECORD:
+		return step_by_link(arch, frame);
 	case SITE_SIGNAL_RETURN:
 		return step_over_signal(arch, copy, frame);
 	default:
@@ -199,13 +139,16 @@ static struct tacho_error *walk(struct unwinder *unwinder, struct address_space 
 			mark_frame(unwinder->arch, site, frame, !stack->count);
 		stack->addresses[stack->count] = unwinder->marks[stack->count].address;
 		stack->count++;
-		if (site->kind != SITE_OUTERMOST && !step(unwinder->arch, site, copy, frame)) {
+		enum site_kind kind = site->kind;
+
+		TRY(choose_step(unwinder, space, *copy, frame, &kind));
+		if (kind != SITE_OUTERMOST && !step(unwinder->arch, site, kind, copy, frame)) {
 			stack->end = copy->missed ? UNWIND_CUT : UNWIND_STUCK;
 			break;
 		}
 		/* Some runtimes end a stack with a return address of 0. */
-		if (site->kind == SITE_OUTERMOST ||
-		    (site->kind == SITE_TABLE && !frame->registers[UNWIND_PC])) {
+		if (kind == SITE_OUTERMOST ||
+		    (kind == SITE_TABLE && !frame->registers[UNWIND_PC])) {
 			stack->end = UNWIND_WHOLE;
 			break;
 		}
@@ -314,5 +257,36 @@ struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread
 	if (stack->end == UNWIND_CUT && copy.missed && sample->stack_size == sample->stack_room)
 		stack->needed_bytes =
 			size_that_would_do(sample, distance_to_top(thread, history, &copy));
+	return NULL;
+}
+
+struct tacho_error *unwind_skipped_caller(struct unwinder *unwinder, const struct thread *thread,
+					  const struct sample *sample, const uint64_t *chain,
+					  size_t length, uint64_t *caller)
+{
+	const struct unwind_arch *arch = unwinder->arch;
+	struct unwind_frame frame;
+	const struct site *site;
+
+	*caller = 0;
+	if (sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_64 || !arch)
+		return NULL;
+	load_registers(arch, &sample->user_registers, &frame);
+	if (!frame_knows(&frame, arch->link))
+		return NULL;
+	uint64_t link = frame.registers[arch->link] & arch->address_mask;
+
+	/* A chain that tacho unwound has one added to a signal's return address. */
+	if (length > 1 && chain[1] - link <= 1)
+		return NULL;
+	frame_set(&frame, UNWIND_PC, chain[0]);
+	TRY(find_site(unwinder, thread->space, address_space_version(thread->space), &frame,
+		      &site));
+	bool leads = site_has_link_unsaved(site);
+
+	/* A table does not say when the frame pointer is set, which may be long after the save. */
+	if (!leads && (site->kind == SITE_TABLE || site->kind == SITE_FRAME_POINTER))
+		TRY(link_leads_to_caller(unwinder->table, thread->space, chain[0], link, &leads));
+	*caller = leads ? link : 0;
 	return NULL;
 }

@@ -43,3 +43,13 @@ DEFINE_AUTO(struct unwinder, unwinder_destroy)
 MUST_CHECK struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread *thread,
 					     const struct sample *sample,
 					     struct unwound_stack *stack);
+
+/*
+ * For a chain of at least one user address that the kernel took from frame pointers: the return
+ * address that belongs after the first, where only the sample's link register has it, or else 0.
+ */
+MUST_CHECK struct tacho_error *unwind_skipped_caller(struct unwinder *unwinder,
+						     const struct thread *thread,
+						     const struct sample *sample,
+						     const uint64_t *chain, size_t length,
+						     uint64_t *caller);

@@ -71,6 +71,8 @@ bool step_by_frame_pointer(const struct unwind_arch *arch, struct stack_copy *st
 /* For code that has made no frame, and has pushed this many bytes since it was called. */
 bool step_without_frame(const struct unwind_arch *arch, uint64_t pushed, struct stack_copy *stack,
 			struct unwind_frame *frame);
+/* For code that has made no frame record, but may have taken any amount of stack. */
+bool step_by_link(const struct unwind_arch *arch, struct unwind_frame *frame);
 bool step_over_signal(const struct unwind_arch *arch, struct stack_copy *stack,
 		      struct unwind_frame *frame);
 

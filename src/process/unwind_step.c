@@ -138,6 +138,13 @@ bool step_without_frame(const struct unwind_arch *arch, uint64_t pushed, struct 
 	       enter_caller(arch, sp + WORD, return_address, frame);
 }
 
+bool step_by_link(const struct unwind_arch *arch, struct unwind_frame *frame)
+{
+	enter_caller(arch, frame->registers[arch->sp], frame->registers[arch->link], frame);
+	frame->sp_is_bound = true;
+	return true;
+}
+
 bool step_over_signal(const struct unwind_arch *arch, struct stack_copy *stack,
 		      struct unwind_frame *frame)
 {

@@ -84,6 +84,28 @@ static uint8_t mode_of_marker(uint64_t marker)
 	}
 }
 
+static struct tacho_error *need_unwinder(struct stack_builder *builder)
+{
+	struct unwinder_options options = {.arch = builder->arch, .join_cut_stacks = true};
+
+	return builder->unwinder
+		       ? NULL
+		       : unwinder_create(builder->frames->table, &options, &builder->unwinder);
+}
+
+static struct tacho_error *add_skipped_caller(struct walk *walk, const struct sample *sample,
+					      size_t leaf)
+{
+	uint64_t caller;
+
+	TRY(need_unwinder(walk->builder));
+	TRY(unwind_skipped_caller(walk->builder->unwinder, walk->thread, sample,
+				  sample->callchain + leaf, sample->callchain_length - leaf,
+				  &caller));
+	/* By the last byte of its call, as perf shows it. */
+	return caller ? add_address(walk, caller - 1) : NULL;
+}
+
 static struct tacho_error *add_callchain(struct walk *walk, const struct sample *sample,
 					 bool kernel_only)
 {
@@ -95,6 +117,9 @@ static struct tacho_error *add_callchain(struct walk *walk, const struct sample 
 			i += entry == PERF_CONTEXT_USER_DEFERRED; /* a cookie follows */
 		} else if (!kernel_only || walk->place.cpumode != PERF_RECORD_MISC_USER) {
 			TRY(add_address(walk, entry));
+			if (!walk->place.is_return && sample->user_registers.abi &&
+			    walk->place.cpumode == PERF_RECORD_MISC_USER)
+				TRY(add_skipped_caller(walk, sample, i));
 			walk->place.is_return = true;
 		}
 	}
@@ -109,16 +134,6 @@ static struct tacho_error *add_branch_stack(struct walk *walk, const struct samp
 	for (size_t i = 0; i < sample->branch_count; i++)
 		TRY(add_address(walk, sample->branches[i].from));
 	return NULL;
-}
-
-static struct tacho_error *unwind(struct stack_builder *builder, const struct thread *thread,
-				  const struct sample *sample)
-{
-	struct unwinder_options options = {.arch = builder->arch, .join_cut_stacks = true};
-
-	if (!builder->unwinder)
-		TRY(unwinder_create(builder->frames->table, &options, &builder->unwinder));
-	return unwind_sample(builder->unwinder, thread, sample, &builder->unwound);
 }
 
 struct tacho_error *stack_build(struct stack_builder *builder, const struct thread *thread,
@@ -137,8 +152,10 @@ struct tacho_error *stack_build(struct stack_builder *builder, const struct thre
 	builder->stack.count = builder->addresses.count = builder->positions.count =
 		unwound->count = 0;
 	unwound->end = UNWIND_NO_STACK;
-	if (has_stack_copies(attr) && !from_branches)
-		TRY(unwind(builder, thread, sample));
+	if (has_stack_copies(attr) && !from_branches) {
+		TRY(need_unwinder(builder));
+		TRY(unwind_sample(builder->unwinder, thread, sample, unwound));
+	}
 	TRY(add_callchain(&walk, sample, from_branches || unwound->count));
 	if (from_branches)
 		TRY(add_branch_stack(&walk, sample));

@@ -9,10 +9,11 @@ from typing import Any
 from harness import Word, tacho, workload
 
 IP, TID, TIME, ADDR, CALLCHAIN, CPU, PERIOD = 1, 2, 4, 8, 32, 128, 256
-WEIGHT, DATA_SRC, IDENTIFIER = 1 << 14, 1 << 15, 1 << 16
+REGS_USER, WEIGHT, DATA_SRC, IDENTIFIER = 1 << 12, 1 << 14, 1 << 15, 1 << 16
 USUAL_FIELDS = IDENTIFIER | IP | TID | TIME | CPU | PERIOD | CALLCHAIN
 USER_MARK = 2**64 - 512
 SAMPLE, ROUND = 9, 68
+ABI_64, LINK_REGISTER = 2, 1 << 30
 PID = 100
 
 Json = dict[str, Any]
@@ -87,20 +88,22 @@ class Recording:
         period: int = 1000,
         event: int = 0,
         access: tuple[int, int, int] = (0, 0, 0),
+        link: int = 0,
     ) -> None:
-        """`access` is the data's address, the latency and the data source."""
+        """`access` is the data's address, latency and source. `link` is arm64's register."""
         body = self.pack("QQIIQ", event + 1, stack[0], PID, tid, time)
         body += self.pack("Q", access[0]) if self.fields & ADDR else b""
         body += self.pack(
             f"IIQ{len(stack) + 2}Q", tid % 2, 0, period, len(stack) + 1, USER_MARK, *stack
         )
+        body += self.pack("QQ", ABI_64, link) if self.fields & REGS_USER else b""
         self.add(SAMPLE, body + (self.pack("QQ", *access[1:]) if self.fields & DATA_SRC else b""))
 
     def attr(self, kind: int, config: int) -> bytes:
         sample_id_all = 1 << 18 if self.order == "<" else 1 << 63 - 18
-        return self.pack("IIQQQQQ", kind, 112, config, 1000, self.fields, 0, sample_id_all) + bytes(
-            64
-        )
+        head = self.pack("IIQQQQQ", kind, 112, config, 1000, self.fields, 0, sample_id_all)
+        registers = LINK_REGISTER if self.fields & REGS_USER else 0
+        return head + bytes(32) + self.pack("Q", registers) + bytes(24)
 
     def describe(self, feature: int, text: str) -> None:
         self.features[feature] = self.pack("I", len(padded(text))) + padded(text)

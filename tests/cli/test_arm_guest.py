@@ -8,17 +8,20 @@ from pathlib import Path
 
 import pytest
 from harness import REAL_HOME, ROOT, SHARED, run, tacho
-from recordings import json_lines, stacks
+from recordings import json_lines, sample_count, stacks
 
 PROGRAM = os.environ.get("TACHO_ARM64")
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="needs TACHO_ARM64, from scripts/cross-build")
 
 
+def cross_compile(name: str, source: str, *flags: str) -> None:
+    usual = ("-O2", "-g", "-static", "-pthread", "-D_GNU_SOURCE")
+    run("aarch64-linux-gnu-gcc", *usual, *flags, "-o", name, ROOT / "tests" / "workloads" / source)
+
+
 def in_guest(board: str, script: str) -> None:
     shutil.copy(str(PROGRAM), "tacho")
-    source = ROOT / "tests" / "workloads" / "known.c"
-    flags = ("-O2", "-g", "-static", "-pthread", "-D_GNU_SOURCE", "-fomit-frame-pointer")
-    run("aarch64-linux-gnu-gcc", *flags, "-o", "known", source)
+    cross_compile("known", "known.c", "-fomit-frame-pointer")
     guest = (SHARED / "tools" / "arm-guest", "--board", board, "--share", ".", "--")
     run(*guest, "sh", "-ec", script, env={"HOME": str(REAL_HOME)}, timeout=600)
 
@@ -40,10 +43,41 @@ def test_counts_stacks_and_code() -> None:
     assert counted["cycles"] / counted["instructions"] == pytest.approx(2, rel=0.01)
     for path, callers in (("dwarf.data", {"main"}), ("unwind.data", {"on_signal", "main"})):
         found = [set(stack) for stack in stacks("-i", path) if "light" in stack]
-        assert len(found) > 10 and all(callers <= stack for stack in found)
+        assert len(found) > 10 and [stack for stack in found if not callers <= stack] == []
     code = Path("code").read_text()
     assert re.search(r"bl +.*clock_gettime", code)
     assert "sink += i;" in tacho("annotate", "-i", "dwarf.data", "--stdio", "heavy").stdout
+
+
+def test_code_without_a_frame_record_keeps_its_caller() -> None:
+    no_tables = ("-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+    cross_compile("framed", "known.c")
+    cross_compile("leaf", "nested_calls.c")
+    cross_compile("bare", "nested_calls.c", *no_tables)
+    # The period is a prime, so that samples spread over a loop's instructions.
+    in_guest(
+        "virt",
+        """for mode in fp dwarf unwind; do
+            record="./tacho record -N -e cycles:u -c 100003 --call-graph $mode"
+            $record -o framed.$mode ./framed clocks 300000
+            $record -o known.$mode ./known clocks 300000
+            $record -o leaf.$mode ./leaf 2000000
+            $record -o bare.$mode ./bare 2000000
+        done""",
+    )
+
+    def inside(function: str, path: str) -> set[str]:
+        found = [stack for stack in stacks("--no-inline", "-i", path) if "main" in stack]
+        assert len(found) > max(50, 0.9 * sample_count("-i", path))
+        return {" ".join(stack[: stack.index("main")]) for stack in found if function in stack}
+
+    # The kernel's vDSO has no table, and its names stay in the guest.
+    through_vdso = "[unknown] __clock_gettime clocks"
+    for path in ("framed.fp", "framed.dwarf", "framed.unwind", "known.dwarf", "known.unwind"):
+        assert inside("clocks", path) - {"__clock_gettime clocks", "clocks"} == {through_vdso}, path
+    for mode in ("fp", "dwarf", "unwind"):
+        for path in (f"leaf.{mode}", f"bare.{mode}"):
+            assert inside("innermost", path) == {"innermost middle outer"}, path
 
 
 def test_two_core_types() -> None:

@@ -7,7 +7,16 @@ from typing import Optional
 
 import pytest
 from harness import TACHO, needs_root, perf_peers, program, run, tacho, workload
-from recordings import known, report, sample_count, shares, stacks
+from recordings import (
+    REGS_USER,
+    USUAL_FIELDS,
+    known,
+    report,
+    sample_count,
+    shares,
+    stacks,
+    with_objects,
+)
 
 NO_FRAME_POINTERS = ("-O2", "-fomit-frame-pointer")
 MODES = ["dwarf", "unwind"]
@@ -71,6 +80,26 @@ def test_signal_frames_and_the_vdso_are_crossed(mode: str) -> None:
     record(mode, known(*NO_FRAME_POINTERS), "clocks", 10000000)
     assert shares(key="dso")["[vdso]"] > 20 and report()["stacks"]["stuck"] <= 2
     assert len(callers_of("main")) > 0.9 * sample_count()
+
+
+@pytest.mark.parametrize(
+    "arch, link, objects",
+    [
+        ("aarch64", 0x2010, "leaf caller app"),
+        ("aarch64", 0x2010 | 0x5A << 48, "leaf caller app"),  # signed
+        ("aarch64", 0x3010, "leaf app"),  # already in a frame record
+        ("aarch64", 0x1080, "leaf app"),  # left over from a call of its own
+        ("aarch64", 0x9010, "leaf app"),  # not code
+        ("aarch64", 0x2011, "leaf app"),
+        ("x86_64", 0x2010, "leaf app"),
+    ],
+)
+def test_the_link_register_supplies_a_skipped_caller(arch: str, link: int, objects: str) -> None:
+    recording = with_objects(["leaf", "caller", "app"], fields=USUAL_FIELDS | REGS_USER)
+    recording.describe(6, arch)
+    recording.sample(10**9, 0x1010, 0x3010, link=link)
+    recording.save()
+    assert re.findall(r"/missing/(\w+)", tacho("script", "-F", "ip,dso").stdout) == objects.split()
 
 
 def assert_deep_stacks_are_whole() -> None:
