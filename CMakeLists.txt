@@ -34,8 +34,8 @@ pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(IBERTY NAMES iberty_pic iberty REQUIRED)
 set(TACHO_DEPENDENCIES PkgConfig::LINKED ${IBERTY} Threads::Threads ${CMAKE_DL_LIBS} m)
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
-file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c src/tui/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/cli/*.c src/tui/*.c)
 list(REMOVE_ITEM library_sources ${program_sources})
 
 # The program and the unit tests reach the library's internals through this archive.

@@ -63,7 +63,7 @@ static inline void run_line(const char *line)
 	AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	AUTO_OUT struct out out = OUT_FD(nowhere, NULL);
 	char *words[WORD_LIMIT] = {0}, *original[WORD_LIMIT] = {"tacho"};
-	struct notes notes = {drop_note};
+	struct notes notes = {.emit = drop_note};
 	struct invocation call = {
 		.argv = words, .command_line = original, .out = &out, .err = &out, .notes = &notes};
 	const struct command *const *command = all_commands;

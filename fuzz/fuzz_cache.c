@@ -3,7 +3,7 @@
 
 #include "catalog/table.h"
 
-static void read_entry(const struct table *table, const struct table_entry *entry)
+static void read_entry(const struct catalog_table *table, const struct table_entry *entry)
 {
 	const uint32_t strings[] = {entry->key, entry->unit, entry->compat, entry->file};
 
@@ -20,7 +20,7 @@ static void read_entry(const struct table *table, const struct table_entry *entr
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	struct table table = {0};
+	struct catalog_table table = {0};
 
 	if (size < sizeof(struct table_header))
 		return -1;

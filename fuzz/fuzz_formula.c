@@ -11,7 +11,7 @@ static struct expr_value value_of(void *context, const struct expr *leaf)
 
 	(void)context;
 	if (*leaf->name == 'm')
-		return (struct expr_value){EXPR_MISSING};
+		return (struct expr_value){.status = EXPR_MISSING};
 	return expr_known(numbers[strlen(leaf->name) % ARRAY_SIZE(numbers)]);
 }
 
@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	AUTO_FREE char *formula = as_text(bytes, size);
 	AUTO(arena_free) struct arena arena = {0};
-	const struct expr_resolver resolver = {value_of};
+	const struct expr_resolver resolver = {.value = value_of};
 	const struct expr *expr;
 
 	if (!succeeds(expr_parse(&arena, formula, &expr)))

@@ -1,7 +1,7 @@
 /* A trace of Arm's Statistical Profiling Extension. */
 #include "fuzz.h"
 
-#include "perfdata/spe_packets.h"
+#include "perfdata/decode/spe_packets.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -1,5 +1,5 @@
-# all_commands[] lists the command that each src/cli/cmd_NAME.c defines.
-file(GLOB command_files CONFIGURE_DEPENDS src/cli/cmd_*.c)
+# all_commands[] lists the command that each src/cli/commands/NAME/cmd_NAME.c defines.
+file(GLOB command_files CONFIGURE_DEPENDS src/cli/commands/*/cmd_*.c)
 set(declarations "")
 set(entries "")
 foreach(file IN LISTS command_files)

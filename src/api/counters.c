@@ -75,7 +75,7 @@ struct tacho_error *tacho_counters_open(const struct tacho_counters_options *opt
 
 	AUTO(tacho_counters_close_p) struct tacho_counters *opened = calloc(1, sizeof(*opened));
 	TRY_ALLOC(opened);
-	opened->notes = (struct notes){wanted.on_note, wanted.note_context};
+	opened->notes = (struct notes){.emit = wanted.on_note, .context = wanted.note_context};
 	opened->names.notes = &opened->notes;
 	TRY(machine_create(&opened->names.machine));
 	TRY(choose_target(opened, wanted.scope));
@@ -89,7 +89,8 @@ struct tacho_error *tacho_counters_open(const struct tacho_counters_options *opt
 
 	TRY(counters_open(opened->names.machine, &opened->plan.list, &opened->target, &opening,
 			  &opened->open));
-	opened->tallies = (struct tallies){&opened->plan.list, {.target = opened->plan.target}};
+	opened->tallies = (struct tallies){.list = &opened->plan.list,
+					   .options = {.target = opened->plan.target}};
 	TRY(results_init(&opened->plan, &showing, &opened->results));
 	*counters = TAKE(opened);
 	return NULL;
@@ -181,9 +182,9 @@ struct tacho_error *tacho_counters_read(struct tacho_counters *counters,
 	TRY(tallies_add(&counters->tallies, &counters->since_reset));
 	TRY(results_fill(&counters->results, &counters->tallies));
 	TRY(list_values(counters));
-	counters->counts =
-		(struct tacho_counts){counters->values.count, counters->value_pointers.items,
-				      counters->since_reset.times.duration};
+	counters->counts = (struct tacho_counts){.count = counters->values.count,
+						 .values = counters->value_pointers.items,
+						 .duration = counters->since_reset.times.duration};
 	*counts = &counters->counts;
 	return NULL;
 }

@@ -1,7 +1,7 @@
 #include <tacho/recording.h>
 
 #include "api/options.h"
-#include "profile/replay.h"
+#include "stream/replay.h"
 
 #define KNOWN_FLAGS (TACHO_RECORDING_INLINES | TACHO_RECORDING_LINES | TACHO_RECORDING_MANGLED)
 
@@ -35,7 +35,7 @@ struct tacho_error *tacho_recording_open(const char *path,
 
 	AUTO(tacho_recording_close_p) struct tacho_recording *opened = calloc(1, sizeof(*opened));
 	TRY_ALLOC(opened);
-	opened->notes = (struct notes){wanted.on_note, wanted.note_context};
+	opened->notes = (struct notes){.emit = wanted.on_note, .context = wanted.note_context};
 	opened->with_lines = wanted.flags & TACHO_RECORDING_LINES;
 	TRY(keep(opened, &path));
 	TRY(keep(opened, &wanted.symfs));

@@ -26,7 +26,7 @@ void *arena_alloc(struct arena *arena, size_t size)
 			return NULL;
 		block->previous = arena->blocks;
 		block->size = block_size;
-		*arena = (struct arena){block, block->bytes, block_size};
+		*arena = (struct arena){.blocks = block, .next = block->bytes, .room = block_size};
 	}
 	arena->next += size;
 	arena->room -= size;

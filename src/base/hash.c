@@ -42,7 +42,7 @@ struct tacho_error *map_put(struct map *map, uint64_t key, uint32_t value)
 		TRY(map_grow(map));
 	struct map_slot *slot = map_probe(map, key);
 	map->count += !slot->used;
-	*slot = (struct map_slot){key, value, true};
+	*slot = (struct map_slot){.key = key, .value = value, .used = true};
 	return NULL;
 }
 

@@ -70,11 +70,13 @@ struct tacho_error *intern_hashed(struct interner *table, const void *bytes, siz
 		TRY(interner_reserve(table, table->keys.count));
 	struct intern_slot *slot = probe(table, bytes, size, hash);
 	if (!slot->id_plus_one) {
-		struct interned key = {arena_copy(&table->storage, bytes, size), size};
+		struct interned key = {.bytes = arena_copy(&table->storage, bytes, size),
+				       .size = size};
 
 		TRY_ALLOC(key.bytes);
 		TRY(VEC_PUSH(&table->keys, key));
-		*slot = (struct intern_slot){hash, (uint32_t)table->keys.count};
+		*slot = (struct intern_slot){.hash = hash,
+					     .id_plus_one = (uint32_t)table->keys.count};
 	}
 	*id = slot->id_plus_one - 1;
 	return NULL;

@@ -33,8 +33,8 @@ static struct tacho_error *add_string(struct table_builder *builder, const char 
 struct tacho_error *table_builder_add(struct table_builder *builder, enum entry_kind kind,
 				      const char *name, const struct raw_entry *raw)
 {
-	struct table_entry entry = {kind, .line = raw->line,
-				    .first_field = (uint32_t)builder->fields.count};
+	struct table_entry entry = {
+		.kind = kind, .line = raw->line, .first_field = (uint32_t)builder->fields.count};
 	const char *key = arena_lower_case(&builder->strings.storage, name);
 
 	TRY_ALLOC(key);
@@ -43,7 +43,7 @@ struct tacho_error *table_builder_add(struct table_builder *builder, enum entry_
 	TRY(add_string(builder, raw->values[FIELD_COMPAT], &entry.compat));
 	TRY(add_string(builder, raw->file, &entry.file));
 	for (enum field id = 0; id < FIELD_COUNT; id++) {
-		struct table_field field = {id,
+		struct table_field field = {.id = id,
 					    .line = raw->lines[id] ? raw->lines[id] : raw->line};
 
 		if (!raw->values[id])
@@ -66,7 +66,7 @@ static int compare_entries(const void *left, const void *right, void *strings)
 }
 
 struct tacho_error *table_builder_finish(struct table_builder *builder, uint64_t fingerprint,
-					 struct table *table)
+					 struct catalog_table *table)
 {
 	size_t size = table_size(builder);
 	struct table_header *header = calloc(1, size);
@@ -93,7 +93,12 @@ struct tacho_error *table_builder_finish(struct table_builder *builder, uint64_t
 	};
 	memcpy(header->magic, TABLE_MAGIC, sizeof(header->magic));
 	header->checksum = table_checksum(header, size);
-	*table = (struct table){entries, builder->entries.count, fields, strings, header, size};
+	*table = (struct catalog_table){.entries = entries,
+					.count = builder->entries.count,
+					.fields = fields,
+					.strings = strings,
+					.block = header,
+					.size = size};
 	return NULL;
 }
 

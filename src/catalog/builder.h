@@ -27,5 +27,6 @@ MUST_CHECK struct tacho_error *table_builder_add(struct table_builder *builder,
 						 enum entry_kind kind, const char *name,
 						 const struct raw_entry *raw);
 MUST_CHECK struct tacho_error *table_builder_finish(struct table_builder *builder,
-						    uint64_t fingerprint, struct table *table);
+						    uint64_t fingerprint,
+						    struct catalog_table *table);
 void table_builder_free(struct table_builder *builder);

@@ -50,7 +50,8 @@ static struct tacho_error *mix_files(const string_vec *paths, struct fingerprint
 }
 
 /* Leaves the table empty if the file is missing, stale, damaged or another user's. */
-static struct tacho_error *map_saved(const char *path, uint64_t fingerprint, struct table *table)
+static struct tacho_error *map_saved(const char *path, uint64_t fingerprint,
+				     struct catalog_table *table)
 {
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
@@ -96,7 +97,8 @@ static struct tacho_error *drop_oldest(const char *folder)
 	return NULL;
 }
 
-static struct tacho_error *save(const char *folder, const char *path, const struct table *table)
+static struct tacho_error *save(const char *folder, const char *path,
+				const struct catalog_table *table)
 {
 	TRY(folder_make(folder, 0700));
 	TRY(file_replace(path, 0600, table->block, table->size));
@@ -104,7 +106,7 @@ static struct tacho_error *save(const char *folder, const char *path, const stru
 }
 
 static struct tacho_error *compile(const char *cpuid, const string_vec *paths, uint64_t fingerprint,
-				   struct table *table)
+				   struct catalog_table *table)
 {
 	AUTO(compiler_free) struct compiler compiler = {.cpuid = cpuid};
 
@@ -114,11 +116,11 @@ static struct tacho_error *compile(const char *cpuid, const string_vec *paths, u
 }
 
 struct tacho_error *cache_load(const char *root, const char *cpuid, const struct tree_files *files,
-			       struct table *table)
+			       struct catalog_table *table)
 {
 	uint64_t key = mix_text(mix_text(mix_text(0, TACHO_VERSION), root), cpuid);
 	uint64_t now = clock_read(CLOCK_REALTIME);
-	struct fingerprint fingerprint = {key};
+	struct fingerprint fingerprint = {.hash = key};
 	AUTO_FREE char *folder = NULL, *path = NULL;
 
 	TRY(mix_files(&files->sources, &fingerprint));

@@ -6,4 +6,5 @@
 
 /* Maps the saved table, or compiles the files and tries to save it. A cache is never required. */
 MUST_CHECK struct tacho_error *cache_load(const char *root, const char *cpuid,
-					  const struct tree_files *files, struct table *table);
+					  const struct tree_files *files,
+					  struct catalog_table *table);

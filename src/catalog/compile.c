@@ -6,24 +6,24 @@
 #include "catalog/catalog.h"
 
 /* What the entries of a file, or the copies of one entry, inherit. */
-struct scope {
+struct entry_scope {
 	struct compiler *compiler;
-	const struct scope *outer;
+	const struct entry_scope *outer;
 	json_t *parameters;
 	const char *unit, *compat;
 	bool built_in;
 };
 
 /* One entry on its way into the table. */
-struct reading {
-	const struct scope *scope;
+struct file_reading {
+	const struct entry_scope *scope;
 	const struct source_entry *source;
 	struct raw_entry raw;
 	struct arena arena;
 	struct out value, expanded;
 };
 
-static void reading_free(struct reading *reading)
+static void reading_free(struct file_reading *reading)
 {
 	arena_free(&reading->arena);
 	out_free(&reading->value);
@@ -36,13 +36,14 @@ static struct tacho_error *entry_error(const struct source_entry *source, struct
 }
 
 /* Replaces each ${name}. A parameter's own value sees only the scopes around its own. */
-static struct tacho_error *expand(struct out *out, const struct scope *scope, const char *text)
+static struct tacho_error *expand(struct out *out, const struct entry_scope *scope,
+				  const char *text)
 {
 	const char *start, *end;
 
 	for (; (start = strstr(text, "${")) && (end = strchr(start, '}')); text = end + 1) {
 		const char *name = start + 2;
-		const struct scope *owner = scope;
+		const struct entry_scope *owner = scope;
 		json_t *value = NULL;
 		AUTO_OUT struct out plain = OUT_MEMORY;
 
@@ -61,7 +62,8 @@ static struct tacho_error *expand(struct out *out, const struct scope *scope, co
 	return NULL;
 }
 
-static struct tacho_error *read_value(struct reading *reading, json_t *value, const char **result)
+static struct tacho_error *read_value(struct file_reading *reading, json_t *value,
+				      const char **result)
 {
 	const char *text = json_string_value(value);
 
@@ -82,7 +84,7 @@ static struct tacho_error *read_value(struct reading *reading, json_t *value, co
 	return NULL;
 }
 
-static void report_unknown_field(const struct reading *reading, const char *key)
+static void report_unknown_field(const struct file_reading *reading, const char *key)
 {
 	const struct notes *problems = reading->scope->compiler->problems;
 	struct nearest nearest = {.wanted = key};
@@ -96,7 +98,7 @@ static void report_unknown_field(const struct reading *reading, const char *key)
 }
 
 /* Reads the fields that the entry does not have yet. */
-static struct tacho_error *read_fields(struct reading *reading, json_t *object)
+static struct tacho_error *read_fields(struct file_reading *reading, json_t *object)
 {
 	const char *key;
 	json_t *value;
@@ -120,7 +122,7 @@ static struct tacho_error *read_fields(struct reading *reading, json_t *object)
 	return NULL;
 }
 
-static struct tacho_error *read_standard_fields(struct reading *reading)
+static struct tacho_error *read_standard_fields(struct file_reading *reading)
 {
 	const char *name = reading->raw.values[FIELD_STANDARD];
 	json_t *standard;
@@ -135,7 +137,7 @@ static struct tacho_error *read_standard_fields(struct reading *reading)
 }
 
 /* "uncore-cache.json" is about "uncore cache". */
-static struct tacho_error *default_topic(struct reading *reading)
+static struct tacho_error *default_topic(struct file_reading *reading)
 {
 	const char *name = path_base_name(reading->source->file);
 	char *topic = arena_copy(&reading->arena, name, strcspn(name, "."));
@@ -147,7 +149,7 @@ static struct tacho_error *default_topic(struct reading *reading)
 	return NULL;
 }
 
-static struct tacho_error *add_named(struct reading *reading, enum entry_kind kind,
+static struct tacho_error *add_named(struct file_reading *reading, enum entry_kind kind,
 				     const char *name)
 {
 	if (!*name || strlen(name) > CATALOG_NAME_LIMIT)
@@ -156,7 +158,7 @@ static struct tacho_error *add_named(struct reading *reading, enum entry_kind ki
 	return table_builder_add(&reading->scope->compiler->builder, kind, name, &reading->raw);
 }
 
-static struct tacho_error *add_entry(struct reading *reading)
+static struct tacho_error *add_entry(struct file_reading *reading)
 {
 	const char **values = reading->raw.values;
 	const char *unit = values[FIELD_UNIT] ? values[FIELD_UNIT] : "";
@@ -182,17 +184,17 @@ static struct tacho_error *add_entry(struct reading *reading)
 	return NULL;
 }
 
-static struct tacho_error *include(struct scope *scope, const char *name);
+static struct tacho_error *include(struct entry_scope *scope, const char *name);
 
-static struct tacho_error *compile_entry(const struct scope *scope,
+static struct tacho_error *compile_entry(const struct entry_scope *scope,
 					 const struct source_entry *source)
 {
 	AUTO(reading_free)
-	struct reading reading = {scope,
-				  source,
-				  {source->file, source->line},
-				  .value = OUT_MEMORY,
-				  .expanded = OUT_MEMORY};
+	struct file_reading reading = {.scope = scope,
+				       .source = source,
+				       .raw = {.file = source->file, .line = source->line},
+				       .value = OUT_MEMORY,
+				       .expanded = OUT_MEMORY};
 	const char **values = reading.raw.values;
 	const char *cpuid = scope->compiler->cpuid;
 
@@ -207,12 +209,13 @@ static struct tacho_error *compile_entry(const struct scope *scope,
 		values[FIELD_COMPAT] = scope->compat;
 	if (!values[FIELD_INCLUDE])
 		return add_entry(&reading);
-	struct scope inner = {scope->compiler,
-			      scope,
-			      json_object_get(source->object, field_name(FIELD_PARAMETERS)),
-			      values[FIELD_UNIT],
-			      values[FIELD_COMPAT],
-			      true};
+	struct entry_scope inner = {
+		.compiler = scope->compiler,
+		.outer = scope,
+		.parameters = json_object_get(source->object, field_name(FIELD_PARAMETERS)),
+		.unit = values[FIELD_UNIT],
+		.compat = values[FIELD_COMPAT],
+		.built_in = true};
 
 	return include(&inner, values[FIELD_INCLUDE]);
 }
@@ -231,7 +234,7 @@ static json_t *find_field(json_t *object, enum field field)
 static struct tacho_error *compile_groups(struct compiler *compiler,
 					  const struct source_entry *source)
 {
-	struct raw_entry raw = {source->file, source->line};
+	struct raw_entry raw = {.file = source->file, .line = source->line};
 	const char *name;
 	json_t *brief;
 
@@ -249,9 +252,9 @@ static struct tacho_error *compile_groups(struct compiler *compiler,
 
 static struct tacho_error *visit_entry(void *context, const struct source_entry *source)
 {
-	const struct scope *scope = context;
+	const struct entry_scope *scope = context;
 	json_t *copies = find_field(source->object, FIELD_FOR_EACH);
-	struct scope inner = *scope;
+	struct entry_scope inner = *scope;
 	size_t index;
 
 	if (source->whole_file && !find_field(source->object, FIELD_METRIC_NAME) &&
@@ -268,7 +271,7 @@ static struct tacho_error *visit_entry(void *context, const struct source_entry 
 	return NULL;
 }
 
-static struct tacho_error *include(struct scope *scope, const char *name)
+static struct tacho_error *include(struct entry_scope *scope, const char *name)
 {
 	for (const struct embedded_file *file = catalog_files; file->name; file++)
 		if (text_equal(file->name + strlen("catalog/"), name))
@@ -279,12 +282,13 @@ static struct tacho_error *include(struct scope *scope, const char *name)
 
 struct tacho_error *compile_built_in(struct compiler *compiler, const char *name)
 {
-	return include(&(struct scope){compiler, .built_in = true}, name);
+	return include(&(struct entry_scope){.compiler = compiler, .built_in = true}, name);
 }
 
 struct tacho_error *compile_text(struct compiler *compiler, const char *path, const char *text)
 {
-	return source_walk(path, text, compiler->strict, visit_entry, &(struct scope){compiler});
+	return source_walk(path, text, compiler->strict, visit_entry,
+			   &(struct entry_scope){.compiler = compiler});
 }
 
 struct tacho_error *compile_file(struct compiler *compiler, const char *path)

@@ -46,8 +46,10 @@ static void set_field(struct definition *definition, enum field field, const cha
 static void apply_entry(struct definition *definition, const struct layer *layer,
 			const struct table_entry *entry)
 {
-	const struct table *table = &layer->table;
-	struct catalog_origin origin = {layer->kind, table_string(table, entry->file), entry->line};
+	const struct catalog_table *table = &layer->table;
+	struct catalog_origin origin = {.layer = layer->kind,
+					.file = table_string(table, entry->file),
+					.line = entry->line};
 
 	if (!definition->first) {
 		definition->first = entry;

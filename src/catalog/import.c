@@ -121,7 +121,7 @@ struct tacho_error *import_folder(struct import *import, const char *path)
 static struct tacho_error *try_files(struct import *import, const char *cpuid, size_t *covered)
 {
 	AUTO(tree_files_free) struct tree_files files = {0};
-	AUTO(compiler_free) struct compiler compiler = {cpuid};
+	AUTO(compiler_free) struct compiler compiler = {.cpuid = cpuid};
 
 	TRY(tree_find_files(&import->arena, import->draft, cpuid, &files));
 	VEC_FOREACH(path, &files.sources)

@@ -19,7 +19,7 @@ const char *catalog_layer_name(enum catalog_layer layer)
 static struct tacho_error *add_compiled(layer_vec *layers, enum catalog_layer kind,
 					struct compiler *compiler)
 {
-	TRY(VEC_PUSH(layers, (struct layer){kind}));
+	TRY(VEC_PUSH(layers, (struct layer){.kind = kind}));
 	return table_builder_finish(&compiler->builder, 0, &layers->items[layers->count - 1].table);
 }
 
@@ -82,7 +82,7 @@ struct tacho_error *layers_add_imported(layer_vec *layers, const char *cpuid)
 		TRY(tree_find_files(&arena, root, cpuid, &files));
 	if (!files.sources.count)
 		return NULL;
-	TRY(VEC_PUSH(layers, (struct layer){LAYER_IMPORTED}));
+	TRY(VEC_PUSH(layers, (struct layer){.kind = LAYER_IMPORTED}));
 	return cache_load(root, cpuid, &files, &layers->items[layers->count - 1].table);
 }
 

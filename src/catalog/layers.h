@@ -6,7 +6,7 @@
 
 struct layer {
 	enum catalog_layer kind;
-	struct table table;
+	struct catalog_table table;
 };
 
 /* Lowest first. */

@@ -63,7 +63,7 @@ struct tacho_error *catalog_find_libpfm_event(struct catalog *catalog, const str
 		.topic = "",
 		.unit = "",
 		.scale = 1,
-		.origin = {LAYER_LIBPFM, "libpfm.so.4"},
+		.origin = {.layer = LAYER_LIBPFM, .file = "libpfm.so.4"},
 	};
 
 	*event = NULL;

@@ -151,7 +151,7 @@ static struct tacho_error *split_event(struct arena *arena, const char *event,
 	char *colon = strrchr(close ? close : head, ':');
 	bool has_terms = open && close && open != close;
 
-	*parts = (struct event_parts){head, "", ""};
+	*parts = (struct event_parts){.head = head, .terms = "", .modifiers = ""};
 	if (has_terms) {
 		*open = *close = '\0';
 		parts->terms = open + 1;

@@ -117,7 +117,7 @@ struct tacho_error *catalog_list_groups(struct catalog *catalog, catalog_group_v
 	}
 	VEC_SORT(&names, compare_names);
 	for (size_t i = 0; i < names.count; i++) {
-		struct catalog_group group = {names.items[i], ""};
+		struct catalog_group group = {.name = names.items[i], .brief = ""};
 
 		if (i && text_equal_nocase(names.items[i - 1], group.name))
 			continue;

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-struct cursor {
+struct json_cursor {
 	const char *file, *text, *at, *end;
 	unsigned line;
 };
@@ -17,7 +17,7 @@ static unsigned count_lines(const char *text, const char *end)
 }
 
 /* Moves on, and past any white space that follows. */
-static void skip(struct cursor *cursor, size_t length)
+static void skip(struct json_cursor *cursor, size_t length)
 {
 	const char *next = cursor->at + length;
 
@@ -26,7 +26,8 @@ static void skip(struct cursor *cursor, size_t length)
 	cursor->at = next;
 }
 
-static struct tacho_error *fail_at(const struct cursor *cursor, size_t offset, const char *problem)
+static struct tacho_error *fail_at(const struct json_cursor *cursor, size_t offset,
+				   const char *problem)
 {
 	const char *at = cursor->at + offset;
 	const char *line_end = memrchr(cursor->text, '\n', (size_t)(at - cursor->text));
@@ -35,7 +36,7 @@ static struct tacho_error *fail_at(const struct cursor *cursor, size_t offset, c
 			 line_end ? at - line_end : at - cursor->text + 1, problem);
 }
 
-static struct tacho_error *walk_entry(struct cursor *cursor, bool whole_file, size_t flags,
+static struct tacho_error *walk_entry(struct json_cursor *cursor, bool whole_file, size_t flags,
 				      source_visitor *visit, void *context)
 {
 	size_t left = (size_t)(cursor->end - cursor->at);
@@ -58,14 +59,18 @@ static struct tacho_error *walk_entry(struct cursor *cursor, bool whole_file, si
 				  "JSON needs each backslash doubled, as in \"cpu\\\\-cycles\"");
 	if (!object)
 		return fail_at(cursor, length ? length - 1 : 0, problem.text);
-	TRY(visit(context, &(struct source_entry){object, cursor->file, cursor->line, cursor->at,
-						  length, whole_file}));
+	TRY(visit(context, &(struct source_entry){.object = object,
+						  .file = cursor->file,
+						  .line = cursor->line,
+						  .text = cursor->at,
+						  .length = length,
+						  .whole_file = whole_file}));
 	skip(cursor, length);
 	return NULL;
 }
 
-static struct tacho_error *walk_array(struct cursor *cursor, size_t flags, source_visitor *visit,
-				      void *context)
+static struct tacho_error *walk_array(struct json_cursor *cursor, size_t flags,
+				      source_visitor *visit, void *context)
 {
 	skip(cursor, 1);
 	for (bool more = *cursor->at != ']'; more;) {
@@ -83,7 +88,8 @@ static struct tacho_error *walk_array(struct cursor *cursor, size_t flags, sourc
 struct tacho_error *source_walk(const char *file, const char *text, bool strict,
 				source_visitor *visit, void *context)
 {
-	struct cursor cursor = {file, text, text, text + strlen(text), 1};
+	struct json_cursor cursor = {
+		.file = file, .text = text, .at = text, .end = text + strlen(text), .line = 1};
 	size_t flags = strict ? JSON_REJECT_DUPLICATES : 0;
 
 	skip(&cursor, 0);

@@ -21,7 +21,7 @@ uint64_t table_checksum(const void *block, size_t size)
 	return hash_mix(hash_bytes(lanes, sizeof(lanes)), hash_bytes(next, (size_t)(end - next)));
 }
 
-static bool stays_in_bounds(const struct table *table, const struct table_header *header)
+static bool stays_in_bounds(const struct catalog_table *table, const struct table_header *header)
 {
 	if (!header->strings_size || table->strings[0] || table->strings[header->strings_size - 1])
 		return false;
@@ -41,10 +41,10 @@ static bool stays_in_bounds(const struct table *table, const struct table_header
 	return true;
 }
 
-bool table_adopt(void *block, size_t size, uint64_t fingerprint, struct table *table)
+bool table_adopt(void *block, size_t size, uint64_t fingerprint, struct catalog_table *table)
 {
 	const struct table_header *header = block;
-	struct table found = {.block = block, .size = size};
+	struct catalog_table found = {.block = block, .size = size};
 
 	if (size < sizeof(*header) ||
 	    memcmp(header->magic, TABLE_MAGIC, sizeof(header->magic)) != 0)
@@ -66,17 +66,18 @@ bool table_adopt(void *block, size_t size, uint64_t fingerprint, struct table *t
 	return true;
 }
 
-void table_free(struct table *table)
+void table_free(struct catalog_table *table)
 {
 	if (table->mapped)
 		munmap(table->block, table->size);
 	else
 		free(table->block);
-	*table = (struct table){0};
+	*table = (struct catalog_table){0};
 }
 
 /* The index of the first entry that is not before the name, or with `past` that is after it. */
-static size_t search(const struct table *table, enum entry_kind kind, const char *name, bool past)
+static size_t search(const struct catalog_table *table, enum entry_kind kind, const char *name,
+		     bool past)
 {
 	size_t low = 0, high = table->count;
 
@@ -95,7 +96,8 @@ static size_t search(const struct table *table, enum entry_kind kind, const char
 	return low;
 }
 
-struct entry_range table_find(const struct table *table, enum entry_kind kind, const char *name)
+struct entry_range table_find(const struct catalog_table *table, enum entry_kind kind,
+			      const char *name)
 {
 	if (!table->count)
 		return (struct entry_range){0};
@@ -106,10 +108,11 @@ struct entry_range table_find(const struct table *table, enum entry_kind kind, c
 	       text_equal_nocase(table_string(table, table->entries[end].key), name))
 		end++;
 
-	return (struct entry_range){table->entries + first, table->entries + MAX(first, end)};
+	return (struct entry_range){.first = table->entries + first,
+				    .end = table->entries + MAX(first, end)};
 }
 
-const char *table_value(const struct table *table, const struct table_entry *entry,
+const char *table_value(const struct catalog_table *table, const struct table_entry *entry,
 			enum field field)
 {
 	const struct table_field *fields = table->fields + entry->first_field;

@@ -33,7 +33,7 @@ struct table_field {
 };
 
 /* All zeros is an empty table. */
-struct table {
+struct catalog_table {
 	const struct table_entry *entries;
 	size_t count;
 	const struct table_field *fields;
@@ -48,20 +48,21 @@ struct entry_range {
 };
 
 /* Takes over the block if it is whole, consistent and made from those sources. */
-bool table_adopt(void *block, size_t size, uint64_t fingerprint, struct table *table);
-void table_free(struct table *table);
+bool table_adopt(void *block, size_t size, uint64_t fingerprint, struct catalog_table *table);
+void table_free(struct catalog_table *table);
 
 /* The header's checksum, for a block at least as long as a header. */
 uint64_t table_checksum(const void *block, size_t size);
 
 /* The entries of a kind with that name in any letter case, or all of the kind if name is NULL. */
-struct entry_range table_find(const struct table *table, enum entry_kind kind, const char *name);
+struct entry_range table_find(const struct catalog_table *table, enum entry_kind kind,
+			      const char *name);
 
 /* NULL if the entry lacks the field. */
-const char *table_value(const struct table *table, const struct table_entry *entry,
+const char *table_value(const struct catalog_table *table, const struct table_entry *entry,
 			enum field field);
 
-static inline const char *table_string(const struct table *table, uint32_t offset)
+static inline const char *table_string(const struct catalog_table *table, uint32_t offset)
 {
 	return table->strings + offset;
 }

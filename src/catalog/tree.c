@@ -128,7 +128,10 @@ static struct tacho_error *add_architecture(struct arena *arena, const char *fol
 					    const char *cpuid, struct tree_files *files)
 {
 	AUTO_VEC string_vec models = {0};
-	struct system_search search = {arena, strlen(folder) + 1, &models, &files->sources};
+	struct system_search search = {.arena = arena,
+				       .prefix_length = strlen(folder) + 1,
+				       .models = &models,
+				       .paths = &files->sources};
 
 	TRY(read_mapfile(arena, folder, cpuid, &models, &files->model));
 	if (files->model)

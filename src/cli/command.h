@@ -80,7 +80,7 @@ struct command {
 	struct tacho_error *(*run)(struct invocation *call);
 };
 
-/* NULL-terminated, and made by the build: src/cli/cmd_NAME.c defines cmd_NAME. */
+/* NULL-terminated, and made by the build: src/cli/commands/NAME/cmd_NAME.c defines cmd_NAME. */
 extern const struct command *const all_commands[];
 
 /* Fills `arguments`, which holds the defaults. For --help it prints the help and exits. */

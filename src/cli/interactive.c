@@ -20,8 +20,10 @@ struct tacho_error *interface_open(const struct invocation *call,
 	const char *obstacle = tui_obstacle();
 	if (obstacle && (arguments->tui || isatty(STDOUT_FILENO)))
 		note(call->notes, "printing plain text, since %s", obstacle);
-	return obstacle ? NULL
-			: tui_create(&(struct tui_options){call->notes, stop_signals_catch,
-							   stop_signals_check},
-				     tui);
+	return obstacle
+		       ? NULL
+		       : tui_create(&(struct tui_options){.notes = call->notes,
+							  .catch_stop_signals = stop_signals_catch,
+							  .check_stop_signals = stop_signals_check},
+				    tui);
 }

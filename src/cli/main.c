@@ -117,7 +117,7 @@ int main(int argc, char **argv)
 	AUTO_OUT struct out out = OUT_FD(STDOUT_FILENO, "to standard output");
 	AUTO_OUT struct out err = OUT_FD(STDERR_FILENO, "to standard error");
 	struct invocation call = {.out = &out, .err = &err};
-	struct notes notes = {print_note, &call};
+	struct notes notes = {.emit = print_note, .context = &call};
 
 	call.notes = &notes;
 	json_set_alloc_funcs(allocate_or_exit, free);

@@ -68,7 +68,8 @@ static struct tacho_error *with_shell_status(struct measurement *measurement,
 
 struct tacho_error *measurement_prepare(struct measurement *measurement, bool stdout_to_stderr)
 {
-	struct workload_options options = {stdout_to_stderr, &measurement->descriptor_limit};
+	struct workload_options options = {.stdout_to_stderr = stdout_to_stderr,
+					   .descriptor_limit = &measurement->descriptor_limit};
 	struct target *target = measurement->target;
 	struct invocation *call = measurement->call;
 

@@ -7,7 +7,7 @@
 /* A shorter prefix is more likely a perf option that tacho lacks than an abbreviation. */
 #define SHORTEST_ABBREVIATION 4
 
-struct parser {
+struct option_parser {
 	struct invocation *call;
 	char *arguments;
 	int next;
@@ -63,7 +63,8 @@ static struct tacho_error *store(struct match match, const char *value)
 }
 
 /* `attached` is the value within the option's own word, or NULL. */
-static struct tacho_error *apply(struct parser *parser, struct match match, const char *attached)
+static struct tacho_error *apply(struct option_parser *parser, struct match match,
+				 const char *attached)
 {
 	const struct option *option = match.option;
 	const char *following = parser->call->argv[parser->next], *value = attached;
@@ -123,7 +124,7 @@ static bool is_negation(const struct option *option, const char *name)
 	return text_starts_with(name, "no-") && text_equal(option->name, name + 3);
 }
 
-static struct match find_long(const struct parser *parser, const char *name)
+static struct match find_long(const struct option_parser *parser, const char *name)
 {
 	struct match negation = {0}, abbreviation = {0};
 	int abbreviations = 0;
@@ -131,8 +132,10 @@ static struct match find_long(const struct parser *parser, const char *name)
 	for (const struct option_group *group = parser->call->command->groups;
 	     group && group->options; group++) {
 		for (const struct option *option = group->options; option->help; option++) {
-			struct match match = {
-				option, parser->arguments + group->offset + option->offset, false};
+			struct match match = {.option = option,
+					      .field = parser->arguments + group->offset +
+						       option->offset,
+					      .negated = false};
 
 			if (!option->name)
 				continue;
@@ -152,7 +155,7 @@ static struct match find_long(const struct parser *parser, const char *name)
 	return negation.option || abbreviations != 1 ? negation : abbreviation;
 }
 
-static struct tacho_error *parse_long(struct parser *parser, const char *word)
+static struct tacho_error *parse_long(struct option_parser *parser, const char *word)
 {
 	const char *equals = strchrnul(word, '=');
 	AUTO_FREE char *name = strndup(word, (size_t)(equals - word));
@@ -166,19 +169,20 @@ static struct tacho_error *parse_long(struct parser *parser, const char *word)
 	return apply(parser, match, *equals ? equals + 1 : NULL);
 }
 
-static struct match find_letter(const struct parser *parser, char letter)
+static struct match find_letter(const struct option_parser *parser, char letter)
 {
 	for (const struct option_group *group = parser->call->command->groups;
 	     group && group->options; group++)
 		for (const struct option *option = group->options; option->help; option++)
 			if (option->letter == letter)
-				return (struct match){
-					option, parser->arguments + group->offset + option->offset,
-					false};
+				return (struct match){.option = option,
+						      .field = parser->arguments + group->offset +
+							       option->offset,
+						      .negated = false};
 	return (struct match){0};
 }
 
-static struct tacho_error *parse_letters(struct parser *parser, const char *letters)
+static struct tacho_error *parse_letters(struct option_parser *parser, const char *letters)
 {
 	for (; *letters; letters++) {
 		struct match match = find_letter(parser, *letters);
@@ -198,7 +202,7 @@ static struct tacho_error *parse_letters(struct parser *parser, const char *lett
 
 struct tacho_error *parse_options(struct invocation *call, void *arguments)
 {
-	struct parser parser = {call, arguments, 0};
+	struct option_parser parser = {.call = call, .arguments = arguments, .next = 0};
 	bool options_ended = false;
 	int operands = 0;
 

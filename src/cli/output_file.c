@@ -11,7 +11,7 @@ struct tacho_error *output_file_open(const struct invocation *call, const char *
 {
 	struct stat status;
 
-	*file = (struct output_file){call->out, .draft = DRAFT_FILE_NONE};
+	*file = (struct output_file){.out = call->out, .draft = DRAFT_FILE_NONE};
 	if (!path || text_equal(path, "-"))
 		return NULL;
 	file->is_open = true;

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "profile/event_view.h"
-#include "profile/replay.h"
+#include "stream/replay.h"
 
 /* All zeros is the default. */
 struct recording_arguments {

@@ -50,7 +50,8 @@ static struct tacho_error *add_filter(void *field, const char *text)
 
 	if (!arguments->words.count)
 		return error_new("it must follow the -e option of a tracepoint");
-	return VEC_PUSH(&arguments->filters, (struct event_filter){arguments->words.count, text});
+	return VEC_PUSH(&arguments->filters,
+			(struct event_filter){.after = arguments->words.count, .text = text});
 }
 
 static struct tacho_error *exclude_self(void *field, UNUSED const char *text)

@@ -8,20 +8,20 @@
 
 #define BLANKS " \t\r"
 
-struct parser {
+struct config_parser {
 	struct config *config;
 	const char *at;
 	size_t line;
 	struct out word;
 };
 
-static size_t offset(const struct parser *parser)
+static size_t offset(const struct config_parser *parser)
 {
 	return (size_t)(parser->at - parser->config->text);
 }
 
 /* Where a setting can be added. A comment stays with its line; another section on it does not. */
-static size_t next_line(const struct parser *parser)
+static size_t next_line(const struct config_parser *parser)
 {
 	size_t rest = strcspn(parser->at, "\n");
 
@@ -40,7 +40,7 @@ static bool starts_comment(char c)
 	return c == '#' || c == ';';
 }
 
-static struct tacho_error *keep_word(struct parser *parser, const char **word)
+static struct tacho_error *keep_word(struct config_parser *parser, const char **word)
 {
 	TRY(out_flush(&parser->word));
 	TRY_ALLOC(*word = arena_string(&parser->config->arena, out_string(&parser->word)));
@@ -48,7 +48,7 @@ static struct tacho_error *keep_word(struct parser *parser, const char **word)
 	return NULL;
 }
 
-static size_t copy_name(struct parser *parser, const char *punctuation)
+static size_t copy_name(struct config_parser *parser, const char *punctuation)
 {
 	const char *start = parser->at;
 
@@ -59,7 +59,7 @@ static size_t copy_name(struct parser *parser, const char *punctuation)
 }
 
 /* The quoted part of [section "name"]. */
-static struct tacho_error *parse_subsection(struct parser *parser)
+static struct tacho_error *parse_subsection(struct config_parser *parser)
 {
 	out_char(&parser->word, '.');
 	for (parser->at++; *parser->at != '"'; parser->at++) {
@@ -73,7 +73,7 @@ static struct tacho_error *parse_subsection(struct parser *parser)
 	return NULL;
 }
 
-static struct tacho_error *parse_section(struct parser *parser)
+static struct tacho_error *parse_section(struct config_parser *parser)
 {
 	struct config_section section = {0};
 
@@ -95,7 +95,7 @@ static struct tacho_error *parse_section(struct parser *parser)
 }
 
 /* Reads what follows a backslash. Before a line end, it joins two lines. */
-static struct tacho_error *parse_escape(struct parser *parser)
+static struct tacho_error *parse_escape(struct config_parser *parser)
 {
 	static const char letters[] = "tnb\\\"", meanings[] = "\t\n\b\\\"";
 
@@ -115,7 +115,7 @@ static struct tacho_error *parse_escape(struct parser *parser)
 	return NULL;
 }
 
-static struct tacho_error *parse_value(struct parser *parser, struct config_entry *entry)
+static struct tacho_error *parse_value(struct config_parser *parser, struct config_entry *entry)
 {
 	bool quoted = false;
 	size_t length = 0; /* without blanks at the end */
@@ -144,7 +144,7 @@ static struct tacho_error *parse_value(struct parser *parser, struct config_entr
 	return keep_word(parser, &entry->value);
 }
 
-static struct tacho_error *parse_entry(struct parser *parser)
+static struct tacho_error *parse_entry(struct config_parser *parser)
 {
 	struct config *config = parser->config;
 	struct config_entry entry = {.line = parser->line, .start = offset(parser)};
@@ -172,7 +172,7 @@ static struct tacho_error *parse_entry(struct parser *parser)
 	return VEC_PUSH(&config->entries, entry);
 }
 
-static struct tacho_error *parse_lines(struct parser *parser)
+static struct tacho_error *parse_lines(struct config_parser *parser)
 {
 	while (*(parser->at += strspn(parser->at, BLANKS))) {
 		if (*parser->at == '\n') {
@@ -198,7 +198,8 @@ struct tacho_error *config_parse(struct config *config, const char *path, const 
 {
 	TRY_ALLOC(config->path = arena_string(&config->arena, path));
 	TRY_ALLOC(config->text = arena_string(&config->arena, text));
-	struct parser parser = {config, config->text, 1, OUT_MEMORY};
+	struct config_parser parser = {
+		.config = config, .at = config->text, .line = 1, .word = OUT_MEMORY};
 	struct tacho_error *error = parse_lines(&parser);
 
 	out_free(&parser.word);

@@ -37,7 +37,7 @@ static size_t split_group(struct event_list *list, size_t first, size_t end, str
 		    (event_needs_slots(event) || probe_is_supported(event))) {
 			select_event(&part, event);
 			if (!fits(prober, &part)) {
-				part = (struct selection){{event}, 1};
+				part = (struct selection){.events = {event}, .count = 1};
 				leader = i;
 				parts++;
 			}

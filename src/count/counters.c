@@ -158,9 +158,11 @@ static struct tacho_error *open_member(struct counters *counters, struct open_gr
 	const struct count_site *place = &counters->readings.sites.items[group->site];
 	struct reading *cell = readings_at(&counters->readings, index, group->site);
 	struct event *event = &counters->list->events.items[index];
-	struct open_site site = {place->tid, place->cpu,
-				 group->count ? counters->opened.items[group->first].fd : -1,
-				 cgroup_fd};
+	struct open_site site = {.tid = place->tid,
+				 .cpu = place->cpu,
+				 .group_fd = group->count ? counters->opened.items[group->first].fd
+							  : -1,
+				 .cgroup_fd = cgroup_fd};
 	int fd;
 
 	if (!counts_at(counters, event, place))
@@ -171,7 +173,7 @@ static struct tacho_error *open_member(struct counters *counters, struct open_gr
 	if (fd >= 0) {
 		cell->state = READING_OPEN;
 		group->count++;
-		return VEC_PUSH(&counters->opened, (struct opened){fd, index});
+		return VEC_PUSH(&counters->opened, (struct opened){.fd = fd, .event = index});
 	}
 	if (!is_tolerable(counters, site, -fd, cell))
 		return event_open_error(event, site, -fd);
@@ -204,9 +206,11 @@ static struct tacho_error *open_group(struct counters *counters, size_t leader)
 	for (size_t site = 0; site < counters->readings.sites.count; site++) {
 		/* A running task may fork while its group is half made; then it cannot be read as
 		 * one. */
-		struct open_group group = {site, counters->opened.count, 0,
-					   members.count > 1 &&
-						   counters->target->kind != TARGET_TASKS};
+		struct open_group group = {.site = site,
+					   .first = counters->opened.count,
+					   .count = 0,
+					   .read_as_one = members.count > 1 &&
+							  counters->target->kind != TARGET_TASKS};
 
 		VEC_FOREACH(member, &members)
 			TRY(open_member(counters, &group, *member, cgroup_fd));
@@ -258,7 +262,11 @@ struct tacho_error *counters_open(struct machine *machine, struct event_list *li
 	AUTO(counters_close_p) struct counters *made = calloc(1, sizeof(*made));
 
 	TRY_ALLOC(made);
-	*made = (struct counters){machine, list, target, *options, {list, options->notes}};
+	*made = (struct counters){.machine = machine,
+				  .list = list,
+				  .target = target,
+				  .options = *options,
+				  .opener = {.list = list, .notes = options->notes}};
 	made->awaits_exec = options->enable_on_exec;
 	VEC_FOREACH(event, &list->events)
 		made->wants_cpu_time |=
@@ -345,9 +353,11 @@ static struct tacho_error *read_events(struct counters *counters, const struct o
 
 		/* Nothing comes from a pinned group that has lost its counters. */
 		if (got)
-			*cell = (struct reading){READING_OPEN,
-						 words[group->read_as_one ? 3 + i : 0], words[2],
-						 words[1], words[1]};
+			*cell = (struct reading){.state = READING_OPEN,
+						 .value = words[group->read_as_one ? 3 + i : 0],
+						 .running = words[2],
+						 .enabled = words[1],
+						 .alive = words[1]};
 	}
 	return NULL;
 }

@@ -120,8 +120,10 @@ struct tacho_error *compute_figure(struct results *results, size_t bucket,
 	double divisor = results->tallies->duration.mean;
 	const char *divisor_name = "the elapsed time";
 
-	*value = (struct metric_value){count->state != TALLY_ABSENT, .coverage = count->coverage,
-				       .residency = 1, .row = column->row};
+	*value = (struct metric_value){.applies = count->state != TALLY_ABSENT,
+				       .coverage = count->coverage,
+				       .residency = 1,
+				       .row = column->row};
 	if (count->state != TALLY_COUNTED) {
 		TRY_ALLOC(value->reason =
 				  describe_uncounted(&results->reasons, row->name, count->state));

@@ -104,7 +104,7 @@ static struct tacho_error *add_metrics(struct event_names *names,
 				       const struct count_request *request, struct prober prober,
 				       struct count_plan *plan)
 {
-	plan->metrics = (struct metric_set){names, plan->target};
+	plan->metrics = (struct metric_set){.names = names, .target = plan->target};
 	if (request->topdown_level)
 		TRY(metric_set_add_topdown(&plan->metrics, request->topdown_level));
 	VEC_FOREACH(item, &request->metrics)
@@ -183,10 +183,11 @@ struct tacho_error *count_plan_make(struct event_names *names, const struct coun
 	const pmu_vec *cores = &names->machine->core_pmus;
 	struct event_list *list = &plan->list;
 
-	*plan = (struct count_plan){
-		.target = {names->machine, target->kind == TARGET_CPUS, target->cpus},
-		.copies = 1,
-		.passes = 1};
+	*plan = (struct count_plan){.target = {.machine = names->machine,
+					       .on_cpus = target->kind == TARGET_CPUS,
+					       .cpus = target->cpus},
+				    .copies = 1,
+				    .passes = 1};
 	TRY(add_events(names, request, plan));
 	if (request->metrics.count || request->topdown_level)
 		TRY(machine_core_pmus(names->machine, &cores));

@@ -33,9 +33,10 @@ struct tacho_error *readings_advance(const struct event_list *list, const struct
 		cell.alive = advance(cell.alive, &earlier->alive);
 		TRY(VEC_PUSH(&change->cells, cell));
 	}
-	change->times = (struct run_times){advance(now->times.duration, &before->times.duration),
-					   advance(now->times.user, &before->times.user),
-					   advance(now->times.system, &before->times.system)};
+	change->times = (struct run_times){
+		.duration = advance(now->times.duration, &before->times.duration),
+		.user = advance(now->times.user, &before->times.user),
+		.system = advance(now->times.system, &before->times.system)};
 	return NULL;
 }
 

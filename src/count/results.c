@@ -21,13 +21,14 @@ void results_free(struct results *results)
 struct tacho_error *results_init(struct count_plan *plan, const struct result_options *options,
 				 struct results *results)
 {
-	*results = (struct results){plan, *options};
+	*results = (struct results){.plan = plan, .options = *options};
 	TRY(lay_out_rows(results));
 	if (options->figures)
 		TRY(lay_out_figures(results));
 	for (size_t copy = 0; copy < plan->copies; copy++) {
 		VEC_FOREACH(instance, &plan->metrics.instances) {
-			struct metric_column column = {instance->node->metric, instance->core_name,
+			struct metric_column column = {.metric = instance->node->metric,
+						       .core_name = instance->core_name,
 						       .in_tree = instance->in_tree,
 						       .instance = instance,
 						       .shift = copy * plan->copy_size};
@@ -95,7 +96,7 @@ const char *describe_uncounted(struct arena *arena, const char *name, enum tally
 }
 
 /* One metric in one bucket. */
-struct evaluation {
+struct bucket_evaluation {
 	struct results *results;
 	const struct metric_column *column;
 	size_t bucket;
@@ -103,7 +104,7 @@ struct evaluation {
 };
 
 /* NULL for an input that nothing counts. */
-static const struct tally *input_tally(const struct evaluation *evaluation, uint32_t input,
+static const struct tally *input_tally(const struct bucket_evaluation *evaluation, uint32_t input,
 				       size_t box)
 {
 	const struct metric_column *column = evaluation->column;
@@ -116,9 +117,9 @@ static const struct tally *input_tally(const struct evaluation *evaluation, uint
 }
 
 /* The input's boxes added up, in the state of the worst of those that this bucket has. */
-static struct tally input_total(const struct evaluation *evaluation, uint32_t input)
+static struct tally input_total(const struct bucket_evaluation *evaluation, uint32_t input)
 {
-	struct tally total = {TALLY_ABSENT};
+	struct tally total = {.state = TALLY_ABSENT};
 
 	for (size_t box = 0; box < evaluation->results->plan->metrics.inputs.items[input].count;
 	     box++) {
@@ -139,7 +140,7 @@ static struct tally input_total(const struct evaluation *evaluation, uint32_t in
 
 static struct expr_value count_input(void *context, uint32_t input, bool cpus)
 {
-	const struct evaluation *evaluation = context;
+	const struct bucket_evaluation *evaluation = context;
 	const struct event *event = metric_input_event(&evaluation->results->plan->metrics, input);
 	struct tally total = input_total(evaluation, input);
 
@@ -156,7 +157,8 @@ static struct expr_value count_input(void *context, uint32_t input, bool cpus)
 				   .coverage = coverage_of(total.running, total.enabled)};
 }
 
-static const char *explain_absence(const struct evaluation *evaluation, struct expr_value value)
+static const char *explain_absence(const struct bucket_evaluation *evaluation,
+				   struct expr_value value)
 {
 	enum { QUOTE_LIMIT = 100 };
 	const struct metric_set *set = &evaluation->results->plan->metrics;
@@ -181,7 +183,7 @@ static const char *explain_absence(const struct evaluation *evaluation, struct e
 }
 
 /* A metric has no place on the CPUs of another core type, nor on those without its PMU. */
-static bool applies(struct evaluation *evaluation)
+static bool applies(struct bucket_evaluation *evaluation)
 {
 	const struct metric_set *set = &evaluation->results->plan->metrics;
 	const struct metric_instance *instance = evaluation->column->instance;
@@ -203,8 +205,8 @@ static bool applies(struct evaluation *evaluation)
 }
 
 /* The free line of one of its events that was counted just as long, so that one share fits both. */
-static size_t choose_row(const struct evaluation *evaluation, const struct metric_value *value,
-			 bool *taken)
+static size_t choose_row(const struct bucket_evaluation *evaluation,
+			 const struct metric_value *value, bool *taken)
 {
 	static const double same = 1e-9;
 	const struct results *results = evaluation->results;
@@ -230,12 +232,12 @@ static size_t choose_row(const struct evaluation *evaluation, const struct metri
 	return NO_ROW;
 }
 
-static struct tacho_error *compute_metric(struct evaluation evaluation, bool *taken,
+static struct tacho_error *compute_metric(struct bucket_evaluation evaluation, bool *taken,
 					  struct metric_value *value)
 {
 	struct metric_set *set = &evaluation.results->plan->metrics;
 	const struct metric_node *node = evaluation.column->instance->node;
-	struct input_source source = {count_input, &evaluation};
+	struct input_source source = {.count = count_input, .context = &evaluation};
 
 	*value = (struct metric_value){.applies = applies(&evaluation)};
 	value->residency = evaluation.residency;
@@ -278,8 +280,11 @@ static struct tacho_error *fill_bucket(struct results *results, size_t bucket)
 		struct metric_value *value = results_metric(results, bucket, i);
 
 		if (column->instance) {
-			TRY(compute_metric((struct evaluation){results, column, bucket, 1}, taken,
-					   value));
+			TRY(compute_metric((struct bucket_evaluation){.results = results,
+								      .column = column,
+								      .bucket = bucket,
+								      .residency = 1},
+					   taken, value));
 		} else {
 			TRY(compute_figure(results, bucket, column, value));
 			taken[column->row] = true;

@@ -74,7 +74,7 @@ static struct tacho_error *add_core_event(struct results *results, struct merge_
 					  size_t index)
 {
 	const struct event *event = &results->plan->list.events.items[index];
-	struct count_row own = {event->name, event, .core = event->pmu};
+	struct count_row own = {.name = event->name, .event = event, .core = event->pmu};
 	struct event_identity identity;
 
 	if (!results->options.hybrid_merge && !results->options.totals)
@@ -83,7 +83,8 @@ static struct tacho_error *add_core_event(struct results *results, struct merge_
 		TRY(merge_rules_open(NULL, results->options.notes, rules));
 	TRY(merge_rules_identify(*rules, event->name, &identity));
 
-	struct count_row merged = {arena_string(&results->names, identity.name), event,
+	struct count_row merged = {.name = arena_string(&results->names, identity.name),
+				   .event = event,
 				   .merge_key = arena_string(&results->names, identity.key)};
 	TRY_ALLOC(merged.name && merged.merge_key);
 	if (!results->options.hybrid_merge) {
@@ -110,8 +111,9 @@ static struct tacho_error *add_event(struct results *results, struct merge_rules
 
 	if (on_core_type(event))
 		return add_core_event(results, rules, index);
-	return add_to_row(results, boxes && !apart ? find_row(results, event, NULL) : NULL, index,
-			  (struct count_row){apart ? event->qualified : event->name, event});
+	return add_to_row(
+		results, boxes && !apart ? find_row(results, event, NULL) : NULL, index,
+		(struct count_row){.name = apart ? event->qualified : event->name, .event = event});
 }
 
 static int compare_origins(const void *a, const void *b)

@@ -202,7 +202,13 @@ static struct tacho_error *tool_sum(const struct tallies *tallies, enum tool_eve
 {
 	double duration = (double)times.duration;
 
-	*sum = (struct sum){TALLY_COUNTED, duration, duration, duration, duration, duration, 1};
+	*sum = (struct sum){.state = TALLY_COUNTED,
+			    .value = duration,
+			    .running = duration,
+			    .enabled = duration,
+			    .alive = duration,
+			    .represented = duration,
+			    .counters = 1};
 	if (tool == TOOL_USER_TIME || tool == TOOL_SYSTEM_TIME)
 		sum->value = (double)(tool == TOOL_USER_TIME ? times.user : times.system);
 	else if (!tool_is_time(tool))

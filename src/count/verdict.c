@@ -72,8 +72,9 @@ static size_t largest_loss(const struct topdown_tree *tree, const struct metric_
 
 struct verdict topdown_verdict(const struct topdown_tree *tree)
 {
-	struct verdict verdict = {largest_loss(tree, NULL, true), NO_COLUMN,
-				  largest_loss(tree, NULL, false)};
+	struct verdict verdict = {.top = largest_loss(tree, NULL, true),
+				  .deepest = NO_COLUMN,
+				  .largest_loss = largest_loss(tree, NULL, false)};
 
 	for (size_t i = 0; (i = topdown_next_child(tree, NULL, i)) != NO_COLUMN; i++) {
 		const struct metric_value *value = results_metric(tree->results, tree->bucket, i);

@@ -24,7 +24,8 @@ int try_event(uint32_t type, uint64_t config)
 {
 	struct event_attr attr = {
 		.type = type, .config = config, .exclude_kernel = 1, .exclude_hv = 1};
-	AUTO_CLOSE int fd = open_attr(&attr, (struct open_site){0, -1, -1, -1});
+	AUTO_CLOSE int fd = open_attr(
+		&attr, (struct open_site){.tid = 0, .cpu = -1, .group_fd = -1, .cgroup_fd = -1});
 
 	return fd < 0 ? -fd : 0;
 }

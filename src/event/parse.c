@@ -6,7 +6,9 @@
 
 struct tacho_error *event_names_catalog(struct event_names *names, struct catalog **catalog)
 {
-	struct catalog_options options = {names->metric_files, names->defines, names->notes};
+	struct catalog_options options = {.metric_files = names->metric_files,
+					  .defines = names->defines,
+					  .notes = names->notes};
 
 	if (!names->catalog)
 		TRY(catalog_open(names->machine, &options, &names->catalog));
@@ -64,7 +66,7 @@ static struct tacho_error *name_event(struct arena *arena, const struct word *wo
 }
 
 /* Appends the word's events. Their origin is the word's number, for now. */
-static struct tacho_error *expand_word(const struct resolver *resolver,
+static struct tacho_error *expand_word(const struct event_resolver *resolver,
 				       const struct word_group *group, const struct word *word,
 				       event_vec *members)
 {
@@ -155,8 +157,9 @@ static struct tacho_error *append_groups(struct event_list *list, const struct w
 struct tacho_error *event_parse_in(struct event_names *names, struct event_scope scope,
 				   const char *text, struct event_list *list)
 {
-	struct resolver resolver = {names, scope, text, &list->arena};
-	struct scanner scanner = {text, 0, &list->arena};
+	struct event_resolver resolver = {
+		.names = names, .scope = scope, .text = text, .arena = &list->arena};
+	struct scanner scanner = {.text = text, .at = 0, .arena = &list->arena};
 
 	if (strlen(text) > EVENT_TEXT_LIMIT)
 		return error_new("an event list is longer than %d bytes", EVENT_TEXT_LIMIT);

@@ -67,9 +67,10 @@ static struct pmu_habits study(const struct event *event)
 
 	while (trial.count < TRIAL_LIMIT && trial_add(&trial, &filler))
 		continue;
-	return (struct pmu_habits){event->pmu, trial.count < TRIAL_LIMIT,
-				   core && trial.count ? trial.count + FIXED_COUNTERS
-						       : GROUP_LIMIT};
+	return (struct pmu_habits){.pmu = event->pmu,
+				   .validates = trial.count < TRIAL_LIMIT,
+				   .capacity = core && trial.count ? trial.count + FIXED_COUNTERS
+								   : GROUP_LIMIT};
 }
 
 static struct pmu_habits habits_of(struct prober *prober, const struct event *event)

@@ -11,7 +11,7 @@
 
 /* One word on its way to becoming events. */
 struct lookup {
-	const struct resolver *resolver;
+	const struct event_resolver *resolver;
 	const term_vec *terms;
 	const struct term *naming; /* the term that gave the name, if one did */
 	event_vec *events;
@@ -35,9 +35,11 @@ static struct event event_on(struct pmu *pmu, const char *symbol)
 static struct tacho_error *add_event(const struct lookup *lookup, struct pmu *pmu,
 				     struct event event)
 {
-	const struct resolver *resolver = lookup->resolver;
-	struct term_context context = {resolver->names->machine, resolver->arena, resolver->text,
-				       pmu};
+	const struct event_resolver *resolver = lookup->resolver;
+	struct term_context context = {.machine = resolver->names->machine,
+				       .arena = resolver->arena,
+				       .text = resolver->text,
+				       .pmu = pmu};
 
 	VEC_FOREACH(term, lookup->terms)
 		if (term != lookup->naming)
@@ -61,10 +63,13 @@ static bool has_term(const term_vec *terms, const char *name)
 static struct tacho_error *add_encoded(const struct lookup *lookup, struct pmu *pmu,
 				       const char *encoding, struct event event)
 {
-	struct term_context context = {pmu->machine, lookup->resolver->arena, NULL, pmu};
+	struct term_context context = {.machine = pmu->machine,
+				       .arena = lookup->resolver->arena,
+				       .text = NULL,
+				       .pmu = pmu};
 	AUTO_VEC term_vec terms = {0};
 
-	TRY(scan_terms(context.arena, (struct token){encoding, 0}, &terms));
+	TRY(scan_terms(context.arena, (struct token){.text = encoding, .start = 0}, &terms));
 	VEC_FOREACH(term, &terms) {
 		bool is_parameter = term->value.text && text_equal(term->value.text, "?");
 		struct tacho_error *error = NULL;
@@ -203,13 +208,14 @@ struct tacho_error *event_names_cores(const struct event_names *names, pmu_vec *
 	return NULL;
 }
 
-static struct tacho_error *usable_cores(const struct resolver *resolver, pmu_vec *cores)
+static struct tacho_error *usable_cores(const struct event_resolver *resolver, pmu_vec *cores)
 {
 	return resolver->scope.core ? VEC_PUSH(cores, resolver->scope.core)
 				    : event_names_cores(resolver->names, cores);
 }
 
-struct tacho_error *match_pmus(const struct resolver *resolver, const char *pattern, pmu_vec *pmus)
+struct tacho_error *match_pmus(const struct event_resolver *resolver, const char *pattern,
+			       pmu_vec *pmus)
 {
 	struct machine *machine = resolver->names->machine;
 	const string_vec *names;
@@ -281,7 +287,7 @@ static struct tacho_error *add_raw(const struct lookup *lookup, const pmu_vec *c
 /* A name without a PMU. */
 static struct tacho_error *add_plain(const struct lookup *lookup, const char *name)
 {
-	const struct resolver *resolver = lookup->resolver;
+	const struct event_resolver *resolver = lookup->resolver;
 	AUTO_VEC pmu_vec cores = {0};
 	struct known_event known;
 	bool is_known = known_event_find(name, &known);
@@ -406,11 +412,12 @@ static struct tacho_error *add_tracepoints(const struct lookup *lookup, const st
 	return NULL;
 }
 
-struct tacho_error *resolve_word(const struct resolver *resolver, const struct word *word,
+struct tacho_error *resolve_word(const struct event_resolver *resolver, const struct word *word,
 				 event_vec *events)
 {
 	AUTO_VEC term_vec terms = {0};
-	struct lookup lookup = {resolver, &terms, NULL, events};
+	struct lookup lookup = {
+		.resolver = resolver, .terms = &terms, .naming = NULL, .events = events};
 
 	TRY(scan_terms(resolver->arena, word->terms, &terms));
 	if (word->second.text)

@@ -6,7 +6,7 @@
 
 typedef VEC(struct event) event_vec;
 
-struct resolver {
+struct event_resolver {
 	struct event_names *names;
 	struct event_scope scope;
 	const char *text;
@@ -14,17 +14,17 @@ struct resolver {
 };
 
 /* Appends events with their terms applied, but not their modifiers. An unknown name adds none. */
-MUST_CHECK struct tacho_error *resolve_word(const struct resolver *resolver,
+MUST_CHECK struct tacho_error *resolve_word(const struct event_resolver *resolver,
 					    const struct word *word, event_vec *events);
 
 /* Appends the PMUs that the head of "pmu/terms/" names. */
-MUST_CHECK struct tacho_error *match_pmus(const struct resolver *resolver, const char *pattern,
-					  pmu_vec *pmus);
+MUST_CHECK struct tacho_error *match_pmus(const struct event_resolver *resolver,
+					  const char *pattern, pmu_vec *pmus);
 
 /* The term of "pmu/terms/" that names an event rather than setting a field, or NULL. */
 MUST_CHECK struct tacho_error *find_naming_term(struct pmu *pmu, const term_vec *terms,
 						const struct term **naming, struct token *name);
 
 /* The error for a word that gave no event, with the nearest names. */
-MUST_CHECK struct tacho_error *unknown_word(const struct resolver *resolver,
+MUST_CHECK struct tacho_error *unknown_word(const struct event_resolver *resolver,
 					    const struct word *word);

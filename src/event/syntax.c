@@ -61,8 +61,9 @@ static struct tacho_error *expected(const struct scanner *scanner, const char *w
 
 static struct tacho_error *take(struct scanner *scanner, size_t length, struct token *token)
 {
-	*token = (struct token){arena_copy(scanner->arena, scanner->text + scanner->at, length),
-				scanner->at};
+	*token = (struct token){
+		.text = arena_copy(scanner->arena, scanner->text + scanner->at, length),
+		.start = scanner->at};
 	TRY_ALLOC(token->text);
 	scanner->at += length;
 	return NULL;
@@ -172,7 +173,7 @@ static struct token trimmed(char *text, const char *copy, size_t start)
 		text[length - 1] = '\0';
 		text++;
 	}
-	return (struct token){text, start + (size_t)(text - copy)};
+	return (struct token){.text = text, .start = start + (size_t)(text - copy)};
 }
 
 struct tacho_error *scan_terms(struct arena *arena, struct token list, term_vec *terms)

@@ -40,7 +40,7 @@ struct tacho_error *event_offer_names(struct event_names *names, struct nearest 
 	return NULL;
 }
 
-static struct tacho_error *unknown_tracepoint(const struct resolver *resolver,
+static struct tacho_error *unknown_tracepoint(const struct event_resolver *resolver,
 					      const struct word *word)
 {
 	struct machine *machine = resolver->names->machine;
@@ -65,8 +65,8 @@ static struct tacho_error *unknown_tracepoint(const struct resolver *resolver,
 				     "'tacho list tracepoint' shows those of this kernel"));
 }
 
-static struct tacho_error *unknown_on_pmu(const struct resolver *resolver, const struct word *word,
-					  struct pmu *pmu)
+static struct tacho_error *unknown_on_pmu(const struct event_resolver *resolver,
+					  const struct word *word, struct pmu *pmu)
 {
 	AUTO_VEC term_vec terms = {0};
 	struct token name = word->terms;
@@ -98,7 +98,7 @@ static struct tacho_error *is_metric(struct event_names *names, const char *name
 	return NULL;
 }
 
-struct tacho_error *unknown_word(const struct resolver *resolver, const struct word *word)
+struct tacho_error *unknown_word(const struct event_resolver *resolver, const struct word *word)
 {
 	struct nearest nearest = {.wanted = word->head.text};
 	AUTO_VEC pmu_vec pmus = {0};

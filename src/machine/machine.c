@@ -27,7 +27,7 @@ struct tacho_error *cpu_list_parse(struct arena *arena, const char *text, struct
 	TRY(parse_number_list(text, &numbers));
 	if (numbers.count)
 		TRY_ALLOC(items = arena_copy(arena, numbers.items, numbers.count * sizeof(int)));
-	*list = (struct cpu_list){items, numbers.count};
+	*list = (struct cpu_list){.items = items, .count = numbers.count};
 	return NULL;
 }
 

@@ -64,7 +64,9 @@ struct tacho_error *machine_find_pmu(struct machine *machine, const char *name, 
 
 	struct pmu *made = arena_alloc(&machine->arena, sizeof(*made));
 	TRY_ALLOC(made);
-	*made = (struct pmu){machine, arena_string(&machine->arena, name), (uint32_t)type};
+	*made = (struct pmu){.machine = machine,
+			     .name = arena_string(&machine->arena, name),
+			     .type = (uint32_t)type};
 	TRY_ALLOC(made->name);
 	TRY(read_kind(made));
 	TRY(VEC_PUSH(&machine->loaded_pmus, made));
@@ -252,7 +254,8 @@ struct tacho_error *pmu_load_formats(struct pmu *pmu)
 		if (!machine_read(pmu->machine, text, sizeof(text), DEVICES "/%s/format/%s",
 				  pmu->name, *name))
 			continue;
-		struct pmu_format format = {*name, arena_string(&pmu->machine->arena, text)};
+		struct pmu_format format = {.name = *name,
+					    .text = arena_string(&pmu->machine->arena, text)};
 		TRY_ALLOC(format.text);
 		TRY(parse_format(text, &format));
 		if (format.bits)

@@ -99,14 +99,16 @@ struct tacho_error *tracefs_match(const char *tracefs, struct tracepoint glob, s
 			 * Only the tracer's own events may lack an id.
 			 */
 			if (names.count > 1 && found->count && !text_equal(*folder, "ftrace")) {
-				TRY(VEC_PUSH(found, (struct tracepoint){*folder, *entry}));
+				TRY(VEC_PUSH(found, (struct tracepoint){.system = *folder,
+									.name = *entry}));
 				continue;
 			}
 			AUTO_FREE char *id = text_format("%s/%s/id", *folder, *entry);
 
 			TRY_ALLOC(id);
 			if (faccessat(events, id, F_OK, 0) == 0)
-				TRY(VEC_PUSH(found, (struct tracepoint){*folder, *entry}));
+				TRY(VEC_PUSH(found, (struct tracepoint){.system = *folder,
+									.name = *entry}));
 			else if (errno == EACCES)
 				return access_error(errno, path);
 		}
@@ -120,7 +122,8 @@ struct tacho_error *tracepoints_match(struct machine *machine, const char *syste
 	const char *tracefs;
 
 	TRY(machine_tracefs(machine, &tracefs));
-	return tracefs_match(tracefs, (struct tracepoint){system, name}, &machine->arena, found);
+	return tracefs_match(tracefs, (struct tracepoint){.system = system, .name = name},
+			     &machine->arena, found);
 }
 
 struct tacho_error *tracepoint_id(struct machine *machine, struct tracepoint tracepoint,

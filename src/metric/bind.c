@@ -33,7 +33,7 @@ static struct tacho_error *at_leaf(const struct metric_node *node, const struct 
 }
 
 /* `problem` is NULL if memory ran out. */
-static struct tacho_error *missing(struct binding *binding, const char *problem)
+static struct tacho_error *missing(struct name_binding *binding, const char *problem)
 {
 	binding->kind = BOUND_MISSING;
 	TRY_ALLOC(binding->problem = problem);
@@ -59,7 +59,7 @@ static struct tacho_error *intern_input(struct metric_set *set, size_t first, ui
 		}
 	}
 	*input = (uint32_t)set->inputs.count;
-	return VEC_PUSH(&set->inputs, (struct metric_input){first, count});
+	return VEC_PUSH(&set->inputs, (struct metric_input){.first = first, .count = count});
 }
 
 static struct tacho_error *find_events(struct metric_set *set, const struct catalog_metric *metric,
@@ -76,7 +76,7 @@ static bool is_generic(const struct event *event)
 }
 
 static struct tacho_error *bind_event(const struct binder *binder, const char *name,
-				      struct binding *binding)
+				      struct name_binding *binding)
 {
 	struct metric_set *set = binder->set;
 	size_t first = set->pool.events.count;
@@ -136,7 +136,7 @@ static struct metric_node *find_node(const struct metric_set *set,
 }
 
 static struct tacho_error *bind_name(const struct binder *binder, const struct expr *leaf,
-				     struct binding *binding)
+				     struct name_binding *binding)
 {
 	struct metric_set *set = binder->set;
 	const struct catalog_metric *metric;
@@ -162,7 +162,7 @@ static bool is_literal(const struct known_event *known)
 }
 
 static struct tacho_error *bind_literal(const struct binder *binder, const struct expr *leaf,
-					struct binding *binding)
+					struct name_binding *binding)
 {
 	struct nearest nearest = {.wanted = leaf->name};
 	struct known_event known;
@@ -185,7 +185,7 @@ static struct tacho_error *bind_literal(const struct binder *binder, const struc
 }
 
 static struct tacho_error *bind_function(const struct binder *binder, const struct expr *leaf,
-					 struct binding *binding)
+					 struct name_binding *binding)
 {
 	const char *cpuid;
 
@@ -196,9 +196,9 @@ static struct tacho_error *bind_function(const struct binder *binder, const stru
 	}
 	TRY(bind_event(binder, leaf->name, binding));
 	if (leaf->kind == EXPR_HAS_EVENT)
-		*binding = (struct binding){.number = binding->kind != BOUND_MISSING};
+		*binding = (struct name_binding){.number = binding->kind != BOUND_MISSING};
 	else if (binding->kind == BOUND_INPUT && leaf->kind == EXPR_SOURCE_COUNT)
-		*binding = (struct binding){
+		*binding = (struct name_binding){
 			.number = (double)binder->set->inputs.items[binding->input].count};
 	else if (binding->kind == BOUND_INPUT)
 		binding->kind = BOUND_CPU_COUNT;
@@ -209,7 +209,7 @@ static struct tacho_error *bind_leaf(void *context, const struct expr *leaf)
 {
 	const struct binder *binder = context;
 	struct metric_set *set = binder->set;
-	struct binding binding = {BOUND_NUMBER};
+	struct name_binding binding = {.kind = BOUND_NUMBER};
 
 	if (leaf->kind != EXPR_NAME && leaf->kind != EXPR_LITERAL)
 		TRY(bind_function(binder, leaf, &binding));
@@ -237,7 +237,10 @@ static struct tacho_error *bind_node(const struct binder *referrer, struct metri
 	if ((*node = find_node(set, metric, core)))
 		return NULL;
 	struct metric_node *made = arena_alloc(&set->pool.arena, sizeof(*made));
-	struct binder binder = {set, made, referrer, referrer ? referrer->depth + 1 : 0};
+	struct binder binder = {.set = set,
+				.node = made,
+				.referrer = referrer,
+				.depth = referrer ? referrer->depth + 1 : 0};
 
 	TRY_ALLOC(made);
 	*made = (struct metric_node){.metric = metric, .core = core, .binding = true};
@@ -256,7 +259,7 @@ struct tacho_error *bind_metric(struct metric_set *set, const struct catalog_met
 
 struct tacho_error *bind_threshold(struct metric_set *set, struct metric_node *node)
 {
-	struct binder binder = {set, node};
+	struct binder binder = {.set = set, .node = node};
 
 	return node->threshold || !node->metric->threshold
 		       ? NULL

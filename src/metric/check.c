@@ -14,7 +14,7 @@ struct checker {
 	const struct notes *report;
 	struct check_totals *totals;
 	struct notes counted;
-	struct table table, siblings;
+	struct catalog_table table, siblings;
 	VEC(uint8_t) visits;
 	struct arena arena;
 };
@@ -52,7 +52,7 @@ static struct tacho_error *report(struct checker *checker, struct tacho_error *e
 	return NULL;
 }
 
-static const char *name_of(const struct table *table, const struct table_entry *entry)
+static const char *name_of(const struct catalog_table *table, const struct table_entry *entry)
 {
 	return table_value(table, entry,
 			   entry->kind == ENTRY_METRIC  ? FIELD_METRIC_NAME
@@ -63,7 +63,7 @@ static const char *name_of(const struct table *table, const struct table_entry *
 static struct tacho_error *report_at(struct checker *checker, const struct table_entry *entry,
 				     enum field field, struct tacho_error *error)
 {
-	const struct table *table = &checker->table;
+	const struct catalog_table *table = &checker->table;
 	unsigned line = entry->line;
 
 	for (size_t i = 0; i < entry->field_count; i++)
@@ -83,7 +83,7 @@ static bool has_constant(const char *constants, const char *name)
 	return false;
 }
 
-static bool table_has(const struct table *table, enum entry_kind kind, const char *name)
+static bool table_has(const struct catalog_table *table, enum entry_kind kind, const char *name)
 {
 	struct entry_range range = table_find(table, kind, name);
 
@@ -164,8 +164,11 @@ static struct tacho_error *check_leaf(void *context, const struct expr *leaf)
 	    (is_metric && (trail->field != FIELD_FORMULA || visit == VISITED)))
 		return NULL;
 	if (is_metric && visit == UNVISITED)
-		return check_formula((struct trail){checker, range.first, FIELD_FORMULA, trail,
-						    trail->depth + 1});
+		return check_formula((struct trail){.checker = checker,
+						    .entry = range.first,
+						    .field = FIELD_FORMULA,
+						    .referrer = trail,
+						    .depth = trail->depth + 1});
 	/* A metric may have the name of an event that it uses. */
 	if (is_metric)
 		return table_has(&checker->table, ENTRY_EVENT, leaf->name) ||
@@ -202,7 +205,7 @@ static struct tacho_error *check_formula(struct trail trail)
 
 static struct tacho_error *check_entry(struct checker *checker, const struct table_entry *entry)
 {
-	const struct table *table = &checker->table;
+	const struct catalog_table *table = &checker->table;
 	struct definition definition = {.key = name_of(table, entry)};
 	const char *unit;
 	double scale;
@@ -215,20 +218,25 @@ static struct tacho_error *check_entry(struct checker *checker, const struct tab
 				checker, entry, FIELD_COUNT,
 				error_new("a duplicate of the entry on line %u", before->line)));
 	definition.values[FIELD_SCALE_UNIT] = table_value(table, entry, FIELD_SCALE_UNIT);
-	definition.origins[FIELD_SCALE_UNIT] = (struct catalog_origin){
-		LAYER_METRIC_FILE, table_string(table, entry->file), entry->line};
+	definition.origins[FIELD_SCALE_UNIT] =
+		(struct catalog_origin){.layer = LAYER_METRIC_FILE,
+					.file = table_string(table, entry->file),
+					.line = entry->line};
 	TRY(report(checker, definition_scale(&definition, &scale, &unit)));
 	checker->totals->events += entry->kind == ENTRY_EVENT;
 	checker->totals->metrics += entry->kind == ENTRY_METRIC;
-	TRY(check_formula((struct trail){checker, entry, FIELD_FORMULA}));
-	return check_formula((struct trail){checker, entry, FIELD_THRESHOLD});
+	TRY(check_formula(
+		(struct trail){.checker = checker, .entry = entry, .field = FIELD_FORMULA}));
+	return check_formula(
+		(struct trail){.checker = checker, .entry = entry, .field = FIELD_THRESHOLD});
 }
 
 /* Encodes the event, or binds the metric, as 'stat' would. */
 static struct tacho_error *try_entry(struct checker *checker, const struct table_entry *entry)
 {
 	struct event_names *names = checker->names;
-	AUTO(metric_set_free) struct metric_set set = {names, {names->machine}};
+	AUTO(metric_set_free)
+	struct metric_set set = {.names = names, .target = {.machine = names->machine}};
 	AUTO_VEC pmu_vec cores = {0};
 	const char *name = name_of(&checker->table, entry);
 	const struct catalog_metric *metric = NULL;
@@ -277,7 +285,10 @@ struct tacho_error *check_catalog_file(struct event_names *names, const char *pa
 				       const struct notes *problems, struct check_totals *totals)
 {
 	AUTO(checker_free)
-	struct checker checker = {names, problems, totals, {count_problem, &checker}};
+	struct checker checker = {.names = names,
+				  .report = problems,
+				  .totals = totals,
+				  .counted = {.emit = count_problem, .context = &checker}};
 	AUTO(compiler_free)
 	struct compiler compiler = {.problems = &checker.counted, .strict = true};
 	struct catalog *catalog;

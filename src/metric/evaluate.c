@@ -1,7 +1,7 @@
 /* Evaluating bound formulas. */
 #include "metric/metrics.h"
 
-struct evaluation {
+struct metric_evaluation {
 	struct metric_set *set;
 	const struct input_source *source;
 	uint64_t stamp;
@@ -9,8 +9,8 @@ struct evaluation {
 
 static struct expr_value leaf_value(void *context, const struct expr *leaf)
 {
-	const struct evaluation *evaluation = context;
-	const struct binding *binding = metric_binding(evaluation->set, leaf);
+	const struct metric_evaluation *evaluation = context;
+	const struct name_binding *binding = metric_binding(evaluation->set, leaf);
 	const struct input_source *source = evaluation->source;
 	struct metric_node *node = binding->node;
 
@@ -24,7 +24,8 @@ static struct expr_value leaf_value(void *context, const struct expr *leaf)
 			      : (struct expr_value){.status = EXPR_PENDING};
 	if (node->value_stamp != evaluation->stamp) {
 		node->value =
-			expr_evaluate(node->formula, &(struct expr_resolver){leaf_value, context});
+			expr_evaluate(node->formula, &(struct expr_resolver){.value = leaf_value,
+									     .context = context});
 		node->value_stamp = evaluation->stamp;
 	}
 	return node->value;
@@ -33,18 +34,21 @@ static struct expr_value leaf_value(void *context, const struct expr *leaf)
 struct expr_value metric_evaluate(struct metric_set *set, const struct expr *expr,
 				  const struct input_source *source)
 {
-	struct evaluation evaluation = {set, source, ++set->stamp};
+	struct metric_evaluation evaluation = {.set = set, .source = source, .stamp = ++set->stamp};
 
-	return expr_evaluate(expr, &(struct expr_resolver){leaf_value, &evaluation});
+	return expr_evaluate(expr,
+			     &(struct expr_resolver){.value = leaf_value, .context = &evaluation});
 }
 
 struct tacho_error *metric_visit(struct metric_set *set, const struct expr *expr,
 				 expr_visitor *visit, void *context)
 {
 	/* What is known before counting never changes, so one stamp serves every visit. */
-	struct evaluation evaluation = {set, NULL, UINT64_MAX};
+	struct metric_evaluation evaluation = {.set = set, .source = NULL, .stamp = UINT64_MAX};
 
-	return expr_visit(expr, &(struct expr_resolver){leaf_value, &evaluation}, visit, context);
+	return expr_visit(expr,
+			  &(struct expr_resolver){.value = leaf_value, .context = &evaluation},
+			  visit, context);
 }
 
 size_t metric_event_index(const struct metric_set *set, const struct metric_instance *instance,

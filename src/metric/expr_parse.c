@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <math.h>
 
-struct parser {
+struct formula_parser {
 	struct arena *arena;
 	const char *formula;
 	size_t at;
@@ -64,7 +64,7 @@ struct tacho_error *expr_point_at(const struct expr *part, struct tacho_error *e
 	return placed;
 }
 
-static struct tacho_error *fail_at(const struct parser *parser, size_t length,
+static struct tacho_error *fail_at(const struct formula_parser *parser, size_t length,
 				   struct tacho_error *error)
 {
 	struct expr place = {.formula = parser->formula, .start = parser->at, .length = length};
@@ -72,19 +72,19 @@ static struct tacho_error *fail_at(const struct parser *parser, size_t length,
 	return error_not_null(expr_point_at(&place, error));
 }
 
-static const char *rest(const struct parser *parser)
+static const char *rest(const struct formula_parser *parser)
 {
 	return parser->formula + parser->at;
 }
 
-static void advance(struct parser *parser, size_t length)
+static void advance(struct formula_parser *parser, size_t length)
 {
 	parser->end = parser->at += length;
 	while (isspace((unsigned char)*rest(parser)))
 		parser->at++;
 }
 
-static struct tacho_error *expect(struct parser *parser, char sign)
+static struct tacho_error *expect(struct formula_parser *parser, char sign)
 {
 	if (*rest(parser) != sign)
 		return fail_at(parser, 1, error_new("expected '%c'", sign));
@@ -109,12 +109,12 @@ static size_t word_length(const char *text)
 	return length;
 }
 
-static bool at_word(const struct parser *parser, const char *word)
+static bool at_word(const struct formula_parser *parser, const char *word)
 {
 	return word_length(rest(parser)) == strlen(word) && text_starts_with(rest(parser), word);
 }
 
-static struct tacho_error *take_name(struct parser *parser, const char **name)
+static struct tacho_error *take_name(struct formula_parser *parser, const char **name)
 {
 	size_t length = word_length(rest(parser)), signs = 0;
 	char *copy = arena_copy(parser->arena, rest(parser), length), *next = copy;
@@ -137,7 +137,7 @@ static struct tacho_error *take_name(struct parser *parser, const char **name)
 	return NULL;
 }
 
-static struct tacho_error *too_deep(const struct parser *parser)
+static struct tacho_error *too_deep(const struct formula_parser *parser)
 {
 	return fail_at(parser, 1,
 		       error_new("the formula is deeper than the limit of %d operations",
@@ -145,7 +145,8 @@ static struct tacho_error *too_deep(const struct parser *parser)
 }
 
 /* Completes a node that ends with the last token. */
-static struct tacho_error *finish(struct parser *parser, struct expr node, const struct expr **expr)
+static struct tacho_error *finish(struct formula_parser *parser, struct expr node,
+				  const struct expr **expr)
 {
 	node.formula = parser->formula;
 	node.length = parser->end - node.start;
@@ -157,9 +158,10 @@ static struct tacho_error *finish(struct parser *parser, struct expr node, const
 	return NULL;
 }
 
-static struct tacho_error *parse_conditional(struct parser *parser, const struct expr **expr);
+static struct tacho_error *parse_conditional(struct formula_parser *parser,
+					     const struct expr **expr);
 
-static struct tacho_error *unknown_function(const struct parser *parser, const char *name)
+static struct tacho_error *unknown_function(const struct formula_parser *parser, const char *name)
 {
 	struct nearest nearest = {.wanted = name};
 
@@ -172,7 +174,7 @@ static struct tacho_error *unknown_function(const struct parser *parser, const c
 }
 
 /* The function's name has been read into the node. */
-static struct tacho_error *parse_call(struct parser *parser, struct expr *node)
+static struct tacho_error *parse_call(struct formula_parser *parser, struct expr *node)
 {
 	const struct function *function = NULL;
 
@@ -196,7 +198,7 @@ static struct tacho_error *parse_call(struct parser *parser, struct expr *node)
 	return expect(parser, ')');
 }
 
-static struct tacho_error *parse_literal(struct parser *parser, struct expr *node)
+static struct tacho_error *parse_literal(struct formula_parser *parser, struct expr *node)
 {
 	parser->at++;
 	TRY(take_name(parser, &node->name));
@@ -216,7 +218,7 @@ static size_t number_length(const char *text, double *number)
 	return word_length(end) ? 0 : (size_t)(end - text);
 }
 
-static struct tacho_error *parse_word(struct parser *parser, struct expr *node)
+static struct tacho_error *parse_word(struct formula_parser *parser, struct expr *node)
 {
 	size_t length = number_length(rest(parser), &node->number);
 
@@ -239,7 +241,7 @@ static struct tacho_error *parse_word(struct parser *parser, struct expr *node)
 	return NULL;
 }
 
-static struct tacho_error *parse_operand(struct parser *parser, const struct expr **expr)
+static struct tacho_error *parse_operand(struct formula_parser *parser, const struct expr **expr)
 {
 	struct expr node = {.kind = EXPR_NUMBER, .start = parser->at};
 
@@ -263,7 +265,7 @@ static struct tacho_error *parse_operand(struct parser *parser, const struct exp
 	return finish(parser, node, expr);
 }
 
-static const struct binary_operator *next_operator(const struct parser *parser)
+static const struct binary_operator *next_operator(const struct formula_parser *parser)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(operators); i++)
 		if (operators[i].sign == *rest(parser))
@@ -272,7 +274,7 @@ static const struct binary_operator *next_operator(const struct parser *parser)
 }
 
 /* Takes the operators that bind more tightly than `precedence`. */
-static struct tacho_error *parse_binary(struct parser *parser, int precedence,
+static struct tacho_error *parse_binary(struct formula_parser *parser, int precedence,
 					const struct expr **expr)
 {
 	size_t start = parser->at;
@@ -289,7 +291,8 @@ static struct tacho_error *parse_binary(struct parser *parser, int precedence,
 	return NULL;
 }
 
-static struct tacho_error *parse_conditional(struct parser *parser, const struct expr **expr)
+static struct tacho_error *parse_conditional(struct formula_parser *parser,
+					     const struct expr **expr)
 {
 	struct expr node = {.kind = EXPR_IF, .start = parser->at};
 
@@ -310,7 +313,7 @@ static struct tacho_error *parse_conditional(struct parser *parser, const struct
 
 struct tacho_error *expr_parse(struct arena *arena, const char *formula, const struct expr **expr)
 {
-	struct parser parser = {.arena = arena, .formula = formula};
+	struct formula_parser parser = {.arena = arena, .formula = formula};
 	const struct expr *root = NULL;
 
 	if (strnlen(formula, EXPR_LENGTH_LIMIT + 1) > EXPR_LENGTH_LIMIT)

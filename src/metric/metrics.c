@@ -41,7 +41,7 @@ struct collector {
 static struct tacho_error *collect_leaf(void *context, const struct expr *leaf)
 {
 	struct collector collector = *(struct collector *)context;
-	const struct binding *binding = metric_binding(collector.set, leaf);
+	const struct name_binding *binding = metric_binding(collector.set, leaf);
 
 	if (binding->kind == BOUND_NUMBER)
 		return NULL;
@@ -64,7 +64,8 @@ static struct tacho_error *collect_leaf(void *context, const struct expr *leaf)
 static struct tacho_error *collect_inputs(struct metric_set *set, const struct metric_node *node,
 					  const struct expr *expr, u32_vec *inputs)
 {
-	struct collector collector = {set, node, ++set->stamp, inputs};
+	struct collector collector = {
+		.set = set, .node = node, .stamp = ++set->stamp, .inputs = inputs};
 
 	return metric_visit(set, expr, collect_leaf, &collector);
 }

@@ -19,7 +19,7 @@ struct metric_input {
 enum binding_kind { BOUND_NUMBER, BOUND_METRIC, BOUND_INPUT, BOUND_CPU_COUNT, BOUND_MISSING };
 
 /* What a leaf of a formula stands for. */
-struct binding {
+struct name_binding {
 	enum binding_kind kind;
 	double number;
 	struct metric_node *node;
@@ -63,7 +63,7 @@ struct metric_set {
 	VEC(struct metric_input) inputs;
 	VEC(struct metric_group) groups;
 	VEC(struct metric_node *) nodes;
-	VEC(struct binding) bindings;
+	VEC(struct name_binding) bindings;
 	struct map binding_by_leaf;
 	struct event_list pool;
 	uint64_t stamp;
@@ -97,8 +97,8 @@ static inline const struct event *metric_input_event(const struct metric_set *se
 size_t metric_event_index(const struct metric_set *set, const struct metric_instance *instance,
 			  uint32_t input, size_t box);
 
-static inline const struct binding *metric_binding(const struct metric_set *set,
-						   const struct expr *leaf)
+static inline const struct name_binding *metric_binding(const struct metric_set *set,
+							const struct expr *leaf)
 {
 	return &set->bindings.items[*map_find(&set->binding_by_leaf, (uintptr_t)leaf)];
 }

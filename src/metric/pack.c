@@ -222,8 +222,8 @@ static struct tacho_error *place_loose(const struct packer *packer,
 		for (size_t i = first_group; own_copy && i < set->groups.count; i++)
 			has |= has_input(&set->groups.items[i], *input);
 		if (!has)
-			TRY(place(packer, &(struct metric_group){{*input}, 1}, first_group,
-				  instance));
+			TRY(place(packer, &(struct metric_group){.inputs = {*input}, .count = 1},
+				  first_group, instance));
 	}
 	return NULL;
 }
@@ -294,7 +294,7 @@ static struct tacho_error *append_group(const struct metric_set *set, struct met
 struct tacho_error *metric_set_place(struct metric_set *set, struct metric_packing packing,
 				     struct prober *prober, struct event_list *list)
 {
-	AUTO(packer_free) struct packer packer = {set, packing, prober};
+	AUTO(packer_free) struct packer packer = {.set = set, .packing = packing, .prober = prober};
 	size_t step = packing.no_merge ? 1 : set->instances.count;
 
 	set->groups.count = 0;

@@ -1,7 +1,7 @@
 /* Works out what kind of object a mapping shows, and keeps one image for each. */
 #pragma once
 
-#include "perfdata/record.h"
+#include "perfdata/format/record.h"
 #include "process/space.h"
 
 /* Set `info`, and zero the rest. */

@@ -1,7 +1,7 @@
 #include "process/table.h"
 
 #include "base/text.h"
-#include "perfdata/cursor.h"
+#include "perfdata/format/cursor.h"
 #include "process/images.h"
 
 #include <stdio.h>
@@ -124,7 +124,10 @@ find_or_start_thread(struct process_table *table, int32_t pid, int32_t tid, stru
 			TRY(process_table_thread(table, pid, pid, &leader));
 		const char *comm = found && !found->exited ? found->comm : NULL;
 		TRY(start_thread(table,
-				 (struct thread){pid, tid, comm, leader ? leader->space : NULL},
+				 (struct thread){.pid = pid,
+						 .tid = tid,
+						 .comm = comm,
+						 .space = leader ? leader->space : NULL},
 				 &found));
 	}
 	*thread = table->recent[(uint32_t)tid % RECENT_THREADS] = found;
@@ -155,7 +158,10 @@ static struct tacho_error *apply_fork(struct process_table *table, const struct 
 		leader = parent;
 	const char *comm = parent && parent->comm[0] != ':' ? parent->comm : NULL;
 	TRY(start_thread(table,
-			 (struct thread){fork->pid, fork->tid, comm, leader ? leader->space : NULL},
+			 (struct thread){.pid = fork->pid,
+					 .tid = fork->tid,
+					 .comm = comm,
+					 .space = leader ? leader->space : NULL},
 			 &child));
 	return leader || !parent || already_running
 		       ? NULL
@@ -243,13 +249,14 @@ static struct tacho_error *apply_kernel_symbol(struct process_table *table, stru
 
 	cursor_copy(body, type_and_flags, sizeof(type_and_flags));
 	mmap.path = cursor_text(body);
-	struct mapping mapping = {mmap.start, mmap.start + mmap.length, .executable = true};
+	struct mapping mapping = {
+		.start = mmap.start, .end = mmap.start + mmap.length, .executable = true};
 	if (body->overrun)
 		return NULL;
 	if (!(type_and_flags[1] & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)) {
 		TRY(images_find(&table->images, &mmap, true, &mapping.image));
-		mapping.image->only_symbol =
-			(struct symbol){mapping.image->long_name, mmap.start, mmap.length};
+		mapping.image->only_symbol = (struct symbol){
+			.name = mapping.image->long_name, .start = mmap.start, .size = mmap.length};
 	}
 	return address_space_map(table->modules, mapping);
 }

@@ -1,7 +1,7 @@
 /* Threads and their address spaces, as of the last record. Records must come in time order. */
 #pragma once
 
-#include "perfdata/record.h"
+#include "perfdata/format/record.h"
 #include "process/space.h"
 
 struct process_table;

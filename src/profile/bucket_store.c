@@ -16,8 +16,9 @@ static struct tacho_error *count_keys(struct bucket_store *store, const struct i
 
 		TRY(intern(&store->keys, keys[i].bytes, keys[i].size, &ids[i]));
 		TRY(VEC_EXTEND_TO(&store->totals, (size_t)ids[i] + 1));
-		totals_add(&store->totals.items[ids[i]],
-			   &(struct totals){head[0], head[1], head[2]});
+		totals_add(
+			&store->totals.items[ids[i]],
+			&(struct totals){.samples = head[0], .period = head[1], .weight = head[2]});
 	}
 	return NULL;
 }
@@ -33,7 +34,7 @@ static struct tacho_error *count_batch(void *context)
 		for (; count < PREFETCHED_KEYS && next < store->counting.count; count++) {
 			const uint64_t *key = store->counting.items + next + QUEUED_HEAD_WORDS;
 
-			keys[count] = (struct interned){key, key[-1]};
+			keys[count] = (struct interned){.bytes = key, .size = key[-1]};
 			next += QUEUED_HEAD_WORDS + align_up(key[-1], 8) / 8;
 		}
 		TRY(count_keys(store, keys, count));

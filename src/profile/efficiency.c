@@ -78,16 +78,16 @@ void efficiency_free(struct efficiency *efficiency)
 	histogram_destroy(TAKE(efficiency->by_time));
 }
 
-struct amount {
+struct row_amount {
 	double samples, period, measure;
 };
 
-static struct amount amount_of(const struct efficiency *efficiency,
-			       const struct histogram *histogram, struct interned key,
-			       int core_type, bool with_children)
+static struct row_amount amount_of(const struct efficiency *efficiency,
+				   const struct histogram *histogram, struct interned key,
+				   int core_type, bool with_children)
 {
 	const struct event_view *view = histogram->view;
-	struct amount sum = {0};
+	struct row_amount sum = {0};
 	struct row row = {0};
 
 	if (!intern_find(&histogram->row_keys, key.bytes, key.size, &row.id))
@@ -131,9 +131,9 @@ double efficiency_time(const struct efficiency *efficiency, struct interned row,
 
 double efficiency_ipc(const struct efficiency *efficiency, struct interned row, int core_type)
 {
-	struct amount work =
+	struct row_amount work =
 		amount_of(efficiency, efficiency->by_instructions, row, core_type, true);
-	struct amount cost = amount_of(efficiency, efficiency->by_time, row, core_type, true);
+	struct row_amount cost = amount_of(efficiency, efficiency->by_time, row, core_type, true);
 
 	if (MIN(work.samples, cost.samples) < IPC_LEAST_SAMPLES || cost.period <= 0)
 		return -1;

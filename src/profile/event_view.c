@@ -3,20 +3,20 @@
 #include "base/text.h"
 #include "catalog/mergeable.h"
 
-struct candidate {
+struct merge_candidate {
 	struct event_identity identity;
 	bool placed;
 };
 
-struct builder {
+struct view_builder {
 	const struct recording_info *info;
 	struct event_views *result;
-	struct candidate *candidates; /* by event */
+	struct merge_candidate *candidates; /* by event */
 	VEC(struct view_member) members;
 };
 
 /* The core PMU that counted the event, by the header or else by the event's name. */
-static const char *core_pmu_of(struct builder *builder, const struct recorded_event *event)
+static const char *core_pmu_of(struct view_builder *builder, const struct recorded_event *event)
 {
 	const char *pmu = recording_info_pmu_name(builder->info, event),
 		   *slash = strchr(event->name, '/');
@@ -27,7 +27,7 @@ static const char *core_pmu_of(struct builder *builder, const struct recorded_ev
 	return pmu && pmu_name_is_core(pmu) ? pmu : NULL;
 }
 
-static struct tacho_error *identify_events(struct builder *builder, const struct notes *notes)
+static struct tacho_error *identify_events(struct view_builder *builder, const struct notes *notes)
 {
 	AUTO(merge_rules_close_p) struct merge_rules *rules = NULL;
 	const struct recording_info *info = builder->info;
@@ -60,7 +60,7 @@ static struct tacho_error *identify_events(struct builder *builder, const struct
 }
 
 /* Makes a view of the members gathered so far. */
-static struct tacho_error *add_view(struct builder *builder, struct event_view view)
+static struct tacho_error *add_view(struct view_builder *builder, struct event_view view)
 {
 	view.member_count = builder->members.count;
 	view.members = arena_copy(&builder->result->arena, builder->members.items,
@@ -71,7 +71,7 @@ static struct tacho_error *add_view(struct builder *builder, struct event_view v
 	return VEC_PUSH(&builder->result->views, view);
 }
 
-static bool has_label(const struct builder *builder, const char *label)
+static bool has_label(const struct view_builder *builder, const char *label)
 {
 	VEC_FOREACH(member, &builder->members)
 		if (text_equal(member->label, label))
@@ -79,7 +79,7 @@ static bool has_label(const struct builder *builder, const char *label)
 	return false;
 }
 
-static struct tacho_error *merge_from(struct builder *builder, size_t first,
+static struct tacho_error *merge_from(struct view_builder *builder, size_t first,
 				      enum hybrid_merge merge)
 {
 	const struct event_identity *wanted = &builder->candidates[first].identity;
@@ -94,17 +94,20 @@ static struct tacho_error *merge_from(struct builder *builder, size_t first,
 		    has_label(builder, identity->core_pmu))
 			continue;
 		mergeable &= identity->mergeable;
-		TRY(VEC_PUSH(&builder->members, (struct view_member){i, identity->core_pmu}));
+		TRY(VEC_PUSH(&builder->members,
+			     (struct view_member){.event = i, .label = identity->core_pmu}));
 	}
 	if (builder->members.count < 2)
 		return NULL;
-	return add_view(
-		builder,
-		(struct event_view){mergeable || merge == MERGE_ALWAYS ? VIEW_SUMMED : VIEW_BY_TIME,
-				    wanted->name, mergeable});
+	return add_view(builder, (struct event_view){.kind = mergeable || merge == MERGE_ALWAYS
+								     ? VIEW_SUMMED
+								     : VIEW_BY_TIME,
+						     .name = wanted->name,
+						     .mergeable = mergeable});
 }
 
-static struct tacho_error *group_from(struct builder *builder, size_t first, enum grouping grouping)
+static struct tacho_error *group_from(struct view_builder *builder, size_t first,
+				      enum grouping grouping)
 {
 	struct recorded_event **events = builder->info->events.items;
 	AUTO_OUT struct out name = OUT_MEMORY;
@@ -119,15 +122,17 @@ static struct tacho_error *group_from(struct builder *builder, size_t first, enu
 		if (builder->candidates[i].placed)
 			continue;
 		out_printf(&name, "%s%s", i > first ? ", " : "", events[i]->name);
-		TRY(VEC_PUSH(&builder->members, (struct view_member){i, events[i]->name}));
+		TRY(VEC_PUSH(&builder->members,
+			     (struct view_member){.event = i, .label = events[i]->name}));
 	}
 	out_text(&name, " }");
 	TRY(out_flush(&name));
 	if (builder->members.count == 1)
-		return add_view(builder, (struct event_view){VIEW_SINGLE, events[first]->name});
-	return add_view(builder,
-			(struct event_view){VIEW_GROUP, arena_string(&builder->result->arena,
-								     out_string(&name))});
+		return add_view(builder, (struct event_view){.kind = VIEW_SINGLE,
+							     .name = events[first]->name});
+	return add_view(builder, (struct event_view){.kind = VIEW_GROUP,
+						     .name = arena_string(&builder->result->arena,
+									  out_string(&name))});
 }
 
 static int compare_views(const void *left, const void *right)
@@ -146,7 +151,7 @@ static bool has_recorded_group(const struct recording_info *info)
 	return false;
 }
 
-static struct tacho_error *build(struct builder *builder, enum hybrid_merge merge,
+static struct tacho_error *build(struct view_builder *builder, enum hybrid_merge merge,
 				 enum grouping grouping, const struct notes *notes)
 {
 	size_t count = builder->info->events.count;
@@ -171,7 +176,7 @@ struct tacho_error *event_views_build(const struct recording_info *info, enum hy
 				      enum grouping grouping, const struct notes *notes,
 				      struct event_views *views)
 {
-	struct builder builder = {info, views};
+	struct view_builder builder = {.info = info, .result = views};
 	struct tacho_error *error = build(&builder, merge, grouping, notes);
 
 	VEC_FREE(&builder.members);

@@ -4,7 +4,7 @@
 
 enum { FETCH_AHEAD = 8 };
 
-struct builder {
+struct histogram_builder {
 	struct histogram *histogram;
 	struct bucket bucket;
 	uint32_t bucket_index;
@@ -15,13 +15,13 @@ struct builder {
 	struct leaf_keys leaf_keys;
 };
 
-static void builder_free(struct builder *builder)
+static void builder_free(struct histogram_builder *builder)
 {
 	leaf_keys_free(&builder->leaf_keys);
 	VEC_FREE(&builder->last_bucket);
 }
 
-static struct tacho_error *add_row(struct builder *builder, uint32_t frame,
+static struct tacho_error *add_row(struct histogram_builder *builder, uint32_t frame,
 				   uint32_t distance_from_root)
 {
 	struct histogram *histogram = builder->histogram;
@@ -32,11 +32,12 @@ static struct tacho_error *add_row(struct builder *builder, uint32_t frame,
 		TRY(VEC_EXTEND_TO(&histogram->with_children, cells));
 		TRY(VEC_PUSH(&builder->last_bucket, 0));
 	}
-	return VEC_PUSH(&histogram->rows, (struct row){(uint32_t)histogram->rows.count, frame,
+	return VEC_PUSH(&histogram->rows, (struct row){.id = (uint32_t)histogram->rows.count,
+						       .frame = frame,
 						       .distance_from_root = distance_from_root});
 }
 
-static struct tacho_error *add_to_self(struct builder *builder, const struct row *row,
+static struct tacho_error *add_to_self(struct histogram_builder *builder, const struct row *row,
 				       uint32_t frame)
 {
 	struct histogram *histogram = builder->histogram;
@@ -52,8 +53,9 @@ static struct tacho_error *add_to_self(struct builder *builder, const struct row
 	return NULL;
 }
 
-static struct tacho_error *add_frame(struct builder *builder, const uint8_t *key, size_t key_size,
-				     uint32_t hash, uint32_t position, bool is_self)
+static struct tacho_error *add_frame(struct histogram_builder *builder, const uint8_t *key,
+				     size_t key_size, uint32_t hash, uint32_t position,
+				     bool is_self)
 {
 	struct histogram *histogram = builder->histogram;
 	const struct totals *totals = &builder->bucket.totals;
@@ -82,14 +84,16 @@ static struct tacho_error *add_frame(struct builder *builder, const uint8_t *key
 		TRY(add_to_self(builder, row, frame));
 	if (!histogram->options.keeps_stacks)
 		return NULL;
-	TRY(VEC_PUSH(&histogram->occurrences,
-		     (struct occurrence){builder->bucket_index, row->first_occurrence, position,
-					 position, is_self}));
+	TRY(VEC_PUSH(&histogram->occurrences, (struct occurrence){.bucket = builder->bucket_index,
+								  .next = row->first_occurrence,
+								  .innermost = position,
+								  .outermost = position,
+								  .is_self = is_self}));
 	row->first_occurrence = (uint32_t)histogram->occurrences.count;
 	return NULL;
 }
 
-static struct tacho_error *add_callers(struct builder *builder)
+static struct tacho_error *add_callers(struct histogram_builder *builder)
 {
 	uint8_t key[PACKED_VALUES_LIMIT];
 	uint16_t size;
@@ -105,7 +109,8 @@ static struct tacho_error *add_callers(struct builder *builder)
 	return NULL;
 }
 
-static struct tacho_error *add_batch(struct builder *builder, const struct leaf_key_batch *batch)
+static struct tacho_error *add_batch(struct histogram_builder *builder,
+				     const struct leaf_key_batch *batch)
 {
 	const struct histogram *histogram = builder->histogram;
 	const uint8_t *bytes = batch->bytes.items;
@@ -130,7 +135,7 @@ static struct tacho_error *add_batch(struct builder *builder, const struct leaf_
 
 static struct tacho_error *add_buckets(struct histogram *histogram)
 {
-	AUTO(builder_free) struct builder builder = {histogram};
+	AUTO(builder_free) struct histogram_builder builder = {.histogram = histogram};
 
 	key_maker_start(&builder.caller_keys, histogram);
 	key_maker_start(&builder.leaf_keys.maker, histogram);
@@ -157,7 +162,8 @@ static void measure_rows(struct histogram *histogram)
 						      view->members[member].event);
 		histogram->total +=
 			per_sample * (double)total->samples + per_period * (double)total->period;
-		histogram->weights.items[member] = (struct member_weight){per_sample, per_period};
+		histogram->weights.items[member] =
+			(struct member_weight){.per_sample = per_sample, .per_period = per_period};
 	}
 	VEC_FOREACH(row, &histogram->rows)
 		row->children = row_measure(histogram, row, true);
@@ -170,7 +176,7 @@ struct tacho_error *histogram_build(struct profile *profile, const struct event_
 	AUTO(histogram_destroy_p) struct histogram *histogram = calloc(1, sizeof(*histogram));
 
 	TRY_ALLOC(histogram);
-	*histogram = (struct histogram){profile, view, *options};
+	*histogram = (struct histogram){.profile = profile, .view = view, .options = *options};
 	TRY(VEC_EXTEND_TO(&histogram->member_totals, view->member_count));
 	TRY(VEC_EXTEND_TO(&histogram->weights, view->member_count));
 	/* Without stacks, rows are seldom much fewer than buckets, and never more. */

@@ -20,7 +20,7 @@ static void add_column(struct column *columns, size_t *count, enum column_kind k
 	for (size_t i = 0; i < *count; i++)
 		if (columns[i].kind == kind && columns[i].key == key)
 			return;
-	columns[(*count)++] = (struct column){kind, key, WHOLE_VIEW};
+	columns[(*count)++] = (struct column){.kind = kind, .key = key, .member = WHOLE_VIEW};
 }
 
 static void add_number_if(struct layout *layout, bool wanted, enum column_kind kind)

@@ -50,7 +50,8 @@ static struct tacho_error *count_batch(struct leaf_namer *namer, struct profile 
 		TRY(frames_find(frames, &place, &bucket.leaf, &named));
 		TRY(trust_add_leaf(&namer->trust, leaf->image, named));
 		bucket.event = leaf->event;
-		bucket.totals = (struct totals){1, leaf->period, leaf->weight};
+		bucket.totals = (struct totals){
+			.samples = 1, .period = leaf->period, .weight = leaf->weight};
 		TRY(profile_queue_bucket(profile, &bucket, leaf->values_size));
 		bucket.values += leaf->values_size;
 	}
@@ -120,11 +121,14 @@ struct tacho_error *leaf_namer_add(struct leaf_namer *namer, const struct resolv
 				batch->values.items + batch->values.count, &size));
 	if (resolved->hidden)
 		return NULL;
-	TRY(VEC_PUSH(&batch->leaves,
-		     (struct unnamed_leaf){image, resolved->leaf_position, sample->time,
-					   totals.period, totals.weight,
-					   (uint32_t)sample->event->index, (uint16_t)size,
-					   sample->cpumode}));
+	TRY(VEC_PUSH(&batch->leaves, (struct unnamed_leaf){.image = image,
+							   .position = resolved->leaf_position,
+							   .time = sample->time,
+							   .period = totals.period,
+							   .weight = totals.weight,
+							   .event = (uint32_t)sample->event->index,
+							   .values_size = (uint16_t)size,
+							   .cpumode = sample->cpumode}));
 	batch->values.count += size;
 	return batch->leaves.count < BATCH_LEAVES ? NULL : hand_over(namer);
 }

@@ -1,6 +1,6 @@
 #include "profile/live.h"
 
-#include "perfdata/order.h"
+#include "perfdata/read/order.h"
 
 /* Records wait for the next update, so that they are not decayed with the old ones, up to this. */
 #define WAITING_LIMIT (32 * MIB)
@@ -57,7 +57,7 @@ struct tacho_error *live_profile_start(struct live_profile *live,
 {
 	TRY(resolver_create(&live->info, resolver, &live->resolver));
 	TRY(profile_create(live->resolver, profile, &live->profile));
-	TRY(sampler_synthesize(live->sampler, &(struct record_sink){keep, live}));
+	TRY(sampler_synthesize(live->sampler, &(struct record_sink){.add = keep, .context = live}));
 	TRY(take_in(live));
 	return sampler_enable(live->sampler, NULL, true);
 }
@@ -66,13 +66,13 @@ struct tacho_error *live_profile_wait(struct live_profile *live, struct pollfd *
 				      int timeout_ms)
 {
 	TRY(sampler_wait(live->sampler, fds, count, timeout_ms));
-	TRY(sampler_read(live->sampler, &(struct record_sink){keep, live}));
+	TRY(sampler_read(live->sampler, &(struct record_sink){.add = keep, .context = live}));
 	return live->waiting_bytes > WAITING_LIMIT ? take_in(live) : NULL;
 }
 
 struct tacho_error *live_profile_update(struct live_profile *live, double decay)
 {
-	struct record_sink sink = {keep, live};
+	struct record_sink sink = {.add = keep, .context = live};
 
 	TRY(sampler_read(live->sampler, &sink));
 	TRY(sampler_settle_losses(live->sampler, &sink));

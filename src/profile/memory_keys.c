@@ -1,6 +1,6 @@
 #include "profile/memory_keys.h"
 
-#include "perfdata/data_source.h"
+#include "perfdata/decode/data_source.h"
 #include "profile/memory_place.h"
 #include "profile/profile.h"
 
@@ -92,7 +92,8 @@ static struct tacho_error *name_address(struct profile *profile, const struct ke
 	if (!place.variable)
 		return NULL;
 	uint64_t offset = place.linked_address - place.variable->start;
-	struct named_variable variable = {place.variable->name, is_kernel_address(address)};
+	struct named_variable variable = {.name = place.variable->name,
+					  .in_kernel = is_kernel_address(address)};
 	TRY(intern(&profile->texts, &variable, sizeof(variable), &id));
 	if (!(offset >> OFFSET_BITS) && !(id >> (MARK_AT - OFFSET_BITS)))
 		*value = (uint64_t)IN_VARIABLE << MARK_AT | (uint64_t)id << OFFSET_BITS | offset;

@@ -1,7 +1,7 @@
 #include "profile/memory_place.h"
 
 #include "base/text.h"
-#include "perfdata/cursor.h"
+#include "perfdata/format/cursor.h"
 
 enum {
 	USUAL_LINE_SIZE = 64,
@@ -30,7 +30,7 @@ struct tacho_error *data_place_find(struct process_table *table, const struct th
 
 	if (!mapping && address)
 		mapping = process_table_find_kernel(table, address);
-	*place = (struct data_place){mapping, mapping ? mapping->image : NULL};
+	*place = (struct data_place){.mapping = mapping, .image = mapping ? mapping->image : NULL};
 	if (mapping && mapping->image->key.kind == OBJECT_NAMELESS)
 		mapping = file_before(thread->space, mapping);
 	if (!mapping || mapping->image->key.kind == OBJECT_JIT || mapping->image->only_symbol.name)

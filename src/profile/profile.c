@@ -65,7 +65,7 @@ void profile_destroy(struct profile *profile)
 	if (!profile)
 		return;
 	VEC_FOREACH(event, &profile->events)
-		pace_free(&event->pace);
+		sample_gaps_free(&event->gaps);
 	VEC_FREE(&profile->events);
 	VEC_FREE(&profile->leaf_runs);
 	bucket_store_free(&profile->buckets);
@@ -123,12 +123,16 @@ OUT_OF_LINE static struct tacho_error *end_run(struct profile *profile, uint32_t
 	struct leaf_run run = profile->leaf_runs.items[leaf];
 
 	profile->leaf_runs.items[leaf].totals = (struct totals){0};
-	return run.totals.samples ? queue_bucket(profile,
-						 &(struct bucket){run.event, leaf,
-								  (const uint8_t *)&run.values,
-								  &leaf, 1, run.totals},
-						 sizeof(run.values))
-				  : NULL;
+	return run.totals.samples
+		       ? queue_bucket(profile,
+				      &(struct bucket){.event = run.event,
+						       .leaf = leaf,
+						       .values = (const uint8_t *)&run.values,
+						       .stack = &leaf,
+						       .depth = 1,
+						       .totals = run.totals},
+				      sizeof(run.values))
+		       : NULL;
 }
 
 static inline struct tacho_error *extend_run(struct profile *profile, uint32_t leaf,
@@ -140,7 +144,7 @@ static inline struct tacho_error *extend_run(struct profile *profile, uint32_t l
 	struct leaf_run *run = &profile->leaf_runs.items[leaf];
 	if (run->event != added->event || run->values != added->values) {
 		TRY(end_run(profile, leaf));
-		*run = (struct leaf_run){added->event, added->values};
+		*run = (struct leaf_run){.event = added->event, .values = added->values};
 	}
 	totals_add(&run->totals, &added->totals);
 	return NULL;
@@ -153,7 +157,8 @@ static inline struct tacho_error *add_to_run(struct profile *profile, const stru
 	struct queued_sample *oldest = &queue->items[queue->added++ % ARRAY_SIZE(queue->items)];
 
 	TRY(extend_run(profile, oldest->leaf, &oldest->run));
-	*oldest = (struct queued_sample){bucket->leaf, {bucket->event, .totals = bucket->totals}};
+	*oldest = (struct queued_sample){.leaf = bucket->leaf,
+					 .run = {.event = bucket->event, .totals = bucket->totals}};
 	memcpy(&oldest->run.values, bucket->values, sizeof(oldest->run.values));
 	TRY(VEC_EXTEND_TO(&profile->leaf_runs, (size_t)bucket->leaf + 1));
 	PREFETCH_WHOLE(&profile->leaf_runs.items[bucket->leaf]);
@@ -202,8 +207,8 @@ static inline struct tacho_error *note_event(struct profile *profile, const stru
 {
 	if (UNLIKELY(sample->event->index >= profile->events.count))
 		TRY(add_events(profile));
-	return pace_is_needed(profile->resolver->info, sample->event)
-		       ? pace_add(&profile->events.items[sample->event->index].pace, sample)
+	return sample_gaps_are_needed(profile->resolver->info, sample->event)
+		       ? sample_gaps_add(&profile->events.items[sample->event->index].gaps, sample)
 		       : NULL;
 }
 
@@ -214,13 +219,14 @@ struct tacho_error *profile_take_sample(struct profile *profile,
 	const struct sample *sample = resolved->sample;
 
 	TRY(note_event(profile, sample));
-	*totals = (struct totals){
-		1, profile->weighs_by_latency ? MAX(sample->weight, 1) : sample->period,
-		sample->weight};
+	*totals = (struct totals){.samples = 1,
+				  .period = profile->weighs_by_latency ? MAX(sample->weight, 1)
+								       : sample->period,
+				  .weight = sample->weight};
 	totals_add(&profile->events.items[sample->event->index].totals, totals);
-	return resolved->hidden
-		       ? NULL
-		       : pack_values(profile, &(struct key_input){resolved}, values, values_size);
+	return resolved->hidden ? NULL
+				: pack_values(profile, &(struct key_input){.resolved = resolved},
+					      values, values_size);
 }
 
 OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
@@ -232,8 +238,9 @@ OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
 
 	TRY(note_event(profile, resolved->sample));
 	for (size_t i = 0; i < resolved->sample->branch_count; i++) {
-		struct key_input input = {resolved, &resolved->sample->branches[i]};
-		struct totals totals = {1, 1, input.branch->cycles};
+		struct key_input input = {.resolved = resolved,
+					  .branch = &resolved->sample->branches[i]};
+		struct totals totals = {.samples = 1, .period = 1, .weight = input.branch->cycles};
 
 		/* Hardware fills the unused part of its buffer with zeros. */
 		if (!input.branch->from && !input.branch->to)
@@ -244,10 +251,14 @@ OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
 		TRY(resolver_locate(profile->resolver, resolved, input.branch->from, &input.from));
 		TRY(resolver_locate(profile->resolver, resolved, input.branch->to, &input.to));
 		TRY(pack_values(profile, &input, values, &size));
-		TRY(queue_bucket(
-			profile,
-			&(struct bucket){event, input.from, values, resolved->stack, 0, totals},
-			size));
+		TRY(queue_bucket(profile,
+				 &(struct bucket){.event = event,
+						  .leaf = input.from,
+						  .values = values,
+						  .stack = resolved->stack,
+						  .depth = 0,
+						  .totals = totals},
+				 size));
 	}
 	return NULL;
 }
@@ -255,8 +266,11 @@ OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
 struct tacho_error *profile_queue(struct profile *profile, const struct resolved_sample *resolved)
 {
 	uint8_t values[PACKED_VALUES_LIMIT];
-	struct bucket bucket = {(uint32_t)resolved->sample->event->index, resolved->leaf, values,
-				resolved->stack, resolved->depth};
+	struct bucket bucket = {.event = (uint32_t)resolved->sample->event->index,
+				.leaf = resolved->leaf,
+				.values = values,
+				.stack = resolved->stack,
+				.depth = resolved->depth};
 	size_t size = 0;
 
 	if (profile->counts_branches)
@@ -278,12 +292,12 @@ struct bucket profile_bucket(const struct profile *profile, size_t index)
 	if (profile->resolver->options.stacks)
 		stack = sizeof(*words) +
 			padded_size(values, skip_numbers(values, profile->keys.count));
-	return (struct bucket){(uint32_t)(words[0] >> 32),
-			       (uint32_t)words[0],
-			       values,
-			       (const uint32_t *)(start + stack),
-			       (key->size - stack) / sizeof(uint32_t),
-			       profile->buckets.totals.items[index]};
+	return (struct bucket){.event = (uint32_t)(words[0] >> 32),
+			       .leaf = (uint32_t)words[0],
+			       .values = values,
+			       .stack = (const uint32_t *)(start + stack),
+			       .depth = (key->size - stack) / sizeof(uint32_t),
+			       .totals = profile->buckets.totals.items[index]};
 }
 
 static uint64_t scaled(uint64_t count, double factor, double rounding)
@@ -303,9 +317,9 @@ struct tacho_error *profile_decay(struct profile *profile, double factor)
 
 		/* What rounding takes from one bucket's samples goes to the next, so the sum is
 		 * right. */
-		struct totals totals = {scaled(bucket.totals.samples, factor, rounding),
-					scaled(bucket.totals.period, factor, 0),
-					scaled(bucket.totals.weight, factor, 0)};
+		struct totals totals = {.samples = scaled(bucket.totals.samples, factor, rounding),
+					.period = scaled(bucket.totals.period, factor, 0),
+					.weight = scaled(bucket.totals.weight, factor, 0)};
 		rounding += (double)bucket.totals.samples * factor - (double)totals.samples;
 		if ((double)totals.period <=
 		    NEGLIGIBLE_SHARE * (double)profile->events.items[bucket.event].totals.period)
@@ -333,8 +347,9 @@ struct totals profile_event_totals(const struct profile *profile, size_t event)
 
 double profile_sample_time(const struct profile *profile, size_t event)
 {
-	const struct pace *pace = event < profile->events.count ? &profile->events.items[event].pace
-								: &(struct pace){0};
+	const struct sample_gaps *gaps = event < profile->events.count
+						 ? &profile->events.items[event].gaps
+						 : &(struct sample_gaps){0};
 
-	return pace_sample_time(pace, profile->resolver->info->events.items[event]);
+	return sample_gaps_time(gaps, profile->resolver->info->events.items[event]);
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/packed.h"
-#include "perfdata/data_source.h"
-#include "perfdata/tracepoints.h"
+#include "perfdata/decode/data_source.h"
+#include "perfdata/decode/tracepoints.h"
 #include "profile/bucket_store.h"
 #include "profile/memory_place.h"
-#include "profile/pace.h"
+#include "profile/sample_gaps.h"
 #include "profile/sort_key.h"
 
 enum {
@@ -28,7 +28,7 @@ MUST_CHECK struct tacho_error *key_list_add(struct key_list *keys, const struct 
 struct profile_event {
 	struct totals totals; /* hidden samples too */
 	uint32_t pmu;         /* in profile.texts */
-	struct pace pace;
+	struct sample_gaps gaps;
 };
 
 /* The samples that share an event, a stack and the value of every key. */

@@ -3,7 +3,7 @@
 
 #include "profile/call_tree.h"
 #include "profile/layout.h"
-#include "profile/replay.h"
+#include "stream/replay.h"
 
 enum graph_shape { GRAPH_NONE, GRAPH_TREE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED };
 enum graph_value { GRAPH_PERCENT, GRAPH_PERIOD, GRAPH_COUNT };

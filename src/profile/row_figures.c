@@ -75,8 +75,9 @@ double row_share(const struct histogram *histogram, const struct row *row,
 			histogram->view->kind == VIEW_SUMMED
 				? histogram->total
 				: (double)histogram->member_totals.items[column->member].period);
-	double self =
-		(double)row_count(histogram, row, &(struct column){COLUMN_SELF, NULL, WHOLE_VIEW});
+	double self = (double)row_count(
+		histogram, row,
+		&(struct column){.kind = COLUMN_SELF, .key = NULL, .member = WHOLE_VIEW});
 	double measure = row_measure(histogram, row, false);
 	return percent(self > 0 ? measure * (count / self) : measure, histogram->total);
 }

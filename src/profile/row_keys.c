@@ -4,7 +4,9 @@ enum { BATCH_KEYS = 4096 };
 
 void key_maker_start(struct key_maker *maker, const struct histogram *histogram)
 {
-	*maker = (struct key_maker){histogram->profile, histogram->view, histogram->options};
+	*maker = (struct key_maker){.profile = histogram->profile,
+				    .view = histogram->view,
+				    .options = histogram->options};
 	for (size_t i = 0; i < maker->options.keys.count; i++)
 		maker->places[i] =
 			key_list_find(&maker->profile->keys, maker->options.keys.items[i]);

@@ -16,7 +16,7 @@ struct criterion {
 	size_t key; /* its place among the histogram's */
 };
 
-struct range {
+struct row_range {
 	const struct histogram *histogram;
 	const struct criterion *criterion; /* the rows' ranks are by this; the last is BY_ID */
 	struct row *rows;
@@ -32,7 +32,7 @@ static uint64_t descending(double value)
 	return ~bits;
 }
 
-static uint64_t rank_of(const struct range *range, const struct row *row)
+static uint64_t rank_of(const struct row_range *range, const struct row *row)
 {
 	const struct column *column = &range->criterion->column;
 
@@ -56,7 +56,7 @@ static uint64_t rank_of(const struct range *range, const struct row *row)
 	}
 }
 
-static void rank_rows(const struct range *range)
+static void rank_rows(const struct row_range *range)
 {
 	bool reads_keys = range->criterion->column.key;
 
@@ -76,7 +76,7 @@ static void swap_rows(struct row *a, struct row *b)
 }
 
 /* A median of three that no usual order of the rows defeats. */
-static uint64_t choose_pivot(const struct range *range)
+static uint64_t choose_pivot(const struct row_range *range)
 {
 	uint64_t a = range->rows[hash_mix(1, range->count) % range->count].rank;
 	uint64_t b = range->rows[range->count / 2].rank, c = range->rows[0].rank;
@@ -99,7 +99,7 @@ static struct row *move_lower_first(struct row *rows, struct row *end, uint64_t 
 }
 
 /* Narrows `ties` and `after` from the whole range to the rows that tie with the pivot. */
-static void compare_with_pivot(const struct range *range, uint64_t pivot, struct row **ties,
+static void compare_with_pivot(const struct row_range *range, uint64_t pivot, struct row **ties,
 			       struct row **after)
 {
 	const struct sort_key *key = range->criterion->column.key;
@@ -119,7 +119,7 @@ static void compare_with_pivot(const struct range *range, uint64_t pivot, struct
 }
 
 /* Into the rows before a pivot, those that tie with it, and those after. */
-static void partition(const struct range *range, uint64_t pivot, struct range parts[3])
+static void partition(const struct row_range *range, uint64_t pivot, struct row_range parts[3])
 {
 	struct row *ties = range->rows, *after = ties + range->count;
 
@@ -130,17 +130,23 @@ static void partition(const struct range *range, uint64_t pivot, struct range pa
 		if (pivot < UINT64_MAX)
 			after = move_lower_first(ties, after, pivot + 1);
 	}
-	parts[0] = (struct range){range->histogram, range->criterion, range->rows,
-				  (size_t)(ties - range->rows)};
-	parts[1] = (struct range){range->histogram, range->criterion + 1, ties,
-				  (size_t)(after - ties)};
-	parts[2] = (struct range){range->histogram, range->criterion, after,
-				  range->count - (size_t)(after - range->rows)};
+	parts[0] = (struct row_range){.histogram = range->histogram,
+				      .criterion = range->criterion,
+				      .rows = range->rows,
+				      .count = (size_t)(ties - range->rows)};
+	parts[1] = (struct row_range){.histogram = range->histogram,
+				      .criterion = range->criterion + 1,
+				      .rows = ties,
+				      .count = (size_t)(after - ties)};
+	parts[2] = (struct row_range){.histogram = range->histogram,
+				      .criterion = range->criterion,
+				      .rows = after,
+				      .count = range->count - (size_t)(after - range->rows)};
 	if (parts[1].count > 1)
 		rank_rows(&parts[1]);
 }
 
-static size_t largest_of(const struct range parts[3])
+static size_t largest_of(const struct row_range parts[3])
 {
 	size_t largest = parts[1].count > parts[0].count;
 
@@ -149,7 +155,7 @@ static size_t largest_of(const struct range parts[3])
 
 static struct tacho_error *sort_range(void *context)
 {
-	struct range range = *(const struct range *)context, parts[3];
+	struct row_range range = *(const struct row_range *)context, parts[3];
 
 	while (range.count > 1) {
 		partition(&range, choose_pivot(&range), parts);
@@ -164,7 +170,7 @@ static struct tacho_error *sort_range(void *context)
 
 /* Pieces that two threads take in turn. */
 struct pieces {
-	struct range items[64];
+	struct row_range items[64];
 	size_t count;
 	atomic_size_t taken;
 };
@@ -180,14 +186,14 @@ static struct tacho_error *sort_pieces(void *context)
 
 static int compare_sizes(const void *a, const void *b)
 {
-	return COMPARE(((const struct range *)b)->count, ((const struct range *)a)->count);
+	return COMPARE(((const struct row_range *)b)->count, ((const struct row_range *)a)->count);
 }
 
-static void sort_on_two_threads(struct range whole)
+static void sort_on_two_threads(struct row_range whole)
 {
 	AUTO(worker_free) struct worker worker = {0};
-	struct pieces pieces = {{whole}, 1};
-	struct range parts[3];
+	struct pieces pieces = {.items = {whole}, .count = 1};
+	struct row_range parts[3];
 
 	while (pieces.items[0].count > whole.count / 2 &&
 	       pieces.count + 2 <= ARRAY_SIZE(pieces.items)) {
@@ -212,8 +218,12 @@ static struct tacho_error *add_key(const struct histogram *histogram, const stru
 		return NULL;
 	if (key->rough_order)
 		TRY(VEC_PUSH(criteria,
-			     (struct criterion){BY_KEY_ROUGHLY, {COLUMN_KEY, key}, (size_t)place}));
-	return VEC_PUSH(criteria, (struct criterion){BY_KEY, {COLUMN_KEY, key}, (size_t)place});
+			     (struct criterion){.basis = BY_KEY_ROUGHLY,
+						.column = {.kind = COLUMN_KEY, .key = key},
+						.key = (size_t)place}));
+	return VEC_PUSH(criteria, (struct criterion){.basis = BY_KEY,
+						     .column = {.kind = COLUMN_KEY, .key = key},
+						     .key = (size_t)place});
 }
 
 static struct tacho_error *add_usual_criteria(const struct histogram *histogram,
@@ -221,16 +231,18 @@ static struct tacho_error *add_usual_criteria(const struct histogram *histogram,
 {
 	const struct event_view *view = histogram->view;
 
-	TRY(VEC_PUSH(criteria, (struct criterion){BY_MEASURE}));
+	TRY(VEC_PUSH(criteria, (struct criterion){.basis = BY_MEASURE}));
 	/* A caller goes before the function that has all of its time. */
 	if (histogram->options.children)
-		TRY(VEC_PUSH(criteria, (struct criterion){BY_DISTANCE}));
+		TRY(VEC_PUSH(criteria, (struct criterion){.basis = BY_DISTANCE}));
 	for (size_t i = 1; view->kind == VIEW_GROUP && i < view->member_count; i++)
-		TRY(VEC_PUSH(criteria,
-			     (struct criterion){BY_COLUMN, {COLUMN_CHILDREN, NULL, (int)i}}));
+		TRY(VEC_PUSH(criteria, (struct criterion){.basis = BY_COLUMN,
+							  .column = {.kind = COLUMN_CHILDREN,
+								     .key = NULL,
+								     .member = (int)i}}));
 	for (size_t i = 0; i < histogram->options.keys.count; i++)
 		TRY(add_key(histogram, histogram->options.keys.items[i], criteria));
-	return VEC_PUSH(criteria, (struct criterion){BY_ID});
+	return VEC_PUSH(criteria, (struct criterion){.basis = BY_ID});
 }
 
 struct tacho_error *histogram_sort(struct histogram *histogram, const struct column *order,
@@ -241,11 +253,14 @@ struct tacho_error *histogram_sort(struct histogram *histogram, const struct col
 	for (size_t i = 0; i < count; i++)
 		TRY(order[i].kind == COLUMN_KEY
 			    ? add_key(histogram, order[i].key, &criteria)
-			    : VEC_PUSH(&criteria, (struct criterion){BY_COLUMN, order[i]}));
+			    : VEC_PUSH(&criteria,
+				       (struct criterion){.basis = BY_COLUMN, .column = order[i]}));
 	TRY(add_usual_criteria(histogram, &criteria));
 
-	struct range whole = {histogram, criteria.items, histogram->rows.items,
-			      histogram->rows.count};
+	struct row_range whole = {.histogram = histogram,
+				  .criterion = criteria.items,
+				  .rows = histogram->rows.items,
+				  .count = histogram->rows.count};
 	rank_rows(&whole);
 	if (whole.count < WORTH_A_THREAD)
 		return sort_range(&whole);

@@ -2,7 +2,7 @@
  * text. */
 #pragma once
 
-#include "profile/resolver.h"
+#include "stream/resolver.h"
 
 struct profile;
 

@@ -8,7 +8,7 @@
 
 #define MODIFIER_LETTERS "ukhpPGHSDIWebRX"
 
-struct builder {
+struct weighing_builder {
 	const struct profile *profile;
 	const struct weighing_options *options;
 	struct weighings *result;
@@ -20,10 +20,10 @@ struct amount weigh_tally(const struct weighing *weighing, size_t event,
 	const struct event_weight *weight = &weighing->events[event];
 	double by_samples = weight->per_sample * (double)tally->samples;
 
-	return (struct amount){by_samples + weight->per_period * (double)tally->period,
-			       by_samples * weight->per_sample + weight->per_period *
-									 weight->per_period *
-									 tally->period_squares};
+	return (struct amount){.sum = by_samples + weight->per_period * (double)tally->period,
+			       .squares = by_samples * weight->per_sample +
+					  weight->per_period * weight->per_period *
+						  tally->period_squares};
 }
 
 struct tacho_error *profile_count(struct profile *profile, const struct resolved_sample *resolved)
@@ -53,7 +53,7 @@ static bool same_but_for_modifiers(const char *a, const char *b)
 	return length == length_without_modifiers(b) && strncasecmp(a, b, length) == 0;
 }
 
-static const char *describe(const struct builder *builder, const struct event_view *view,
+static const char *describe(const struct weighing_builder *builder, const struct event_view *view,
 			    const char *core_type)
 {
 	struct arena *arena = &builder->result->arena;
@@ -74,8 +74,8 @@ static const char *describe(const struct builder *builder, const struct event_vi
 			    view_is_merged(view) ? ", merged across core types" : "");
 }
 
-static struct event_weight weight_of(const struct builder *builder, const struct event_view *view,
-				     size_t member, bool alone)
+static struct event_weight weight_of(const struct weighing_builder *builder,
+				     const struct event_view *view, size_t member, bool alone)
 {
 	struct event_weight weight = {
 		.core_type = view_is_merged(view) ? view->members[member].label : NULL};
@@ -91,7 +91,7 @@ static struct event_weight weight_of(const struct builder *builder, const struct
 }
 
 /* Of one member of a merged view, or of the WHOLE_VIEW. */
-static struct tacho_error *add_weighing(const struct builder *builder,
+static struct tacho_error *add_weighing(const struct weighing_builder *builder,
 					const struct event_view *view, int only, size_t whole)
 {
 	const struct recording_info *info = builder->profile->resolver->info;
@@ -124,7 +124,8 @@ static struct tacho_error *add_weighing(const struct builder *builder,
 	return VEC_PUSH(&builder->result->list, weighing);
 }
 
-static struct tacho_error *add_view(const struct builder *builder, const struct event_view *view)
+static struct tacho_error *add_view(const struct weighing_builder *builder,
+				    const struct event_view *view)
 {
 	size_t whole = builder->result->list.count;
 
@@ -160,7 +161,8 @@ struct tacho_error *weighings_build(const struct profile *profile,
 				    const struct weighing_options *options,
 				    const struct notes *notes, struct weighings *weighings)
 {
-	struct builder builder = {profile, options, weighings};
+	struct weighing_builder builder = {
+		.profile = profile, .options = options, .result = weighings};
 
 	TRY(event_views_build(profile->resolver->info, options->merge, GROUP_NONE, notes,
 			      &weighings->views));

@@ -169,8 +169,10 @@ static struct tacho_error *open_channel(struct sampler *sampler, struct channel 
 	struct channel *leader = channel->role == CHANNEL_SAMPLES
 					 ? &sampler->channels.items[event->leader]
 					 : channel;
-	struct open_site site = {tid, cpu, leader == channel ? -1 : leader->site_fd,
-				 channel->cgroup_fd};
+	struct open_site site = {.tid = tid,
+				 .cpu = cpu,
+				 .group_fd = leader == channel ? -1 : leader->site_fd,
+				 .cgroup_fd = channel->cgroup_fd};
 	int fd;
 
 	channel->site_fd = -1;
@@ -209,7 +211,8 @@ static struct tacho_error *note_inheritor(void *inheritors, const struct perf_ev
 /* A thread that an attached thread has started has its events already, and a record says so. */
 static struct tacho_error *find_inheritors(struct sampler *sampler, struct map *inheritors)
 {
-	struct ring_visitor visitor = {note_inheritor, inheritors, sampler->scratch};
+	struct ring_visitor visitor = {
+		.visit = note_inheritor, .context = inheritors, .scratch = sampler->scratch};
 
 	VEC_FOREACH(outlet, &sampler->outlets)
 		if (outlet->kind != RING_OVERWRITTEN && sampler->side_band.attr.inherit)
@@ -247,7 +250,7 @@ struct tacho_error *sampler_attach(struct sampler *sampler)
 {
 	static const int any_cpu = -1;
 	const struct target *target = sampler->setup.target;
-	struct cpu_list cpus = {&any_cpu, 1};
+	struct cpu_list cpus = {.items = &any_cpu, .count = 1};
 
 	if (!sampler->setup.options->per_thread)
 		TRY(machine_online_cpus(sampler->setup.machine, &cpus));

@@ -1,6 +1,6 @@
 /* Records for the traces that Arm's Statistical Profiling Extension writes to AUX areas. */
 #include "base/clock.h"
-#include "perfdata/encode.h"
+#include "perfdata/write/encode.h"
 #include "sample/sampler_state.h"
 
 enum { AUXTRACE_TYPE_ARM_SPE = 4 };
@@ -69,6 +69,7 @@ struct tacho_error *sampler_read_aux(struct sampler *sampler, struct outlet *out
 	trace->length = 0;
 	for (const struct outlet *before = sampler->outlets.items; before < outlet; before++)
 		head.index += before->ring.aux != NULL;
-	struct record record = {&head.header, .payload = trace->bytes, .payload_size = head.size};
+	struct record record = {
+		.header = &head.header, .payload = trace->bytes, .payload_size = head.size};
 	return head.size ? sink->add(sink->context, &record) : NULL;
 }

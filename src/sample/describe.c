@@ -18,13 +18,14 @@ static struct tacho_error *describe_pmus(struct machine *machine, struct recordi
 		const char *name = arena_string(&info->arena, (*pmu)->name);
 
 		TRY_ALLOC(name);
-		TRY(VEC_PUSH(&info->pmus, (struct recorded_pmu){name, (*pmu)->type}));
+		TRY(VEC_PUSH(&info->pmus,
+			     (struct recorded_pmu){.name = name, .type = (*pmu)->type}));
 	}
 	TRY(machine_core_pmus(machine, &cores));
 	for (size_t i = 0; cores->count > 1 && i < cores->count; i++) {
 		struct recorded_core_type type = {
-			arena_string(&info->arena, cores->items[i]->name),
-			cpu_list_format(&info->arena, cores->items[i]->cpus)};
+			.pmu = arena_string(&info->arena, cores->items[i]->name),
+			.cpus = cpu_list_format(&info->arena, cores->items[i]->cpus)};
 
 		TRY_ALLOC(type.pmu && type.cpus);
 		TRY(VEC_PUSH(&info->core_types, type));
@@ -128,8 +129,8 @@ static struct tacho_error *list_siblings(const struct topology *topology, enum l
 		}
 		if (!members.count)
 			continue;
-		const char *list =
-			cpu_list_format(arena, (struct cpu_list){members.items, members.count});
+		const char *list = cpu_list_format(
+			arena, (struct cpu_list){.items = members.items, .count = members.count});
 		TRY_ALLOC(list);
 		TRY(VEC_PUSH(lists, list));
 	}
@@ -143,10 +144,11 @@ static struct tacho_error *describe_topology(struct machine *machine, struct rec
 	TRY(machine_topology(machine, &topology));
 	for (uint32_t cpu = 0; cpu < info->cpus_available; cpu++) {
 		const struct cpu_place *place = topology_find(topology, (int)cpu);
-		struct recorded_cpu recorded = {-1, -1, -1};
+		struct recorded_cpu recorded = {.core = -1, .die = -1, .socket = -1};
 
 		if (place)
-			recorded = (struct recorded_cpu){place->core, place->die, place->socket};
+			recorded = (struct recorded_cpu){
+				.core = place->core, .die = place->die, .socket = place->socket};
 		TRY(VEC_PUSH(&info->cpus, recorded));
 	}
 	TRY(list_siblings(topology, LEVEL_SOCKET, &info->arena, &info->socket_siblings));
@@ -189,8 +191,9 @@ static struct tacho_error *describe_node_memory(struct machine *machine, uint32_
 			end++;
 		TRY(VEC_PUSH(&info->memory_ranges,
 			     (struct recorded_memory_range){
-				     blocks.items[first] * block_size,
-				     (blocks.items[end - 1] + 1) * block_size, node}));
+				     .start = blocks.items[first] * block_size,
+				     .end = (blocks.items[end - 1] + 1) * block_size,
+				     .node = node}));
 	}
 	return NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "machine/machine.h"
-#include "perfdata/info.h"
+#include "perfdata/format/info.h"
 
 /* The host's names, the numbers of CPUs, the PMUs and the core types. */
 MUST_CHECK struct tacho_error *describe_host(struct machine *machine, struct recording_info *info);

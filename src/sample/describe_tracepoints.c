@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "machine/tracefs.h"
-#include "perfdata/encode.h"
+#include "perfdata/write/encode.h"
 #include "sample/describe.h"
 
 #define TRACEFS_FILE_LIMIT (64 * MIB)
@@ -53,7 +53,9 @@ static struct tacho_error *find_tracepoints(struct machine *machine,
 		if (named.name)
 			TRY(add_matches(machine, info, named, &found, all));
 		if (!map_find(&found, event->attr.config))
-			TRY(add_matches(machine, info, (struct tracepoint){"*", "*"}, &found, all));
+			TRY(add_matches(machine, info,
+					(struct tracepoint){.system = "*", .name = "*"}, &found,
+					all));
 	}
 	return NULL;
 }
@@ -147,6 +149,7 @@ struct tacho_error *describe_tracepoints(struct machine *machine, struct recordi
 	TRY(encode_tracing_data(&data, tracefs, &all));
 	const void *bytes = arena_copy(&info->arena, data.bytes, data.length);
 	TRY_ALLOC(bytes);
-	info->features[FEATURE_TRACING_DATA] = (struct feature_bytes){bytes, data.length, true};
+	info->features[FEATURE_TRACING_DATA] =
+		(struct feature_bytes){.bytes = bytes, .size = data.length, .present = true};
 	return NULL;
 }

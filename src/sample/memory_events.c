@@ -1,7 +1,7 @@
 #include "sample/memory_events.h"
 
 #include "base/text.h"
-#include "perfdata/data_source.h"
+#include "perfdata/decode/data_source.h"
 
 #include <inttypes.h>
 
@@ -86,12 +86,15 @@ static struct tacho_error *add_core(struct pmu *pmu, const struct memory_request
 			leader ? arena_format(arena, "{%s/mem-loads-aux/,%s/mem-loads%s/}:P", name,
 					      name, term)
 			       : arena_format(arena, "%s/mem-loads%s/P", name, term);
-		TRY(add(list, (struct memory_event){"ldlat-loads", text, ACCESS_LOAD, *term}));
+		TRY(add(list, (struct memory_event){.tag = "ldlat-loads",
+						    .text = text,
+						    .accesses = ACCESS_LOAD,
+						    .has_threshold = *term}));
 	}
-	return stores ? add(list,
-			    (struct memory_event){"ldlat-stores",
-						  arena_format(arena, "%s/mem-stores/P", name),
-						  ACCESS_STORE})
+	return stores ? add(list, (struct memory_event){.tag = "ldlat-stores",
+							.text = arena_format(
+								arena, "%s/mem-stores/P", name),
+							.accesses = ACCESS_STORE})
 		      : NULL;
 }
 
@@ -116,10 +119,12 @@ static struct tacho_error *add_ibs(struct pmu *pmu, const struct memory_request 
 		TRY(pmu_find_format(pmu, "swfilt", &filter));
 	const char *terms = arena_format(&list->arena, "%s%s", term, filter ? ",swfilt=1" : "");
 	TRY_ALLOC(terms);
-	return add(list, (struct memory_event){"mem-ldst",
-					       arena_format(&list->arena, "%s/%s/", pmu->name,
-							    terms + (*terms == ',')),
-					       EVERY_ACCESS, *term});
+	return add(list,
+		   (struct memory_event){.tag = "mem-ldst",
+					 .text = arena_format(&list->arena, "%s/%s/", pmu->name,
+							      terms + (*terms == ',')),
+					 .accesses = EVERY_ACCESS,
+					 .has_threshold = *term});
 }
 
 static struct tacho_error *add_spe(struct pmu *pmu, const struct memory_request *request,

@@ -2,7 +2,7 @@
 
 #include "base/out.h"
 #include "base/text.h"
-#include "perfdata/record.h"
+#include "perfdata/format/record.h"
 #include "sample/registers.h"
 
 #include <time.h>
@@ -158,7 +158,8 @@ struct tacho_error *registers_parse(const char *text, uint64_t *mask)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (ALL_REGISTERS >> i & 1)
-			table[count++] = (struct named_value){names[i], UINT64_C(1) << i};
+			table[count++] =
+				(struct named_value){.name = names[i], .value = UINT64_C(1) << i};
 	return look_up_all(table, text, "a register", mask);
 }
 

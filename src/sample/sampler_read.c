@@ -1,6 +1,6 @@
 /* Waiting for a sampler's rings, reading them, and counting what they lost. */
 #include "base/clock.h"
-#include "perfdata/encode.h"
+#include "perfdata/write/encode.h"
 #include "sample/sampler_state.h"
 
 #include <errno.h>
@@ -64,7 +64,7 @@ struct tacho_error *sampler_wait(struct sampler *sampler, struct pollfd *others,
 	return NULL;
 }
 
-struct reading {
+struct ring_reading {
 	struct sampler *sampler;
 	const struct outlet *outlet;
 	const struct record_sink *sink;
@@ -84,7 +84,7 @@ static struct tacho_error *follow_descendants(struct sampler *sampler, const str
 	return NULL;
 }
 
-static struct tacho_error *take_stock(struct reading *reading, const struct record *record)
+static struct tacho_error *take_stock(struct ring_reading *reading, const struct record *record)
 {
 	struct sampler *sampler = reading->sampler;
 	struct sampler_totals *totals = &sampler->totals;
@@ -123,7 +123,7 @@ static struct tacho_error *take_stock(struct reading *reading, const struct reco
 
 static struct tacho_error *pass_on(void *context, const struct perf_event_header *header)
 {
-	struct reading *reading = context;
+	struct ring_reading *reading = context;
 	struct record record;
 
 	if (!record_identify(reading->sampler->info, header, &record))
@@ -144,8 +144,9 @@ static void restart_aux_events(const struct sampler *sampler)
 
 struct tacho_error *sampler_read(struct sampler *sampler, const struct record_sink *sink)
 {
-	struct reading reading = {.sampler = sampler, .sink = sink};
-	struct ring_visitor visitor = {pass_on, &reading, sampler->scratch};
+	struct ring_reading reading = {.sampler = sampler, .sink = sink};
+	struct ring_visitor visitor = {
+		.visit = pass_on, .context = &reading, .scratch = sampler->scratch};
 
 	VEC_FOREACH(outlet, &sampler->outlets) {
 		reading.outlet = outlet;
@@ -161,8 +162,9 @@ struct tacho_error *sampler_read(struct sampler *sampler, const struct record_si
 
 struct tacho_error *sampler_snapshot(struct sampler *sampler, const struct record_sink *sink)
 {
-	struct reading reading = {.sampler = sampler, .sink = sink};
-	struct ring_visitor visitor = {pass_on, &reading, sampler->scratch};
+	struct ring_reading reading = {.sampler = sampler, .sink = sink};
+	struct ring_visitor visitor = {
+		.visit = pass_on, .context = &reading, .scratch = sampler->scratch};
 
 	VEC_FOREACH(outlet, &sampler->outlets) {
 		if (outlet->kind != RING_OVERWRITTEN)

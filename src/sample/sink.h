@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/out.h"
-#include "perfdata/record.h"
+#include "perfdata/format/record.h"
 
 /* Takes identified records, which last until `add` returns. */
 struct record_sink {

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "count/cgroup.h"
-#include "perfdata/encode.h"
+#include "perfdata/write/encode.h"
 #include "symbol/elf_file.h"
 #include "symbol/running_process.h"
 
@@ -104,7 +104,9 @@ static bool parse_mapping(char *line, struct mmap_record *mapping)
 /* From the very file that is mapped, even if it is deleted or on a mount of the process's own. */
 static struct tacho_error *read_build_id(struct mmap_record *mapping)
 {
-	struct object_key key = {OBJECT_FILE, mapping->path, .inode = mapping->inode,
+	struct object_key key = {.kind = OBJECT_FILE,
+				 .path = mapping->path,
+				 .inode = mapping->inode,
 				 .pid = mapping->tid};
 	AUTO(elf_file_close_p) struct elf_file *file = NULL;
 	AUTO_CLOSE int fd = -1;

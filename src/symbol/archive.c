@@ -82,13 +82,15 @@ struct tacho_error *archive_pack(struct symbolizer *symbolizer, const char *reco
 	TRY(draft_file_open(path, 0600, &draft));
 	TRY(tar_open(draft.fd, path, true, &packing.tar));
 	TRY(pack_recording(&packing.tar, recording));
-	TRY(symbolizer_visit_needed_files(
-		symbolizer, &(struct needed_file_visitor){pack_file, note_missing, &packing}));
+	TRY(symbolizer_visit_needed_files(symbolizer,
+					  &(struct needed_file_visitor){.found = pack_file,
+									.missing = note_missing,
+									.context = &packing}));
 	TRY(tar_finish(&packing.tar));
 	return draft_file_commit(&draft);
 }
 
-struct unpacking {
+struct archive_unpacking {
 	const struct unpack_options *options;
 	struct archive_summary *summary;
 	struct tar tar;
@@ -99,7 +101,7 @@ struct unpacking {
 	VEC(struct draft_file) objects;
 };
 
-static void unpacking_end(struct unpacking *unpacking)
+static void unpacking_end(struct archive_unpacking *unpacking)
 {
 	VEC_FOREACH(draft, &unpacking->objects)
 		draft_file_close(draft);
@@ -109,7 +111,7 @@ static void unpacking_end(struct unpacking *unpacking)
 	tar_close(&unpacking->tar);
 }
 
-static struct tacho_error *unpack_object(struct unpacking *unpacking,
+static struct tacho_error *unpack_object(struct archive_unpacking *unpacking,
 					 const struct store_entry *entry)
 {
 	char path[PATH_MAX];
@@ -148,7 +150,7 @@ static bool has_same_bytes(int fd, const char *path)
 	return false;
 }
 
-static struct tacho_error *unpack_recording(struct unpacking *unpacking, const char *name)
+static struct tacho_error *unpack_recording(struct archive_unpacking *unpacking, const char *name)
 {
 	const char *path = unpacking->options->recording ? unpacking->options->recording : name;
 	struct draft_file *draft = &unpacking->recording;
@@ -168,7 +170,7 @@ static struct tacho_error *unpack_recording(struct unpacking *unpacking, const c
 	return NULL;
 }
 
-static struct tacho_error *unpack_members(struct unpacking *unpacking)
+static struct tacho_error *unpack_members(struct archive_unpacking *unpacking)
 {
 	for (struct tar_member member;;) {
 		TRY(tar_next(&unpacking->tar, &member));
@@ -191,7 +193,8 @@ struct tacho_error *archive_unpack(const char *path, const struct unpack_options
 				   struct archive_summary *summary)
 {
 	AUTO(unpacking_end)
-	struct unpacking unpacking = {options, summary, .recording = DRAFT_FILE_NONE};
+	struct archive_unpacking unpacking = {
+		.options = options, .summary = summary, .recording = DRAFT_FILE_NONE};
 	AUTO_CLOSE int fd = -1;
 
 	*summary = (struct archive_summary){0};

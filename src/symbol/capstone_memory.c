@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-struct block {
+struct capstone_block {
 	size_t size;
 	uint64_t bytes[];
 };
@@ -16,9 +16,10 @@ static _Thread_local jmp_buf *way_out;
 
 static void *allocate_array(size_t count, size_t each)
 {
-	struct block *block = each && count > SIZE_MAX / 2 / each
-				      ? NULL
-				      : arena_alloc(&blocks, sizeof(*block) + count * each);
+	struct capstone_block *block =
+		each && count > SIZE_MAX / 2 / each
+			? NULL
+			: arena_alloc(&blocks, sizeof(*block) + count * each);
 
 	if (!block)
 		longjmp(*way_out, 1);
@@ -35,7 +36,8 @@ static void *reallocate(void *old, size_t size)
 {
 	void *bytes = allocate(size);
 
-	return old ? memcpy(bytes, old, MIN(size, ((const struct block *)old - 1)->size)) : bytes;
+	return old ? memcpy(bytes, old, MIN(size, ((const struct capstone_block *)old - 1)->size))
+		   : bytes;
 }
 
 static void keep(UNUSED void *bytes)

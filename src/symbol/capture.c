@@ -176,9 +176,11 @@ static struct tacho_error *capture_file(struct capture *capture, const struct ob
 	if (!(*reached = file != NULL))
 		return NULL;
 	*id = file->build_id;
-	struct copy copy = {{*id, STORE_ELF, arena_string(&capture->arena, key->path)},
-			    fd,
-			    file_key_number(key)};
+	struct copy copy = {.entry = {.id = *id,
+				      .kind = STORE_ELF,
+				      .origin = arena_string(&capture->arena, key->path)},
+			    .fd = fd,
+			    .number = file_key_number(key)};
 
 	TRY_ALLOC(copy.entry.origin);
 	if (!id->size)
@@ -198,9 +200,9 @@ static bool is_owned_by(int fd, uint32_t user)
 
 static struct tacho_error *capture_jitdump(struct capture *capture, const struct object_key *key)
 {
-	struct copy copy = {
-		{.kind = STORE_JITDUMP, .origin = arena_string(&capture->arena, key->path)},
-		.number = (uint32_t)key->pid};
+	struct copy copy = {.entry = {.kind = STORE_JITDUMP,
+				      .origin = arena_string(&capture->arena, key->path)},
+			    .number = (uint32_t)key->pid};
 	struct process_facts facts;
 	AUTO_CLOSE int fd = -1;
 
@@ -213,7 +215,7 @@ static struct tacho_error *capture_jitdump(struct capture *capture, const struct
 
 static struct tacho_error *capture_jit_process(struct capture *capture, int32_t pid)
 {
-	struct jit_process process = {pid};
+	struct jit_process process = {.pid = pid};
 
 	if (capture->jit_processes.count >= HELD_LIMIT || !process_read_facts(pid, &process.facts))
 		return NULL;
@@ -228,7 +230,10 @@ static struct tacho_error *capture_running(struct capture *capture, enum store_k
 					   const char *origin, const struct build_id *id)
 {
 	return id->size && !is_stored(capture, id, kind)
-		       ? queue_copy(capture, (struct copy){{*id, kind, origin}, -1})
+		       ? queue_copy(
+				 capture,
+				 (struct copy){.entry = {.id = *id, .kind = kind, .origin = origin},
+					       .fd = -1})
 		       : NULL;
 }
 
@@ -282,7 +287,9 @@ static struct tacho_error *copy_jit_map(struct capture *capture, const struct ji
 {
 	char path[64];
 	struct copy copy = {
-		{store_private_id(first_sample_time, (uint32_t)process->pid), STORE_JIT_MAP, path}};
+		.entry = {.id = store_private_id(first_sample_time, (uint32_t)process->pid),
+			  .kind = STORE_JIT_MAP,
+			  .origin = path}};
 	AUTO_CLOSE int fd = -1;
 
 	snprintf(path, sizeof(path), JIT_MAP_FORMAT, process->facts.own_pid);

@@ -40,12 +40,12 @@ static const char *const operands_by_opcode[DW_CFA_advance_loc] = {
 	[DW_CFA_GNU_negative_offset_extended] = "rn",
 };
 
-struct cursor {
+struct cfi_cursor {
 	const uint8_t *next, *end;
 	uint8_t address_size, address_encoding;
 };
 
-static bool skip(struct cursor *cursor, uint64_t size)
+static bool skip(struct cfi_cursor *cursor, uint64_t size)
 {
 	if (size > (size_t)(cursor->end - cursor->next))
 		return false;
@@ -53,7 +53,7 @@ static bool skip(struct cursor *cursor, uint64_t size)
 	return true;
 }
 
-static bool read_byte(struct cursor *cursor, uint8_t *byte)
+static bool read_byte(struct cfi_cursor *cursor, uint8_t *byte)
 {
 	if (cursor->next == cursor->end)
 		return false;
@@ -61,7 +61,7 @@ static bool read_byte(struct cursor *cursor, uint8_t *byte)
 	return true;
 }
 
-static bool read_number(struct cursor *cursor, uint64_t *number)
+static bool read_number(struct cfi_cursor *cursor, uint64_t *number)
 {
 	size_t room = MIN((size_t)(cursor->end - cursor->next), (size_t)PACKED_NUMBER_LIMIT);
 
@@ -73,7 +73,7 @@ static bool read_number(struct cursor *cursor, uint64_t *number)
 	return false;
 }
 
-static bool skip_encoded(struct cursor *cursor, uint8_t encoding)
+static bool skip_encoded(struct cfi_cursor *cursor, uint8_t encoding)
 {
 	uint64_t number;
 
@@ -95,7 +95,7 @@ static bool skip_encoded(struct cursor *cursor, uint8_t encoding)
 	}
 }
 
-static bool skip_operands(struct cursor *cursor, const char *kinds)
+static bool skip_operands(struct cfi_cursor *cursor, const char *kinds)
 {
 	bool good = kinds != NULL;
 	uint64_t number;
@@ -112,7 +112,7 @@ static bool skip_operands(struct cursor *cursor, const char *kinds)
 	return good;
 }
 
-static bool instructions_are_modest(struct cursor cursor)
+static bool instructions_are_modest(struct cfi_cursor cursor)
 {
 	int saved_states = 0;
 
@@ -130,10 +130,10 @@ static bool instructions_are_modest(struct cursor cursor)
 }
 
 /* From the augmentation, which is a letter for each thing that its data hold. */
-static bool read_address_encoding(const Dwarf_CIE *cie, struct cursor *code)
+static bool read_address_encoding(const Dwarf_CIE *cie, struct cfi_cursor *code)
 {
 	const char *letter = cie->augmentation;
-	struct cursor data = {.address_size = code->address_size};
+	struct cfi_cursor data = {.address_size = code->address_size};
 	uint8_t encoding;
 	bool good = true;
 
@@ -165,7 +165,7 @@ static int read_entry(const struct cfi_table *table, Dwarf_Off offset, Dwarf_Off
 
 static bool fde_is_modest(const struct cfi_table *table, const Dwarf_FDE *fde)
 {
-	struct cursor code = {.address_size = table->ident[EI_CLASS] == ELFCLASS32 ? 4 : 8};
+	struct cfi_cursor code = {.address_size = table->ident[EI_CLASS] == ELFCLASS32 ? 4 : 8};
 	Dwarf_CFI_Entry common;
 	Dwarf_Off end;
 

@@ -108,7 +108,8 @@ static bool find_table(const struct elf_file *file, struct eh_frame_guard *guard
 
 struct eh_frame_guard eh_frame_guard_of(const struct elf_file *file)
 {
-	struct eh_frame_guard guard = {{.ident = file->header.e_ident, .is_eh_frame = true}};
+	struct eh_frame_guard guard = {
+		.table = {.ident = file->header.e_ident, .is_eh_frame = true}};
 
 	guard.usable = find_table(file, &guard) && guard.table.data && guard.table.data->d_buf &&
 		       (guard.count || cfi_table_is_modest(&guard.table));
@@ -135,7 +136,8 @@ bool debug_frame_is_modest(const struct elf_file *file)
 	for (struct elf_section section = {0}; elf_file_next_section(file, &section);) {
 		if (!strstr(section.name, "debug_frame"))
 			continue;
-		struct cfi_table table = {file->header.e_ident, elf_getdata(section.handle, NULL)};
+		struct cfi_table table = {.ident = file->header.e_ident,
+					  .data = elf_getdata(section.handle, NULL)};
 
 		if (table.data && table.data->d_buf && !cfi_table_is_modest(&table))
 			return false;

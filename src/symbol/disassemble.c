@@ -27,7 +27,7 @@ static const struct dynamic_function capstone_functions[] = {
 	{0},
 };
 
-struct job {
+struct disassembly {
 	const struct object_code *code;
 	bool intel_syntax;
 	struct arena *arena;
@@ -165,15 +165,18 @@ static struct tacho_error *describe(const cs_insn *decoded, bool is_arm, struct 
 
 static struct tacho_error *decode_all(void *context)
 {
-	const struct job *job = context;
+	const struct disassembly *job = context;
 	const struct object_code *code = job->code;
 	struct capstone capstone = {0};
 	bool is_arm = code->machine == EM_AARCH64;
 
 	TRY(capstone_open(code, job->intel_syntax, &capstone));
 	for (size_t offset = 0; offset < code->size;) {
-		struct instruction next = {code->address + offset, code->bytes + offset, 0, "(bad)",
-					   ""};
+		struct instruction next = {.address = code->address + offset,
+					   .bytes = code->bytes + offset,
+					   .size = 0,
+					   .mnemonic = "(bad)",
+					   .operands = ""};
 		const uint8_t *bytes = next.bytes;
 		uint64_t address = next.address;
 		size_t room = code->size - offset, left = room;
@@ -197,5 +200,8 @@ struct tacho_error *disassemble(const struct object_code *code, bool intel_synta
 				struct arena *arena, instruction_vec *instructions)
 {
 	return with_capstone_memory(decode_all,
-				    &(struct job){code, intel_syntax, arena, instructions});
+				    &(struct disassembly){.code = code,
+							  .intel_syntax = intel_syntax,
+							  .arena = arena,
+							  .instructions = instructions});
 }

@@ -61,8 +61,10 @@ static struct tacho_error *list_units(struct dwarf_info *info)
 	while (dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
 			TRY(VEC_PUSH(&info->units,
-				     (struct dwarf_unit){die, die, dwarf_dieoffset(&die),
-							 type != DW_UT_skeleton}));
+				     (struct dwarf_unit){.die = die,
+							 .contents = die,
+							 .offset = dwarf_dieoffset(&die),
+							 .split_sought = type != DW_UT_skeleton}));
 	return NULL;
 }
 

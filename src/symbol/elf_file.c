@@ -68,8 +68,10 @@ static struct tacho_error *read_segments(struct elf_file *file)
 			read_notes(file, header.p_offset, header.p_filesz, header.p_align);
 		if (header.p_type != PT_LOAD)
 			continue;
-		struct elf_segment segment = {header.p_vaddr, header.p_offset, header.p_filesz,
-					      header.p_memsz};
+		struct elf_segment segment = {.address = header.p_vaddr,
+					      .offset = header.p_offset,
+					      .size = header.p_filesz,
+					      .memory_size = header.p_memsz};
 
 		if (!file->has_code)
 			segment = original_segment(&header, first_free);
@@ -225,7 +227,8 @@ struct bytes elf_section_bytes(const struct elf_section *section)
 		return (struct bytes){0};
 	const Elf_Data *data = elf_getdata(section->handle, NULL);
 
-	return data && data->d_buf ? (struct bytes){data->d_buf, data->d_size} : (struct bytes){0};
+	return data && data->d_buf ? (struct bytes){.start = data->d_buf, .size = data->d_size}
+				   : (struct bytes){0};
 }
 
 struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name)
@@ -252,8 +255,9 @@ struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 		uint64_t inside = address - segment->address, offset = segment->offset + inside;
 
 		if (inside < segment->size && offset < file->size)
-			return (struct bytes){file->bytes + offset,
-					      MIN(segment->size - inside, file->size - offset)};
+			return (struct bytes){
+				.start = file->bytes + offset,
+				.size = MIN(segment->size - inside, file->size - offset)};
 	}
 	return (struct bytes){0};
 }

@@ -33,8 +33,9 @@ static struct tacho_error *place_sections(const struct elf_file *file, placement
 				module_size = start + header->sh_size;
 		}
 		TRY(VEC_PUSH(placements,
-			     (struct placement){start, used ? start + header->sh_size : start,
-						is_code}));
+			     (struct placement){.start = start,
+						.end = used ? start + header->sh_size : start,
+						.is_code = is_code}));
 	}
 	return NULL;
 }

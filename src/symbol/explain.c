@@ -20,37 +20,39 @@ void object_tried(struct object *object, const char *place, const char *problem)
 		searched->length = before;
 }
 
-struct diagnosis {
+struct name_diagnosis {
 	const char *cause, *remedy;
 };
 
-static struct diagnosis diagnose(const struct object *object)
+static struct name_diagnosis diagnose(const struct object *object)
 {
 	bool has_symtab = elf_file_has_section(object->image, ".symtab") ||
 			  elf_file_has_section(object->debug, ".symtab");
 
 	if (object->key.kind == OBJECT_NAMELESS)
-		return (struct diagnosis){"this memory belongs to no file"};
+		return (struct name_diagnosis){.cause = "this memory belongs to no file"};
 	if (object->key.kind == OBJECT_JIT)
-		return (struct diagnosis){
-			"no JIT map or jitdump names this generated code",
-			"have the runtime write one (node --perf-basic-prof, python -X perf, java "
-			"-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)"};
+		return (struct name_diagnosis){
+			.cause = "no JIT map or jitdump names this generated code",
+			.remedy = "have the runtime write one (node --perf-basic-prof, python -X "
+				  "perf, java "
+				  "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)"};
 	if (has_symtab || object->kallsyms ||
 	    (object->key.kind == OBJECT_MODULE && object->symbols.entries.count))
-		return (struct diagnosis){"no symbol covers these addresses"};
+		return (struct name_diagnosis){.cause = "no symbol covers these addresses"};
 	if (object->key.kind == OBJECT_KERNEL)
-		return (struct diagnosis){"the recorded kernel's symbols were not found",
-					  "pass --kallsyms or --vmlinux"};
+		return (struct name_diagnosis){
+			.cause = "the recorded kernel's symbols were not found",
+			.remedy = "pass --kallsyms or --vmlinux"};
 	if (!object->image)
-		return (struct diagnosis){
-			"the file that was recorded was not found",
-			"pass --symfs, add it with 'tacho buildid-cache --add FILE', or run 'tacho "
-			"archive' where it was recorded"};
-	return (struct diagnosis){
-		"the file lacks symbols (it is stripped)",
-		"install its debug package, set DEBUGINFOD_URLS, or add an unstripped copy with "
-		"'tacho buildid-cache --add FILE'"};
+		return (struct name_diagnosis){.cause = "the file that was recorded was not found",
+					       .remedy = "pass --symfs, add it with 'tacho "
+							 "buildid-cache --add FILE', or run 'tacho "
+							 "archive' where it was recorded"};
+	return (struct name_diagnosis){.cause = "the file lacks symbols (it is stripped)",
+				       .remedy = "install its debug package, set DEBUGINFOD_URLS, "
+						 "or add an unstripped copy with "
+						 "'tacho buildid-cache --add FILE'"};
 }
 
 const char *object_explain_missing_names(struct object *object)
@@ -61,7 +63,7 @@ const char *object_explain_missing_names(struct object *object)
 	tacho_error_free(object_need_symbols(object));
 	if (object->explanation)
 		return object->explanation;
-	struct diagnosis diagnosis = diagnose(object);
+	struct name_diagnosis diagnosis = diagnose(object);
 	const struct build_id *id =
 		object->image ? &object->image->build_id : &object->key.build_id;
 

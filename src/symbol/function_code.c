@@ -34,8 +34,11 @@ static struct tacho_error *read_code(struct object *object, int fd, off_t offset
 
 	TRY_ALLOC(bytes);
 	if (offset >= 0 && read_fully(fd, bytes, size, offset) == (ssize_t)size)
-		*code = (struct object_code){bytes, size, function->start, machine,
-					     machine != EM_386 && machine != EM_ARM};
+		*code = (struct object_code){.bytes = bytes,
+					     .size = size,
+					     .address = function->start,
+					     .machine = machine,
+					     .is_64_bit = machine != EM_386 && machine != EM_ARM};
 	return NULL;
 }
 

@@ -25,7 +25,11 @@ static struct tacho_error *read_line(char *line, struct jit_table *table)
 		line += strlen(byte_order_mark);
 	if (!scan_hex(&line, &start) || !scan_hex(&line, &size))
 		return NULL;
-	return jit_table_add(table, &(struct jit_function){{text_trim(line), start, size}}, 0);
+	return jit_table_add(
+		table,
+		&(struct jit_function){
+			.symbol = {.name = text_trim(line), .start = start, .size = size}},
+		0);
 }
 
 struct tacho_error *jit_map_read(int fd, bool may_grow, uint64_t *offset, struct jit_table *table)

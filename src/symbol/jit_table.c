@@ -21,7 +21,9 @@ struct tacho_error *jit_table_add(struct jit_table *table, const struct jit_func
 
 	TRY_ALLOC(copy && name);
 	TRY_ALLOC(copy->symbol.name = demangle(&table->arena, name));
-	return VEC_PUSH(&table->entries, (struct jit_entry){&copy->symbol, given->start, time,
+	return VEC_PUSH(&table->entries, (struct jit_entry){.symbol = &copy->symbol,
+							    .start = given->start,
+							    .time = time,
 							    .order = table->entries.count});
 }
 

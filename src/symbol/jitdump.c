@@ -9,7 +9,7 @@
 enum { JITDUMP_MAGIC = 0x4a695444, JITDUMP_ARCH_TIMESTAMP = 1 };
 enum { JIT_CODE_LOAD, JIT_CODE_MOVE };
 
-struct file_header {
+struct jitdump_header {
 	uint32_t magic, version, size, machine, padding, pid;
 	uint64_t time, flags;
 };
@@ -46,7 +46,7 @@ static uint64_t get64(const struct jitdump_reader *reader, uint64_t value)
 
 static bool read_header(int fd, struct jitdump_reader *reader)
 {
-	struct file_header header;
+	struct jitdump_header header;
 
 	if (read_fully(fd, &header, sizeof(header), 0) != sizeof(header))
 		return false;
@@ -67,8 +67,9 @@ static struct tacho_error *load_code(struct jitdump_reader *reader, struct jit_r
 {
 	size_t before = table->entries.count,
 	       name_length = strnlen(record->load.name, name_room - 1);
-	struct jit_function function = {{record->load.name, get64(reader, record->load.address),
-					 get64(reader, record->load.size)}};
+	struct jit_function function = {.symbol = {.name = record->load.name,
+						   .start = get64(reader, record->load.address),
+						   .size = get64(reader, record->load.size)}};
 
 	record->load.name[name_length] = '\0';
 	if (function.symbol.size < get32(reader, record->size) - LOAD_SIZE - name_length)

@@ -62,8 +62,10 @@ struct tacho_error *kernel_capture_kallsyms(const struct store *store, char **te
 	TRY(read_list(RUNNING_KALLSYMS, &list));
 	if (!list)
 		return NULL;
-	struct store_entry entry = {build_id_of_kernel(), STORE_KALLSYMS, "[kernel.kallsyms]",
-				    strlen(list)};
+	struct store_entry entry = {.id = build_id_of_kernel(),
+				    .kind = STORE_KALLSYMS,
+				    .origin = "[kernel.kallsyms]",
+				    .size = strlen(list)};
 
 	TRY(error_unless_optional(store_add_bytes(store, &entry, list)));
 	*text = TAKE(list);

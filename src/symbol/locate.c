@@ -277,7 +277,7 @@ static void seek_vmlinux(struct search *search)
 
 struct tacho_error *locate_image(struct object *object)
 {
-	struct search search = {object, object->key.build_id};
+	struct search search = {.object = object, .id = object->key.build_id};
 	enum object_kind kind = object->key.kind;
 
 	if (object->image_sought || kind == OBJECT_JIT || kind == OBJECT_NAMELESS)
@@ -336,7 +336,8 @@ struct tacho_error *locate_debug(struct object *object)
 		return NULL;
 	TRY(locate_image(object));
 	object->debug_sought = true;
-	struct search search = {object, object->image ? object->image->build_id : key->build_id,
+	struct search search = {.object = object,
+				.id = object->image ? object->image->build_id : key->build_id,
 				.wants_debug = true};
 
 	try_debug_folders(&search);
@@ -365,8 +366,8 @@ struct tacho_error *locate_shared_debug(struct object *object, const struct elf_
 	*shared = NULL;
 	if (id_offset >= link.size)
 		return NULL;
-	struct search search = {object,
-				build_id_from(link.start + id_offset, link.size - id_offset)};
+	struct search search = {.object = object,
+				.id = build_id_from(link.start + id_offset, link.size - id_offset)};
 
 	if (name[0] == '/') {
 		try_format(&search, "%s%s", root_of(object), name);

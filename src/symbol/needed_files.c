@@ -74,7 +74,9 @@ static struct tacho_error *visit_dwarf(struct tour *tour, const struct dwarf_inf
 
 	if (shared)
 		TRY(visit_elf(tour,
-			      (struct store_entry){shared->build_id, STORE_DEBUG, shared->path},
+			      (struct store_entry){.id = shared->build_id,
+						   .kind = STORE_DEBUG,
+						   .origin = shared->path},
 			      shared));
 	VEC_FOREACH(unit, &dwarf->units) {
 		struct store_entry entry = {.kind = STORE_SPLIT_DWARF};
@@ -97,17 +99,19 @@ static struct tacho_error *visit_jit(struct tour *tour, struct object *object)
 		AUTO_CLOSE int fd = -1;
 
 		TRY(jit_open_file(object, kinds[i], &fd));
-		TRY(visit_descriptor(
-			tour,
-			(struct store_entry){object_store_id(object), kinds[i], object->key.path},
-			fd));
+		TRY(visit_descriptor(tour,
+				     (struct store_entry){.id = object_store_id(object),
+							  .kind = kinds[i],
+							  .origin = object->key.path},
+				     fd));
 	}
 	return NULL;
 }
 
 static struct tacho_error *visit_kallsyms(struct tour *tour, const struct object *kernel)
 {
-	struct store_entry entry = {object_store_id(kernel), STORE_KALLSYMS, kernel->key.path};
+	struct store_entry entry = {
+		.id = object_store_id(kernel), .kind = STORE_KALLSYMS, .origin = kernel->key.path};
 	AUTO_FREE char *text = NULL;
 
 	TRY(file_read_text(AT_FDCWD, kernel->kallsyms_path, KALLSYMS_LIMIT, &text));
@@ -124,13 +128,17 @@ static struct tacho_error *visit_object(struct tour *tour, struct object *object
 		return visit_kallsyms(tour, object);
 	TRY(object_need_image(object));
 	TRY(visit_elf(tour,
-		      (struct store_entry){object_store_id(object), STORE_ELF, object->key.path},
+		      (struct store_entry){.id = object_store_id(object),
+					   .kind = STORE_ELF,
+					   .origin = object->key.path},
 		      object->image));
 	if (object->debug) {
 		struct build_id id = object->debug->build_id.size ? object->debug->build_id
 								  : object_store_id(object);
 
-		TRY(visit_elf(tour, (struct store_entry){id, STORE_DEBUG, object->key.path},
+		TRY(visit_elf(tour,
+			      (struct store_entry){
+				      .id = id, .kind = STORE_DEBUG, .origin = object->key.path},
 			      object->debug));
 	}
 	return object->dwarf ? visit_dwarf(tour, object->dwarf) : NULL;
@@ -139,7 +147,7 @@ static struct tacho_error *visit_object(struct tour *tour, struct object *object
 struct tacho_error *symbolizer_visit_needed_files(struct symbolizer *symbolizer,
 						  const struct needed_file_visitor *visitor)
 {
-	AUTO(tour_end) struct tour tour = {visitor};
+	AUTO(tour_end) struct tour tour = {.visitor = visitor};
 
 	VEC_FOREACH(slot, &symbolizer->objects) {
 		struct object *object = *slot;

@@ -192,7 +192,7 @@ static struct tacho_error *name_entry(struct object *object, const struct symbol
 	if (name && is_stub)
 		name = arena_format(&object->arena, "%s@plt", name);
 	TRY_ALLOC(made && name);
-	*made = (struct symbol){name, start, entry->size};
+	*made = (struct symbol){.name = name, .start = start, .size = entry->size};
 	TRY(VEC_PUSH(&object->named, made));
 	TRY(map_put(&object->resolved, key, (uint32_t)object->named.count - 1));
 	*symbol = made;

@@ -57,7 +57,7 @@ struct object {
 	VEC(struct symbol *) named;
 	struct jit *jit;
 	struct dwarf_info *dwarf;
-	struct source *source;
+	struct unit_source *source;
 	struct variables *variables;
 	struct cfi *cfi;
 	const char *explanation;

@@ -22,7 +22,7 @@ struct packed_section {
 	bool is_zstd, is_done;
 };
 
-struct unpacking {
+struct section_unpacking {
 	struct libdeflate library;
 	VEC(struct packed_section) sections;
 	atomic_size_t taken;
@@ -39,8 +39,8 @@ static struct tacho_error *prepare(const struct elf_file *file, struct libdeflat
 	    !gelf_getchdr(packed->section.handle, &header))
 		return NULL;
 	packed->data = elf_getdata(packed->section.handle, NULL);
-	packed->from = (struct bytes){(const uint8_t *)packed->data->d_buf + header_size,
-				      packed->data->d_size - header_size};
+	packed->from = (struct bytes){.start = (const uint8_t *)packed->data->d_buf + header_size,
+				      .size = packed->data->d_size - header_size};
 	packed->is_zstd = header.ch_type == PACKED_WITH_ZSTD;
 	if (!header.ch_size || header.ch_size / PACKING_RATIO_LIMIT > packed->from.size ||
 	    !(packed->is_zstd || (header.ch_type == PACKED_WITH_ZLIB &&
@@ -55,7 +55,7 @@ static struct tacho_error *prepare(const struct elf_file *file, struct libdeflat
 /* Two threads take sections in turn. */
 static struct tacho_error *unpack_some(void *context)
 {
-	struct unpacking *all = context;
+	struct section_unpacking *all = context;
 
 	for (size_t i; (i = atomic_fetch_add(&all->taken, 1)) < all->sections.count;) {
 		struct packed_section *next = &all->sections.items[i];
@@ -80,7 +80,7 @@ static void show_as_plain(struct elf_file *file, struct packed_section *packed)
 	gelf_update_shdr(section->handle, &section->header);
 }
 
-static void unpacking_free(struct unpacking *all)
+static void unpacking_free(struct section_unpacking *all)
 {
 	VEC_FOREACH(packed, &all->sections)
 		free(packed->bytes);
@@ -89,11 +89,11 @@ static void unpacking_free(struct unpacking *all)
 
 struct tacho_error *unpack_debug_sections(struct elf_file *file)
 {
-	AUTO(unpacking_free) struct unpacking all = {0};
+	AUTO(unpacking_free) struct section_unpacking all = {0};
 	struct worker worker = {0};
 
 	for (struct elf_section section = {0}; elf_file_next_section(file, &section);) {
-		struct packed_section packed = {section};
+		struct packed_section packed = {.section = section};
 
 		if (!text_starts_with(section.name, ".debug_"))
 			continue;

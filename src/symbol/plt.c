@@ -93,8 +93,9 @@ static struct tacho_error *find_stubs(const struct elf_file *file,
 	size_t step = is_arm ? 4 : 8;
 
 	for (size_t at = 0; at < code.size;) {
-		struct stub stub = {
-			section->header.sh_addr + at, {code.start + at, code.size - at}, got};
+		struct stub stub = {.address = section->header.sh_addr + at,
+				    .code = {.start = code.start + at, .size = code.size - at},
+				    .got = got};
 		uint64_t slot = 0;
 		size_t length =
 			is_arm ? decode_arm64(&stub, &slot)

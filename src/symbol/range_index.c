@@ -4,9 +4,10 @@
 
 struct tacho_error *range_index_add(range_index *index, uint64_t start, uint64_t end, size_t value)
 {
-	return start > 1 && start < end
-		       ? VEC_PUSH(index, (struct range){start, end, (uint32_t)value})
-		       : NULL;
+	return start > 1 && start < end ? VEC_PUSH(index, (struct range){.start = start,
+									 .end = end,
+									 .value = (uint32_t)value})
+					: NULL;
 }
 
 static int compare_outer_first(const void *left, const void *right)

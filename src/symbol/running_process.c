@@ -153,6 +153,6 @@ bool process_read_facts(int32_t pid, struct process_facts *facts)
 	    !status_number(status, "\nUid:", EFFECTIVE_USER, &user))
 		return false;
 	status_number(status, "\nNStgid:", INNERMOST_NAMESPACE, &own_pid);
-	*facts = (struct process_facts){(uint32_t)user, (int32_t)own_pid};
+	*facts = (struct process_facts){.user = (uint32_t)user, .own_pid = (int32_t)own_pid};
 	return true;
 }

@@ -6,13 +6,13 @@
 #define NO_SCOPE UINT32_MAX
 
 /* A function, or one inlined call inside it. */
-struct scope {
+struct inline_scope {
 	Dwarf_Die die;
 	uint32_t caller;
 	const char *name; /* NULL until asked for */
 };
 
-struct function {
+struct dwarf_function {
 	Dwarf_Die die;
 	bool indexed;
 	uint32_t scope;
@@ -27,14 +27,14 @@ struct unit_functions {
 	range_index by_address;
 };
 
-struct source {
+struct unit_source {
 	VEC(struct unit_functions) units; /* parallel to the DWARF's units */
-	VEC(struct function) functions;
-	VEC(struct scope) scopes;
+	VEC(struct dwarf_function) functions;
+	VEC(struct inline_scope) scopes;
 };
 
-struct walk {
-	struct source *source;
+struct scope_walk {
+	struct unit_source *source;
 	const struct dwarf_unit *unit;
 	range_index *index;
 	bool everywhere;
@@ -46,9 +46,10 @@ static bool has_code(Dwarf_Die *function)
 	return dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges);
 }
 
-static struct tacho_error *index_functions(const struct walk *walk, Dwarf_Die *parent, int depth)
+static struct tacho_error *index_functions(const struct scope_walk *walk, Dwarf_Die *parent,
+					   int depth)
 {
-	struct source *source = walk->source;
+	struct unit_source *source = walk->source;
 
 	FOREACH_CHILD(die, parent)
 	{
@@ -61,7 +62,7 @@ static struct tacho_error *index_functions(const struct walk *walk, Dwarf_Die *p
 					      walk->index));
 			if (walk->index->count > before)
 				source->functions.items[source->functions.count++] =
-					(struct function){*die};
+					(struct dwarf_function){.die = *die};
 		}
 		if (depth < DIE_DEPTH_LIMIT &&
 		    (walk->everywhere || tag == DW_TAG_namespace || tag == DW_TAG_module))
@@ -70,8 +71,8 @@ static struct tacho_error *index_functions(const struct walk *walk, Dwarf_Die *p
 	return NULL;
 }
 
-static struct tacho_error *index_calls(const struct walk *walk, Dwarf_Die *parent, uint32_t caller,
-				       int depth)
+static struct tacho_error *index_calls(const struct scope_walk *walk, Dwarf_Die *parent,
+				       uint32_t caller, int depth)
 {
 	FOREACH_CHILD(die, parent)
 	{
@@ -80,7 +81,8 @@ static struct tacho_error *index_calls(const struct walk *walk, Dwarf_Die *paren
 
 		if (tag == DW_TAG_inlined_subroutine) {
 			scope = (uint32_t)walk->source->scopes.count;
-			TRY(VEC_PUSH(&walk->source->scopes, (struct scope){*die, caller}));
+			TRY(VEC_PUSH(&walk->source->scopes,
+				     (struct inline_scope){.die = *die, .caller = caller}));
 			TRY(dwarf_unit_ranges(walk->unit, die, scope, walk->index));
 		} else if (tag != DW_TAG_lexical_block && tag != DW_TAG_try_block &&
 			   tag != DW_TAG_catch_block) {
@@ -92,16 +94,18 @@ static struct tacho_error *index_calls(const struct walk *walk, Dwarf_Die *paren
 	return NULL;
 }
 
-static struct tacho_error *find_function(struct source *source, struct dwarf_unit *unit,
+static struct tacho_error *find_function(struct unit_source *source, struct dwarf_unit *unit,
 					 struct unit_functions *functions, uint64_t address,
-					 struct function **function)
+					 struct dwarf_function **function)
 {
 	const struct range *range;
 
 	while (!(range = range_index_find(&functions->by_address, address)) &&
 	       functions->depth != ALL_INDEXED) {
-		struct walk walk = {source, unit, &functions->by_address,
-				    ++functions->depth == ALL_INDEXED};
+		struct scope_walk walk = {.source = source,
+					  .unit = unit,
+					  .index = &functions->by_address,
+					  .everywhere = ++functions->depth == ALL_INDEXED};
 
 		functions->by_address.count = 0;
 		struct tacho_error *error = index_functions(&walk, &unit->contents, 0);
@@ -113,15 +117,18 @@ static struct tacho_error *find_function(struct source *source, struct dwarf_uni
 	return NULL;
 }
 
-static struct tacho_error *find_scope(struct source *source, const struct dwarf_unit *unit,
-				      struct function *function, uint64_t address, uint32_t *scope)
+static struct tacho_error *find_scope(struct unit_source *source, const struct dwarf_unit *unit,
+				      struct dwarf_function *function, uint64_t address,
+				      uint32_t *scope)
 {
 	if (!function->indexed) {
-		struct walk walk = {source, unit, &function->calls};
+		struct scope_walk walk = {
+			.source = source, .unit = unit, .index = &function->calls};
 
 		function->calls.count = 0;
 		function->scope = (uint32_t)source->scopes.count;
-		TRY(VEC_PUSH(&source->scopes, (struct scope){function->die, NO_SCOPE}));
+		TRY(VEC_PUSH(&source->scopes,
+			     (struct inline_scope){.die = function->die, .caller = NO_SCOPE}));
 		TRY(index_calls(&walk, &function->die, function->scope, 0));
 		range_index_finish(&function->calls);
 		function->indexed = true;
@@ -132,7 +139,7 @@ static struct tacho_error *find_scope(struct source *source, const struct dwarf_
 	return NULL;
 }
 
-static struct tacho_error *name_scope(struct object *object, struct scope *scope)
+static struct tacho_error *name_scope(struct object *object, struct inline_scope *scope)
 {
 	Dwarf_Attribute attribute;
 
@@ -178,7 +185,7 @@ static struct tacho_error *list_frames(struct object *object, struct dwarf_unit 
 				       size_t *count)
 {
 	for (struct source_frame *frame = frames;;) {
-		struct scope *scope = &object->source->scopes.items[index];
+		struct inline_scope *scope = &object->source->scopes.items[index];
 
 		TRY(name_scope(object, scope));
 		frame->function = scope->name;
@@ -196,7 +203,7 @@ static struct tacho_error *resolve(struct object *object, uint64_t position, boo
 				   struct source_frame *frames, size_t *count)
 {
 	struct dwarf_info *dwarf;
-	struct function *function;
+	struct dwarf_function *function;
 	uint64_t address;
 	uint32_t scope;
 
@@ -245,7 +252,7 @@ bool object_lacks_source(const struct object *object)
 	return object->dwarf && !object->dwarf->dwarf;
 }
 
-void source_destroy(struct source *source)
+void source_destroy(struct unit_source *source)
 {
 	if (!source)
 		return;

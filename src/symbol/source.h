@@ -1,6 +1,6 @@
 /* What object_source and object_inlines keep of the units and functions that were hit. */
 #pragma once
 
-struct source;
+struct unit_source;
 
-void source_destroy(struct source *source);
+void source_destroy(struct unit_source *source);

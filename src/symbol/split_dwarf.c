@@ -15,13 +15,13 @@ struct split_unit {
 };
 
 /* Reads little-endian numbers. Past the end they are 0, and `failed` is set. */
-struct scanner {
+struct die_scanner {
 	struct bytes bytes;
 	uint64_t at;
 	bool failed;
 };
 
-static uint64_t scan_fixed(struct scanner *scanner, size_t size)
+static uint64_t scan_fixed(struct die_scanner *scanner, size_t size)
 {
 	uint64_t value = 0;
 
@@ -35,7 +35,7 @@ static uint64_t scan_fixed(struct scanner *scanner, size_t size)
 	return value;
 }
 
-static uint64_t scan_uleb(struct scanner *scanner)
+static uint64_t scan_uleb(struct die_scanner *scanner)
 {
 	uint64_t value = 0, byte = 0x80;
 
@@ -48,13 +48,14 @@ static uint64_t scan_uleb(struct scanner *scanner)
 
 static uint64_t number_at(struct bytes bytes, uint64_t offset, size_t size)
 {
-	return scan_fixed(&(struct scanner){bytes, offset}, size);
+	return scan_fixed(&(struct die_scanner){.bytes = bytes, .at = offset}, size);
 }
 
 static struct bytes skip(struct bytes bytes, uint64_t count)
 {
-	return count < bytes.size ? (struct bytes){bytes.start + count, bytes.size - count}
-				  : (struct bytes){0};
+	return count < bytes.size
+		       ? (struct bytes){.start = bytes.start + count, .size = bytes.size - count}
+		       : (struct bytes){0};
 }
 
 static void narrow_section(const struct elf_file *package, uint64_t column, uint64_t version,
@@ -230,8 +231,9 @@ uint64_t split_unit_address(const struct split_unit *unit, uint64_t index)
 	return number_at(unit->addresses, index * unit->address_size, unit->address_size);
 }
 
-static struct tacho_error *read_old_range_list(const struct split_unit *unit, struct scanner *list,
-					       size_t value, range_index *index)
+static struct tacho_error *read_old_range_list(const struct split_unit *unit,
+					       struct die_scanner *list, size_t value,
+					       range_index *index)
 {
 	uint64_t base = unit->base_address,
 		 new_base = unit->address_size == 4 ? UINT32_MAX : UINT64_MAX;
@@ -249,7 +251,7 @@ static struct tacho_error *read_old_range_list(const struct split_unit *unit, st
 	}
 }
 
-static struct tacho_error *read_range_list(const struct split_unit *unit, struct scanner *list,
+static struct tacho_error *read_range_list(const struct split_unit *unit, struct die_scanner *list,
 					   size_t value, range_index *index)
 {
 	for (uint64_t base = unit->base_address, start, end;;) {
@@ -279,7 +281,7 @@ static struct tacho_error *read_range_list(const struct split_unit *unit, struct
 struct tacho_error *split_unit_ranges(const struct split_unit *unit, Dwarf_Die *die, size_t value,
 				      range_index *index)
 {
-	struct scanner list = {unit->ranges};
+	struct die_scanner list = {.bytes = unit->ranges};
 	Dwarf_Attribute ranges;
 
 	if (dwarf_hasattr(die, DW_AT_low_pc)) {
@@ -292,8 +294,9 @@ struct tacho_error *split_unit_ranges(const struct split_unit *unit, Dwarf_Die *
 	if (!dwarf_attr(die, DW_AT_ranges, &ranges))
 		return NULL;
 	/* libdw would check the attribute against a section that it has not been given. */
-	struct scanner attribute = {unit->entries,
-				    (uintptr_t)ranges.valp - (uintptr_t)unit->entries.start};
+	struct die_scanner attribute = {.bytes = unit->entries,
+					.at = (uintptr_t)ranges.valp -
+					      (uintptr_t)unit->entries.start};
 
 	if (ranges.form == DW_FORM_rnglistx) {
 		uint64_t table =

@@ -148,8 +148,11 @@ bool store_find_in_perf(const struct store *store, const struct build_id *id, en
 			char path[PATH_MAX])
 {
 	return store->perf_folder && id->size &&
-	       (is_perf_entry(store, &(struct store_entry){*id, kind, ""}, path) ||
-		is_perf_entry(store, &(struct store_entry){*id, kind, "[vdso]"}, path));
+	       (is_perf_entry(store, &(struct store_entry){.id = *id, .kind = kind, .origin = ""},
+			      path) ||
+		is_perf_entry(store,
+			      &(struct store_entry){.id = *id, .kind = kind, .origin = "[vdso]"},
+			      path));
 }
 
 struct tacho_error *store_begin_entry(const struct store *store, const struct store_entry *entry,

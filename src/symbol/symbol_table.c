@@ -11,8 +11,11 @@ struct tacho_error *symbol_table_add(struct symbol_table *table, const char *nam
 				     uint64_t size, unsigned merit)
 {
 	return VEC_PUSH(&table->entries,
-			(struct symbol_entry){start, name, (uint32_t)MIN(size, UINT32_MAX), merit,
-					      (uint32_t)table->entries.count});
+			(struct symbol_entry){.start = start,
+					      .name = name,
+					      .size = (uint32_t)MIN(size, UINT32_MAX),
+					      .merit = merit,
+					      .order = (uint32_t)table->entries.count});
 }
 
 static int compare_entries(const void *left, const void *right)

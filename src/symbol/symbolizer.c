@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "perfdata/info.h"
+#include "perfdata/format/info.h"
 #include "symbol/debuginfod.h"
 #include "symbol/kernel.h"
 #include "symbol/running_process.h"
@@ -147,5 +147,6 @@ struct tacho_error *symbolizer_map_jitdump(struct symbolizer *symbolizer, int32_
 	const char *copy = arena_string(&symbolizer->arena, path);
 
 	TRY_ALLOC(copy);
-	return VEC_PUSH(&symbolizer->jitdumps, (struct jitdump_file){pid, copy, time});
+	return VEC_PUSH(&symbolizer->jitdumps,
+			(struct jitdump_file){.pid = pid, .path = copy, .mapped_at = time});
 }

@@ -26,7 +26,7 @@ struct tacho_error *tar_open(int fd, const char *name, bool for_writing, struct 
 
 	if (copy < 0)
 		return error_from_errno(errno, "cannot open %s", name);
-	*tar = (struct tar){gzdopen(copy, for_writing ? "wb1" : "rb"), name};
+	*tar = (struct tar){.stream = gzdopen(copy, for_writing ? "wb1" : "rb"), .name = name};
 	TRY_ALLOC(tar->stream);
 	take_fd(&copy);
 	return NULL;

@@ -125,10 +125,15 @@ struct tacho_error *browser_run(struct tui *tui, const struct browser_options *o
 {
 	AUTO(browser_free)
 	struct browser browser = {
-		{tui, &browser, browser_draw, follow_live_profile, browser_bindings, &browser.list,
-		 .start = options->annotates ? open_on_code : NULL},
-		options,
-		options->annotation,
+		.screen = {.tui = tui,
+			   .context = &browser,
+			   .draw = browser_draw,
+			   .update = follow_live_profile,
+			   .bindings = browser_bindings,
+			   .list = &browser.list,
+			   .start = options->annotates ? open_on_code : NULL},
+		.options = options,
+		.annotation = options->annotation,
 		.merge = options->sheet.merge == MERGE_ALWAYS ? MERGE_ALWAYS : MERGE_WHERE_SOUND};
 
 	tui->live = options->live;

@@ -1,7 +1,7 @@
 /* The interactive table of a profile, with its call trees, flame graph and annotation. */
 #pragma once
 
-#include "profile/annotation_options.h"
+#include "analysis/annotate/annotation_options.h"
 #include "tui/live_source.h"
 #include "tui/sheet.h"
 #include "tui/tui.h"

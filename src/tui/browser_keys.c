@@ -212,11 +212,11 @@ static struct tacho_error *save(void *context, UNUSED int key)
 static struct tacho_error *show_menu(void *context, UNUSED int key)
 {
 	struct browser *browser = context;
-	const struct binding *offered[64];
+	const struct key_binding *offered[64];
 	AUTO_OUT struct out items = OUT_MEMORY;
 	int choice = 0, count = 0;
 
-	for (const struct binding *binding = browser_bindings; binding->label; binding++)
+	for (const struct key_binding *binding = browser_bindings; binding->label; binding++)
 		if (binding->act != show_menu && (!binding->applies || binding->applies(browser))) {
 			offered[count++] = binding;
 			out_printf(&items, "%s\n", binding->help);
@@ -248,7 +248,7 @@ static bool has_information(const void *context)
 	return ((const struct browser *)context)->options->information;
 }
 
-const struct binding browser_bindings[] = {
+const struct key_binding browser_bindings[] = {
 	{"Enter a", "\na", "annotate the function", enter},
 	{"+ e", "+e-", "open or close callers and callees; e opens all levels", fold},
 	{"E C", "EC", "open or close them for every row", fold},

@@ -16,7 +16,7 @@ struct browser {
 	bool is_hybrid, hides_headers, shows_objects;
 };
 
-extern const struct binding browser_bindings[];
+extern const struct key_binding browser_bindings[];
 
 /* NULL in an empty table. */
 static inline const struct unfolded_line *browser_line(const struct browser *browser)

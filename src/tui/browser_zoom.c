@@ -19,20 +19,21 @@ static bool drop_zoom(struct sheet *sheet, const struct sort_key *key)
 static struct tacho_error *add_zoom(struct browser *browser, const struct sort_key *key,
 				    uint64_t value)
 {
-	browser->sheet.zooms[browser->sheet.zoom_count++] = (struct zoom){key, value};
+	browser->sheet.zooms[browser->sheet.zoom_count++] =
+		(struct zoom){.key = key, .value = value};
 	return browser_rebuild(browser);
 }
 
-struct candidate {
+struct zoom_candidate {
 	uint64_t thread;
 	double measure;
 };
 
-typedef VEC(struct candidate) candidate_vec;
+typedef VEC(struct zoom_candidate) candidate_vec;
 
 static int compare_candidates(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct zoom_candidate *a = left, *b = right;
 
 	return a->measure != b->measure ? COMPARE(b->measure, a->measure)
 					: COMPARE(a->thread, b->thread);
@@ -52,7 +53,7 @@ static struct tacho_error *list_threads(const struct histogram *histogram, const
 
 		if (!map_find(&known, thread)) {
 			TRY(map_put(&known, thread, (uint32_t)threads->count));
-			TRY(VEC_PUSH(threads, (struct candidate){thread}));
+			TRY(VEC_PUSH(threads, (struct zoom_candidate){.thread = thread}));
 		}
 		threads->items[*map_find(&known, thread)].measure += view_measure(
 			histogram->view, histogram->profile,

@@ -2,7 +2,7 @@
 
 #include "tui/dialog.h"
 #include "tui/screen.h"
-#include "view/annotation_text.h"
+#include "view/annotate/annotation_text.h"
 
 struct code_screen {
 	struct screen screen;
@@ -266,7 +266,7 @@ static struct tacho_error *leave(void *context, int key)
 	return NULL;
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{"Enter", "\n", "follow the jump or the call", follow},
 	{"H Tab", "H\t", "go to the hottest instruction, or the next hottest", go_to_hot,
 	 .special = {KEY_BTAB}},
@@ -290,9 +290,14 @@ static struct tacho_error *open_code(struct tui *tui, const struct sheet *sheet,
 				     struct annotation_options *options, int *closing_key)
 {
 	AUTO(code_screen_free)
-	struct code_screen code = {{tui, &code, draw, recount, bindings, &code.list},
-				   sheet,
-				   options,
+	struct code_screen code = {.screen = {.tui = tui,
+					      .context = &code,
+					      .draw = draw,
+					      .update = recount,
+					      .bindings = bindings,
+					      .list = &code.list},
+				   .sheet = sheet,
+				   .options = options,
 				   .style = ANNOTATION_BRIEF,
 				   .text = OUT_MEMORY};
 	struct tacho_error *error = annotation_build(sheet->options.profile->resolver->table, image,
@@ -302,7 +307,7 @@ static struct tacho_error *open_code(struct tui *tui, const struct sheet *sheet,
 		return dialog_error(tui, error);
 	TRY(recount(&code));
 	TRY(go_to(&code, 0));
-	code.list = (struct list){code.shown.count};
+	code.list = (struct list){.count = code.shown.count};
 	TRY(go_to_hot(&code, 'H'));
 	TRY(screen_run(&code.screen));
 	*closing_key = code.screen.closing_key;

@@ -1,7 +1,7 @@
 /* The screen of an annotated function. */
 #pragma once
 
-#include "profile/annotation_options.h"
+#include "analysis/annotate/annotation_options.h"
 #include "tui/sheet.h"
 #include "tui/tui.h"
 

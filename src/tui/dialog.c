@@ -71,8 +71,11 @@ static void close_box(void *context, int key)
 
 static struct tacho_error *run_box(struct tui *tui, struct box *box)
 {
-	box->screen =
-		(struct screen){tui, box, draw_box, .list = &box->list, .other_key = close_box};
+	box->screen = (struct screen){.tui = tui,
+				      .context = box,
+				      .draw = draw_box,
+				      .list = &box->list,
+				      .other_key = close_box};
 	return screen_run(&box->screen);
 }
 
@@ -146,10 +149,13 @@ static void edit_prompt(void *context, int key)
 struct tacho_error *dialog_ask(struct tui *tui, const char *question, char *answer, size_t size,
 			       bool *answered)
 {
-	struct prompt prompt = {{tui, &prompt, draw_prompt, .other_key = edit_prompt},
-				question,
-				OUT_MEMORY,
-				size - 1};
+	struct prompt prompt = {.screen = {.tui = tui,
+					   .context = &prompt,
+					   .draw = draw_prompt,
+					   .other_key = edit_prompt},
+				.question = question,
+				.typed = OUT_MEMORY,
+				.limit = size - 1};
 	struct tacho_error *error = screen_run(&prompt.screen);
 
 	*answered = prompt.screen.closing_key == '\n';

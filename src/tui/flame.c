@@ -10,21 +10,21 @@
 enum { FIRST_LINE = 2 };
 
 /* A node that is at least one cell wide. */
-struct block {
+struct flame_block {
 	const struct call_node *node;
 	size_t parent;
 	int x, width;
 	uint64_t id; /* of its path, so that it is found again in a newer tree */
 };
 
-struct flame {
+struct flame_screen {
 	struct screen screen;
 	const struct sheet *sheet;
 	struct annotation_options *annotation;
 	bool inverted;
 	struct call_tree tree;
-	u32_vec zoom;             /* the functions on the way to the node that fills the width */
-	VEC(struct block) blocks; /* level by level, from left to right */
+	u32_vec zoom; /* the functions on the way to the node that fills the width */
+	VEC(struct flame_block) blocks; /* level by level, from left to right */
 	size_t cursor;
 	uint64_t cursor_id;
 	struct list levels;
@@ -32,7 +32,7 @@ struct flame {
 	struct out text;
 };
 
-static void flame_free(struct flame *flame)
+static void flame_free(struct flame_screen *flame)
 {
 	call_tree_free(&flame->tree);
 	VEC_FREE(&flame->zoom);
@@ -40,17 +40,17 @@ static void flame_free(struct flame *flame)
 	out_free(&flame->text);
 }
 
-static const struct frames *frames_of(const struct flame *flame)
+static const struct frames *frames_of(const struct flame_screen *flame)
 {
 	return &flame->tree.profile->resolver->frames;
 }
 
-static uint32_t function_of(const struct flame *flame, const struct call_node *node)
+static uint32_t function_of(const struct flame_screen *flame, const struct call_node *node)
 {
 	return frames_of(flame)->frames.items[node->frame].function;
 }
 
-static const char *name_of(struct flame *flame, const struct call_node *node)
+static const char *name_of(struct flame_screen *flame, const struct call_node *node)
 {
 	flame->text.length = 0;
 	if (node->depth)
@@ -60,9 +60,9 @@ static const char *name_of(struct flame *flame, const struct call_node *node)
 	return out_string(&flame->text);
 }
 
-static struct tacho_error *add_children(struct flame *flame, size_t index)
+static struct tacho_error *add_children(struct flame_screen *flame, size_t index)
 {
-	struct block parent = flame->blocks.items[index];
+	struct flame_block parent = flame->blocks.items[index];
 	struct call_node *node = (struct call_node *)parent.node;
 	bool leads_to_zoom = node->depth < flame->zoom.count;
 	double before = 0;
@@ -80,16 +80,22 @@ static struct tacho_error *add_children(struct flame *flame, size_t index)
 		}
 		if (end > start)
 			TRY(VEC_PUSH(&flame->blocks,
-				     (struct block){child, index, parent.x + start, end - start,
-						    hash_mix(parent.id, function)}));
+				     (struct flame_block){.node = child,
+							  .parent = index,
+							  .x = parent.x + start,
+							  .width = end - start,
+							  .id = hash_mix(parent.id, function)}));
 	}
 	return NULL;
 }
 
-static struct tacho_error *lay_out(struct flame *flame)
+static struct tacho_error *lay_out(struct flame_screen *flame)
 {
 	flame->blocks.count = flame->cursor = 0;
-	TRY(VEC_PUSH(&flame->blocks, (struct block){&flame->tree.root, 0, 0, COLS, 1}));
+	TRY(VEC_PUSH(
+		&flame->blocks,
+		(struct flame_block){
+			.node = &flame->tree.root, .parent = 0, .x = 0, .width = COLS, .id = 1}));
 	for (size_t i = 0; i < flame->blocks.count; i++) {
 		if (flame->blocks.items[i].id == flame->cursor_id)
 			flame->cursor = i;
@@ -102,7 +108,7 @@ static struct tacho_error *lay_out(struct flame *flame)
 
 static struct tacho_error *rebuild(void *context)
 {
-	struct flame *flame = context;
+	struct flame_screen *flame = context;
 
 	call_tree_free(&flame->tree);
 	TRY(call_tree_build(flame->sheet->histogram, NULL, flame->inverted ? CALLERS : FROM_ROOT,
@@ -112,15 +118,15 @@ static struct tacho_error *rebuild(void *context)
 
 static bool block_matches(void *context, size_t index)
 {
-	struct flame *flame = context;
+	struct flame_screen *flame = context;
 
 	return *flame->search &&
 	       search_matches(name_of(flame, flame->blocks.items[index].node), flame->search);
 }
 
-static void draw_block(struct flame *flame, size_t index)
+static void draw_block(struct flame_screen *flame, size_t index)
 {
-	const struct block *block = &flame->blocks.items[index];
+	const struct flame_block *block = &flame->blocks.items[index];
 	const struct call_node *node = block->node;
 	const struct function *function =
 		node->depth ? frame_function(frames_of(flame), node->frame) : NULL;
@@ -141,7 +147,7 @@ static void draw_block(struct flame *flame, size_t index)
 	pen_repeat(&pen, style, glyph(pen.tui, "─", "-"), rest);
 }
 
-static struct tacho_error *draw_selection(struct flame *flame)
+static struct tacho_error *draw_selection(struct flame_screen *flame)
 {
 	const struct call_node *node = flame->blocks.items[flame->cursor].node;
 	double total = flame->sheet->histogram->total;
@@ -164,7 +170,7 @@ static struct tacho_error *draw(void *context)
 	static const char *const hints[] = {"?",        "help", "Enter",  "zoom", "a",
 					    "annotate", "i",    "invert", "/",    "search",
 					    "q",        "back", NULL};
-	struct flame *flame = context;
+	struct flame_screen *flame = context;
 	const struct event_view *view = flame->sheet->histogram->view;
 	struct tui *tui = flame->screen.tui;
 
@@ -185,15 +191,15 @@ static struct tacho_error *draw(void *context)
 	return out_flush(&flame->text);
 }
 
-static void select_block(struct flame *flame, size_t index)
+static void select_block(struct flame_screen *flame, size_t index)
 {
 	flame->cursor_id = flame->blocks.items[index].id;
 }
 
 static struct tacho_error *step(void *context, int key)
 {
-	struct flame *flame = context;
-	const struct block *blocks = flame->blocks.items;
+	struct flame_screen *flame = context;
+	const struct flame_block *blocks = flame->blocks.items;
 	size_t cursor = flame->cursor, beside = key == KEY_LEFT ? cursor - 1 : cursor + 1;
 
 	if (key == KEY_UP) {
@@ -211,8 +217,8 @@ static struct tacho_error *step(void *context, int key)
 
 static struct tacho_error *zoom_in(void *context, UNUSED int key)
 {
-	struct flame *flame = context;
-	const struct block *block = &flame->blocks.items[flame->cursor];
+	struct flame_screen *flame = context;
+	const struct flame_block *block = &flame->blocks.items[flame->cursor];
 
 	flame->zoom.count = 0;
 	TRY(VEC_EXTEND_TO(&flame->zoom, block->node->depth));
@@ -223,7 +229,7 @@ static struct tacho_error *zoom_in(void *context, UNUSED int key)
 
 static struct tacho_error *zoom_out(void *context, int key)
 {
-	struct flame *flame = context;
+	struct flame_screen *flame = context;
 
 	if (!flame->zoom.count || key == 'g')
 		flame->screen.closing_key = key;
@@ -233,7 +239,7 @@ static struct tacho_error *zoom_out(void *context, int key)
 
 static struct tacho_error *invert(void *context, UNUSED int key)
 {
-	struct flame *flame = context;
+	struct flame_screen *flame = context;
 
 	flame->inverted ^= true;
 	flame->zoom.count = 0;
@@ -242,7 +248,7 @@ static struct tacho_error *invert(void *context, UNUSED int key)
 
 static struct tacho_error *search(void *context, int key)
 {
-	struct flame *flame = context;
+	struct flame_screen *flame = context;
 	bool answered = true;
 
 	if (key == '/')
@@ -250,7 +256,7 @@ static struct tacho_error *search(void *context, int key)
 			       &answered));
 	if (!answered || !*flame->search)
 		return NULL;
-	struct list blocks = {flame->blocks.count, flame->cursor};
+	struct list blocks = {.count = flame->blocks.count, .cursor = flame->cursor};
 	if (!list_find(&blocks, key == 'N' ? -1 : key == 'n', block_matches, flame))
 		tui_say(flame->screen.tui, "Not found, or too narrow to draw: %s", flame->search);
 	select_block(flame, blocks.cursor);
@@ -259,7 +265,7 @@ static struct tacho_error *search(void *context, int key)
 
 static struct tacho_error *annotate(void *context, UNUSED int key)
 {
-	struct flame *flame = context;
+	struct flame_screen *flame = context;
 	const struct call_node *node = flame->blocks.items[flame->cursor].node;
 	int closing_key;
 
@@ -268,7 +274,7 @@ static struct tacho_error *annotate(void *context, UNUSED int key)
 			   : NULL;
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{"arrows", "", "choose a frame", step, .special = {KEY_UP, KEY_DOWN, KEY_LEFT, KEY_RIGHT}},
 	{"Enter", "\n", "zoom to the frame", zoom_in},
 	{"Esc", "g\033", "zoom out, and then go back", zoom_out},
@@ -282,8 +288,14 @@ struct tacho_error *flame_run(struct tui *tui, const struct sheet *sheet,
 			      struct annotation_options *annotation)
 {
 	AUTO(flame_free)
-	struct flame flame = {
-		{tui, &flame, draw, rebuild, bindings}, sheet, annotation, .text = OUT_MEMORY};
+	struct flame_screen flame = {.screen = {.tui = tui,
+						.context = &flame,
+						.draw = draw,
+						.update = rebuild,
+						.bindings = bindings},
+				     .sheet = sheet,
+				     .annotation = annotation,
+				     .text = OUT_MEMORY};
 
 	if (!sheet->options.profile->resolver->options.stacks)
 		tui_say(tui, "These samples have no stacks, so there is one level: sample with -g");

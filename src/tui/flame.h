@@ -1,7 +1,7 @@
 /* The screen of a flame graph, which grows down from its root. */
 #pragma once
 
-#include "profile/annotation_options.h"
+#include "analysis/annotate/annotation_options.h"
 #include "tui/sheet.h"
 #include "tui/tui.h"
 

@@ -122,7 +122,8 @@ static struct tacho_error *search(void *context, int key)
 {
 	struct outliner *outliner = context;
 	struct outline_line *lines = outliner->page->lines;
-	struct list every_line = {outliner->page->count, line_on_cursor(outliner)};
+	struct list every_line = {.count = outliner->page->count,
+				  .cursor = line_on_cursor(outliner)};
 
 	TRY(list_search(outliner->screen.tui, &every_line, key, outliner->search, line_matches,
 			outliner));
@@ -148,7 +149,7 @@ static bool has_pages(const void *context)
 	return ((const struct outliner *)context)->page_count > 1;
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{"Enter + e d", "\n+ed", "open or close the line", fold},
 	{"E C", "EC", "open or close every line", fold},
 	{"/ n N", "/nN", "search, and find the next or the previous match", search},
@@ -159,8 +160,15 @@ static const struct binding bindings[] = {
 
 struct tacho_error *outline_run(struct tui *tui, const struct outline *pages, size_t page_count)
 {
-	struct outliner outliner = {
-		{tui, &outliner, draw, NULL, bindings, &outliner.list}, pages, pages, page_count};
+	struct outliner outliner = {.screen = {.tui = tui,
+					       .context = &outliner,
+					       .draw = draw,
+					       .update = NULL,
+					       .bindings = bindings,
+					       .list = &outliner.list},
+				    .pages = pages,
+				    .page = pages,
+				    .page_count = page_count};
 	struct tacho_error *error = refold(&outliner, 0);
 
 	if (!error)

@@ -39,7 +39,7 @@ void pen_mix_colours(void)
 
 struct pen pen_at(const struct tui *tui, int y)
 {
-	return (struct pen){tui, y, .right = COLS};
+	return (struct pen){.tui = tui, .y = y, .right = COLS};
 }
 
 enum style style_of_share(double percent)
@@ -62,11 +62,11 @@ static struct character read_character(const struct tui *tui, const char *text)
 	wchar_t code;
 
 	if (*text >= ' ' && *text <= '~')
-		return (struct character){*text, 1, 1};
+		return (struct character){.code = *text, .length = 1, .cells = 1};
 	if (length > 1 && mbrtowc(&code, text, length, &(mbstate_t){0}) == length &&
 	    wcwidth(code) > 0)
-		return (struct character){code, length, wcwidth(code)};
-	return (struct character){0, 1, ESCAPE_CELLS};
+		return (struct character){.code = code, .length = length, .cells = wcwidth(code)};
+	return (struct character){.code = 0, .length = 1, .cells = ESCAPE_CELLS};
 }
 
 /* Where the text ends, or would pass `room` cells. */

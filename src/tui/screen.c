@@ -42,14 +42,14 @@ static bool move_in_list(struct list *list, int key)
 	}
 }
 
-static bool binding_applies(const struct screen *screen, const struct binding *binding)
+static bool binding_applies(const struct screen *screen, const struct key_binding *binding)
 {
 	return !binding->applies || binding->applies(screen->context);
 }
 
-static const struct binding *find_binding(const struct screen *screen, int key)
+static const struct key_binding *find_binding(const struct screen *screen, int key)
 {
-	for (const struct binding *binding = screen->bindings; binding && binding->label;
+	for (const struct key_binding *binding = screen->bindings; binding && binding->label;
 	     binding++) {
 		bool is_bound = key < KEY_DELETE && strchr(binding->keys, key);
 
@@ -70,7 +70,8 @@ static struct tacho_error *show_help(const struct screen *screen)
 {
 	AUTO_OUT struct out text = OUT_MEMORY;
 
-	for (const struct binding *binding = screen->bindings; binding && binding->label; binding++)
+	for (const struct key_binding *binding = screen->bindings; binding && binding->label;
+	     binding++)
 		if (binding_applies(screen, binding))
 			add_help(&text, binding->label, binding->help);
 	if (screen->list)
@@ -94,7 +95,7 @@ static struct tacho_error *show_notes(struct tui *tui)
 
 static struct tacho_error *handle_key(struct screen *screen, int key)
 {
-	const struct binding *binding = find_binding(screen, key);
+	const struct key_binding *binding = find_binding(screen, key);
 
 	*screen->tui->message = '\0';
 	if (binding)

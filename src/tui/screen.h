@@ -32,7 +32,7 @@ MUST_CHECK struct tacho_error *list_search(struct tui *tui, struct list *list, i
 					   bool (*matches)(void *context, size_t item),
 					   void *context);
 
-struct binding {
+struct key_binding {
 	const char *label; /* NULL ends a table */
 	const char *keys;
 	const char *help;
@@ -47,7 +47,7 @@ struct screen {
 	void *context;
 	struct tacho_error *(*draw)(void *context);
 	struct tacho_error *(*update)(void *context); /* the live profile changed; may be NULL */
-	const struct binding *bindings;               /* may be NULL */
+	const struct key_binding *bindings;           /* may be NULL */
 	struct list *list;                            /* takes the keys that move; may be NULL */
 	/* Makes it a dialog, drawn over its parent. It gets the keys that nothing else took. */
 	void (*other_key)(void *context, int key);

@@ -100,7 +100,7 @@ static bool row_is_found(const struct sheet *sheet, const struct row *row, struc
 static bool row_is_wanted(const struct sheet *sheet, const struct row *row)
 {
 	const struct sheet_options *options = &sheet->options;
-	const struct column samples = {COLUMN_SAMPLES, NULL, WHOLE_VIEW};
+	const struct column samples = {.kind = COLUMN_SAMPLES, .key = NULL, .member = WHOLE_VIEW};
 	char level = frame_function(&options->profile->resolver->frames, row->frame)->level;
 
 	return !(level == 'k' ? options->hides_kernel : options->hides_user) &&

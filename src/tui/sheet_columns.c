@@ -2,7 +2,7 @@
 #include "tui/sheet_columns.h"
 
 #include "base/escape.h"
-#include "view/core_type.h"
+#include "profile/core_type.h"
 
 #include <inttypes.h>
 
@@ -11,7 +11,10 @@ enum { SHARE_WIDTH = sizeof("100.00%") - 1, IPC_WIDTH = sizeof("1.00") - 1 };
 static struct tacho_error *add_column(struct sheet *sheet, enum figure figure, struct column column,
 				      const char *header, const char *group)
 {
-	return VEC_PUSH(&sheet->columns, (struct sheet_column){figure, column, header, group});
+	return VEC_PUSH(&sheet->columns, (struct sheet_column){.figure = figure,
+							       .column = column,
+							       .header = header,
+							       .group = group});
 }
 
 static struct tacho_error *add_plain_column(struct sheet *sheet, struct column column)
@@ -26,7 +29,7 @@ static struct tacho_error *add_plain_column(struct sheet *sheet, struct column c
 static struct tacho_error *add_time_columns(struct sheet *sheet)
 {
 	const struct event_view *view = sheet->efficiency.instructions;
-	struct column column = {COLUMN_CHILDREN, NULL, WHOLE_VIEW};
+	struct column column = {.kind = COLUMN_CHILDREN, .key = NULL, .member = WHOLE_VIEW};
 
 	TRY(add_column(sheet, FIGURE_TIME, column, "Time", NULL));
 	for (column.member = 0; (size_t)column.member < view->member_count; column.member++) {

@@ -3,8 +3,8 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
+#include "base/colour.h"
 #include "base/escape.h"
-#include "view/colour.h"
 
 enum { USUAL_ROWS = 20, HEADER_LINES = 8 };
 

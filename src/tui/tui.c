@@ -29,7 +29,7 @@ struct tacho_error *tui_create(const struct tui_options *options, struct tui **r
 
 	TRY_ALLOC(tui);
 	tui->options = *options;
-	tui->collector = (struct notes){collect_note, tui};
+	tui->collector = (struct notes){.emit = collect_note, .context = tui};
 	tui->progress_start = clock_now();
 	tui->progress_due = tui->progress_start + PROGRESS_DELAY;
 	pthread_mutex_init(&tui->notes_lock, NULL);

@@ -7,13 +7,13 @@
 
 enum { INDENT = 2, INDENT_LIMIT = 1000 };
 
-struct walk {
+struct tree_walk {
 	struct unfolding *unfolding;
 	struct call_tree tree;
 	double total;
 };
 
-static void walk_free(struct walk *walk)
+static void walk_free(struct tree_walk *walk)
 {
 	call_tree_free(&walk->tree);
 }
@@ -31,22 +31,23 @@ static enum fold inherited_fold(bool deep, double share)
 	return deep && share >= DEEP_SHARE ? FOLD_DEEP : FOLD_CLOSED;
 }
 
-static struct unfolded_line call_line(const struct walk *walk, const struct unfolded_line *above,
+static struct unfolded_line call_line(const struct tree_walk *walk,
+				      const struct unfolded_line *above,
 				      const struct call_node *node, int depth)
 {
 	uint32_t function = walk->tree.profile->resolver->frames.frames.items[node->frame].function;
 
-	return (struct unfolded_line){LINE_CALL,
-				      above->row,
-				      node->frame,
-				      hash_mix(above->id, function),
-				      100 * node->measure / walk->total,
-				      depth,
-				      ' '};
+	return (struct unfolded_line){.kind = LINE_CALL,
+				      .row = above->row,
+				      .frame = node->frame,
+				      .id = hash_mix(above->id, function),
+				      .share = 100 * node->measure / walk->total,
+				      .depth = depth,
+				      .mark = ' '};
 }
 
 /* A run of calls without a fork is listed at one depth, and opens as one. */
-static struct tacho_error *add_node(struct walk *walk, struct unfolded_line line,
+static struct tacho_error *add_node(struct tree_walk *walk, struct unfolded_line line,
 				    struct call_node *node, enum fold fold)
 {
 	int depth = line.depth + 1;
@@ -82,7 +83,7 @@ static struct tacho_error *add_tree(struct unfolding *unfolding, struct sheet *s
 {
 	const struct histogram *histogram = sheet->histogram;
 	const struct frames *frames = &histogram->profile->resolver->frames;
-	AUTO(walk_free) struct walk walk = {unfolding, .total = histogram->total};
+	AUTO(walk_free) struct tree_walk walk = {.unfolding = unfolding, .total = histogram->total};
 	const struct row *row = line.row;
 	struct call_node *node = &walk.tree.root;
 
@@ -97,10 +98,14 @@ static struct tacho_error *add_tree(struct unfolding *unfolding, struct sheet *s
 	TRY(call_tree_expand(&walk.tree, node));
 	if (!node->child_count)
 		return NULL;
-	return add_node(
-		&walk,
-		(struct unfolded_line){kind, line.row, line.frame, hash_mix(line.id, kind), -1, 1},
-		node, fold);
+	return add_node(&walk,
+			(struct unfolded_line){.kind = kind,
+					       .row = line.row,
+					       .frame = line.frame,
+					       .id = hash_mix(line.id, kind),
+					       .share = -1,
+					       .depth = 1},
+			node, fold);
 }
 
 struct tacho_error *unfolding_build(struct unfolding *unfolding, struct sheet *sheet)
@@ -112,9 +117,11 @@ struct tacho_error *unfolding_build(struct unfolding *unfolding, struct sheet *s
 	unfolding->lines.count = 0;
 	VEC_FOREACH(row, &histogram->rows) {
 		struct interned key = row_key(histogram, row);
-		struct unfolded_line line = {LINE_ROW, row, row->frame,
-					     hash_bytes(key.bytes, key.size),
-					     row_prominence(histogram, row)};
+		struct unfolded_line line = {.kind = LINE_ROW,
+					     .row = row,
+					     .frame = row->frame,
+					     .id = hash_bytes(key.bytes, key.size),
+					     .share = row_prominence(histogram, row)};
 		enum fold fold =
 			fold_of(unfolding, &line, inherited_fold(unfolding->deep, line.share));
 

@@ -141,10 +141,13 @@ TEST(bad_options_are_named)
 	size_t size = sizeof(struct tacho_counters_options);
 
 	assert_refused((struct tacho_counters_options){0}, "'size'");
-	assert_refused((struct tacho_counters_options){size, "page-fault"}, "page-faults");
-	assert_refused((struct tacho_counters_options){size, NULL, "frobs"}, "frobs");
-	assert_refused((struct tacho_counters_options){size, .scope = 9}, "scope 9");
-	assert_refused((struct tacho_counters_options){size, .flags = 1 << 30}, "flag");
+	assert_refused((struct tacho_counters_options){.size = size, .events = "page-fault"},
+		       "page-faults");
+	assert_refused(
+		(struct tacho_counters_options){.size = size, .events = NULL, .metrics = "frobs"},
+		"frobs");
+	assert_refused((struct tacho_counters_options){.size = size, .scope = 9}, "scope 9");
+	assert_refused((struct tacho_counters_options){.size = size, .flags = 1 << 30}, "flag");
 }
 
 TEST(callers_of_other_ages_are_served)

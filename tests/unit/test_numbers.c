@@ -79,12 +79,13 @@ TEST(formulas_mean_what_they_do_in_perf)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_ok(expr_parse(&arena, cases[i].formula, &expr));
-		struct expr_value value = expr_evaluate(expr, &(struct expr_resolver){length_of});
+		struct expr_value value =
+			expr_evaluate(expr, &(struct expr_resolver){.value = length_of});
 		if (value.status != EXPR_KNOWN || value.number != cases[i].value)
 			fail_msg("%s gave %g", cases[i].formula, value.number);
 	}
 	assert_ok(expr_parse(&arena, "1 / (a - a)", &expr));
-	assert_int_equal(expr_evaluate(expr, &(struct expr_resolver){length_of}).status,
+	assert_int_equal(expr_evaluate(expr, &(struct expr_resolver){.value = length_of}).status,
 			 EXPR_ZERO_DIVISOR);
 	assert_fails_with(expr_parse(&arena, "1 + * 2", &expr), "^");
 }

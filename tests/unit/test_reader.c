@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "perfdata/reader.h"
-#include "perfdata/writer.h"
+#include "perfdata/read/reader.h"
+#include "perfdata/write/writer.h"
 
 enum { SAMPLES = 24 };
 #define FIRST_IP UINT64_C(0x1122334455660000)
@@ -29,10 +29,13 @@ static void write_recording(int compression_level, char **bytes, size_t *size)
 	require(mkdtemp(folder));
 	snprintf(path, sizeof(path), "%s/perf.data", folder);
 	assert_ok(recording_info_add_event(&info, &attr, "named", &event));
-	assert_ok(writer_open(path, &info, &(struct writer_options){compression_level}, &writer));
+	assert_ok(writer_open(path, &info,
+			      &(struct writer_options){.compression_level = compression_level},
+			      &writer));
 	for (uint64_t i = 0; i < SAMPLES; i++) {
-		struct stored_sample sample = {
-			{PERF_RECORD_SAMPLE, 0, sizeof(sample)}, FIRST_IP + i, i + 1};
+		struct stored_sample sample = {.header = {PERF_RECORD_SAMPLE, 0, sizeof(sample)},
+					       .ip = FIRST_IP + i,
+					       .time = i + 1};
 
 		assert_ok(writer_add(writer, &sample.header));
 		if (i % 5 == 4)
@@ -57,7 +60,7 @@ static int count_samples(const char *bytes, size_t size)
 	AUTO_CLOSE int fd = memfd_create("cut", 0);
 	AUTO(reader_close_p) struct reader *reader = NULL;
 	int samples = 0, notes_seen = 0;
-	struct notes notes = {count_note, &notes_seen};
+	struct notes notes = {.emit = count_note, .context = &notes_seen};
 	struct record record;
 
 	assert_int_equal(write_fully(fd, bytes, size), 0);

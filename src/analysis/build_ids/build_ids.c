@@ -1,0 +1,55 @@
+#include "analysis/build_ids/build_ids.h"
+
+struct id_listing {
+	build_id_vec *ids;
+	struct interner seen;
+};
+
+static void listing_free(struct id_listing *listing)
+{
+	interner_free(&listing->seen);
+}
+
+static struct tacho_error *add_once(struct id_listing *listing, struct recorded_build_id entry)
+{
+	uint64_t key[] = {hash_bytes(entry.id.bytes, BUILD_ID_LIMIT),
+			  hash_bytes(entry.path, strlen(entry.path))};
+	uint32_t index;
+
+	if (!entry.id.size)
+		return NULL;
+	TRY(intern(&listing->seen, key, sizeof(key), &index));
+	return index < listing->ids->count ? NULL : VEC_PUSH(listing->ids, entry);
+}
+
+static struct tacho_error *add_image(struct id_listing *listing, struct process_table *table,
+				     struct image *image)
+{
+	struct object *object;
+
+	/* That also takes the build ID from the header, where the records have none. */
+	TRY(image_object(table, image, &object));
+	return add_once(listing, (struct recorded_build_id){.path = image->long_name,
+							    .id = image->key.build_id});
+}
+
+struct tacho_error *list_build_ids(struct replay *replay, bool only_hit, build_id_vec *ids)
+{
+	const struct recording_info *info = reader_info(replay->reader);
+	AUTO(listing_free) struct id_listing listing = {.ids = ids};
+	const struct resolved_sample *resolved;
+
+	if (only_hit || !info->features[FEATURE_BUILD_ID].present) {
+		TRY(replay_start(replay, &(struct resolver_options){.detail = DETAIL_OBJECT,
+								    .stacks = true}));
+		do
+			TRY(replay_next(replay, &resolved));
+		while (resolved);
+		VEC_FOREACH(function, &replay->resolver->frames.functions)
+			if (function->image)
+				TRY(add_image(&listing, replay->resolver->table, function->image));
+	}
+	for (size_t i = 0; !only_hit && i < info->build_ids.count; i++)
+		TRY(add_once(&listing, info->build_ids.items[i]));
+	return NULL;
+}

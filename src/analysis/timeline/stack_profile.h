@@ -1,0 +1,37 @@
+/* A recording as stacks with weights: what flame graphs and exports are drawn from. */
+#pragma once
+
+#include "analysis/timeline/timeline.h"
+#include "stream/replay.h"
+
+/* All zeros is an empty one. Open and start the replay, and then load the rest. */
+struct stack_profile {
+	struct replay replay;
+	struct profile *profile;
+	struct timeline timeline;
+	struct weighings weighings;
+	const struct weighing *weighing; /* the chosen one */
+};
+
+struct stack_profile_options {
+	struct timeline_options timeline;
+	struct weighing_options weighing;
+	const char *event; /* NULL: the usual choice */
+	/* May be NULL. It takes the place of profile_count. */
+	struct tacho_error *(*count)(void *context, struct profile *profile,
+				     const struct resolved_sample *resolved);
+	void *context;
+	bool skips_stacks;
+};
+
+MUST_CHECK struct tacho_error *stack_profile_load(struct stack_profile *stacks,
+						  const struct stack_profile_options *options);
+void stack_profile_free(struct stack_profile *stacks);
+
+static inline const struct recording_info *stack_profile_info(const struct stack_profile *stacks)
+{
+	return stacks->replay.resolver->info;
+}
+
+/* The recorded command, without the recorder's own words where those can be told. */
+void stack_profile_title(const struct stack_profile *stacks, struct out *out);

@@ -1,0 +1,21 @@
+/* What 'mem record' and 'c2c record' share: 'record' with the machine's memory events. */
+#pragma once
+
+#include "cli/commands/record/record_command.h"
+
+/* All zeros is the default. */
+struct memory_record_arguments {
+	struct record_arguments record;
+	string_vec events;
+	const char *types, *least_latency;
+	bool physical_addresses;
+	bool for_contention; /* samples have their CPU, and their physical address where allowed */
+};
+
+/* With offsets in that struct. They go before record_options, whose letters they take. */
+extern const struct option memory_record_options[];
+
+/* Parses the words and records. */
+MUST_CHECK struct tacho_error *memory_record_run(struct invocation *call,
+						 struct memory_record_arguments *arguments);
+void memory_record_arguments_free(struct memory_record_arguments *arguments);

@@ -1,0 +1,96 @@
+#include "base/escape.h"
+#include "base/text.h"
+#include "cli/commands/record/record_command.h"
+#include "cli/output_file.h"
+#include "cli/stack_profile_options.h"
+#include "export/export.h"
+#include "view/profile/overview.h"
+
+/* Each sample copies a stack, so the rate is lower than record's. */
+enum { PROFILE_FREQUENCY = 1000 };
+
+struct profile_arguments {
+	struct record_arguments record;
+	const char *page;
+};
+
+static void arguments_free(struct profile_arguments *arguments)
+{
+	record_arguments_free(&arguments->record);
+}
+
+static const struct option options[] = {
+	{0, "html", "FILE", "write this page, not profile.html", OPTION_TEXT,
+	 offsetof(struct profile_arguments, page), .completion = COMPLETE_FILE},
+	{0},
+};
+
+static struct tacho_error *show(struct invocation *call, const struct profile_arguments *arguments,
+				struct output_file *page)
+{
+	struct stack_profile_arguments recording = {
+		.recording = {.input = arguments->record.recorder.path}};
+	AUTO(stack_profile_free) struct stack_profile stacks = {0};
+
+	TRY(open_stack_profile(&recording,
+			       (struct stack_profile_options){
+				       .timeline = {.keeps_times = true, .under_command = true}},
+			       call->notes, &stacks));
+	TRY(export_html(page->out, &stacks, false));
+	TRY(output_file_commit(page));
+	if (arguments->record.quiet)
+		return NULL;
+	TRY(print_hottest_functions(call->out, &stacks));
+	out_text(call->out, "\nOpen ");
+	out_terminal_text(call->out, arguments->page, 0);
+	out_text(call->out, " for the flame graph, or run: tacho report -i ");
+	out_shell_word(call->out, recording.recording.input);
+	out_char(call->out, '\n');
+	return NULL;
+}
+
+static struct tacho_error *run(struct invocation *call)
+{
+	AUTO(arguments_free)
+	struct profile_arguments arguments = {
+		.record = {.sampling.call_graph.mode = CALL_GRAPH_UNWIND,
+			   .recorder.path = "perf.data",
+			   .hybrid_merge = true,
+			   .no_summary = true},
+		.page = "profile.html"};
+	struct record_arguments *record = &arguments.record;
+	AUTO(output_file_close) struct output_file page = {0};
+
+	TRY(parse_options(call, &arguments));
+	if (!call->argc && !record->target.pids.count && !record->target.tids.count &&
+	    !record->target.all_cpus && !record->target.cpus && !record->target.user)
+		return error_hint(error_new("'profile' needs something to profile"),
+				  "give a command, -p PID, or -a for the whole machine");
+	if (text_equal(record->recorder.path, "-") || record->switching.enabled ||
+	    record->recorder.timestamped || text_equal(record->recorder.path, arguments.page))
+		return error_hint(error_new("'profile' reads its recording back, so that must be "
+					    "one file of its own"),
+				  "use 'tacho record' and 'tacho export'");
+	if (!record->sampling.frequency && !record->sampling.period)
+		record->sampling.frequency = PROFILE_FREQUENCY;
+	/* Before the command runs, to learn whether the page can be written. */
+	TRY(output_file_open(call, arguments.page, &page));
+	output_file_close(&page);
+	TRY(record_run(call, record));
+	if (record->dry_run)
+		return NULL;
+	TRY(output_file_open(call, arguments.page, &page));
+	return show(call, &arguments, &page);
+}
+
+const struct command cmd_profile = {
+	.name = "profile",
+	.summary = "record with whole stacks, and draw a flame graph",
+	.usage = "[OPTIONS] [--] COMMAND...\n[OPTIONS] -p PID | -a [[--] COMMAND...]",
+	.description = "Record with --call-graph unwind at 1000 Hz, print the hottest functions "
+		       "and how far they can be trusted, and write perf.data and profile.html. It "
+		       "takes the options of 'tacho record'.",
+	.groups = (const struct option_group[]){{options, 0}, RECORD_OPTION_GROUPS(0), {0}},
+	.options_first = true,
+	.run = run,
+};

@@ -1,0 +1,23 @@
+#include "cli/commands/record/record_command.h"
+
+static struct tacho_error *run(struct invocation *call)
+{
+	AUTO(record_arguments_free) struct record_arguments arguments = {0};
+
+	TRY(parse_options(call, &arguments));
+	return record_run(call, &arguments);
+}
+
+const struct command cmd_record = {
+	.name = "record",
+	.summary = "sample a command, tasks or CPUs into perf.data",
+	.usage = "[OPTIONS] [--] COMMAND...\n[OPTIONS] -p PID | -t TID | -u USER | -a | -C CPUS "
+		 "[[--] COMMAND...]",
+	.description =
+		"Sample events, by default cycles, into a file that tacho and perf both read. The "
+		"file is a valid recording at every moment, and the one it replaces is kept with "
+		".old after its name. The exit status is the command's.",
+	.groups = (const struct option_group[]){RECORD_OPTION_GROUPS(0), {0}},
+	.options_first = true,
+	.run = run,
+};

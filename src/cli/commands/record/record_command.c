@@ -1,0 +1,243 @@
+#include "cli/commands/record/record_command.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "cli/machine_names.h"
+#include "cli/measurement.h"
+#include "cli/stop_signals.h"
+#include "stream/trust.h"
+
+struct record_job {
+	struct invocation *call;
+	struct record_arguments *arguments;
+
+	struct event_names names;
+	struct event_list events;
+	struct target target;
+	struct measurement measurement;
+	struct recorder *recorder;
+	string_vec files; /* that --switch-output has finished */
+	uint64_t next_switch, size_at_start;
+	bool stops;
+};
+
+static void record_job_free(struct record_job *job)
+{
+	recorder_close(job->recorder);
+	measurement_close(&job->measurement);
+	VEC_FREE(&job->files);
+	target_free(&job->target);
+	event_list_free(&job->events);
+	machine_names_close(&job->names);
+}
+
+static struct tacho_error *settle(struct invocation *call, struct record_arguments *arguments)
+{
+	struct sampling_options *sampling = &arguments->sampling;
+
+	call->quiet = arguments->quiet;
+	if (!arguments->recorder.path)
+		arguments->recorder.path = "perf.data";
+	if (text_equal(arguments->recorder.path, "-") && isatty(STDOUT_FILENO))
+		return error_hint(error_new("a recording is not written to a terminal"),
+				  "pipe it into a command, or name a file with -o");
+	if (arguments->switching.files_kept && !arguments->switching.enabled)
+		return error_new("--switch-max-files needs --switch-output");
+	if (arguments->target.cgroups.count && !arguments->target.cpus)
+		arguments->target.all_cpus = true;
+	arguments->recorder.command_line = call->command_line;
+	arguments->recorder.timestamped |= arguments->switching.enabled;
+	sampling->data_address |= arguments->data;
+	sampling->data_source |= arguments->data;
+	sampling->data_mmap |= arguments->data;
+	sampling->no_time = arguments->time == CHOICE_NO;
+	sampling->no_mmap_build_ids =
+		arguments->mmap_build_ids == CHOICE_NO || arguments->recorder.no_build_ids;
+	sampling->prompt_mappings = !arguments->recorder.no_capture;
+	return NULL;
+}
+
+static void tell(struct record_job *job, const char *before, const char *name, const char *after)
+{
+	struct out *err = job->call->err;
+
+	if (job->arguments->quiet)
+		return;
+	out_printf(err, "[ tacho record: %s", before);
+	out_terminal_text(err, name, 0);
+	out_printf(err, "%s ]\n", after);
+	tacho_error_free(out_flush(err));
+}
+
+static void list_events(struct record_job *job)
+{
+	VEC_FOREACH(event, &job->events.events)
+		note(job->call->notes, "%s: type %" PRIu32 ", config %#" PRIx64 ", %s %" PRIu64,
+		     event->name, event->attr.type, event->attr.config,
+		     event->attr.freq ? "frequency" : "period", event->attr.sample_period);
+}
+
+static struct tacho_error *start(struct record_job *job)
+{
+	struct record_arguments *arguments = job->arguments;
+	struct sampler_setup setup = {.machine = job->names.machine,
+				      .events = &job->events,
+				      .target = &job->target,
+				      .options = &arguments->sampling,
+				      .notes = job->call->notes,
+				      .default_events = !arguments->events.words.count};
+
+	TRY(measurement_open(job->call, &job->target, arguments->delay, arguments->control,
+			     &job->measurement));
+	if (arguments->switching.enabled || arguments->sampling.overwrite)
+		user_signal_catch();
+	setup.delayed = job->measurement.delayed;
+	TRY(measurement_prepare(&job->measurement, text_equal(arguments->recorder.path, "-")));
+	if (arguments->realtime &&
+	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){arguments->realtime}) < 0)
+		return error_hint(error_from_errno(errno, "cannot take real-time priority %d",
+						   arguments->realtime),
+				  "it is 1 to 99, and needs root");
+	TRY(recorder_open(&setup, &arguments->recorder, &job->recorder));
+	if (arguments->verbose)
+		list_events(job);
+	if (!setup.delayed && job->target.kind != TARGET_COMMAND)
+		TRY(sampler_enable(recorder_sampler(job->recorder), NULL, true));
+	TRY(measurement_start(&job->measurement));
+	TRY(recorder_start(job->recorder));
+	job->next_switch = arguments->switching.period ? arguments->switching.period : UINT64_MAX;
+	return NULL;
+}
+
+static struct tacho_error *note_finished_file(struct record_job *job)
+{
+	const char *path = arena_string(&job->events.arena, recorder_finished_path(job->recorder));
+	uint64_t kept = job->arguments->switching.files_kept;
+
+	TRY_ALLOC(path);
+	TRY(VEC_PUSH(&job->files, path));
+	if (kept && job->files.count > kept)
+		unlink(job->files.items[job->files.count - 1 - kept]);
+	if (job->arguments->switching.enabled)
+		tell(job, "Dump ", path, "");
+	return NULL;
+}
+
+static struct tacho_error *switch_or_snapshot(struct record_job *job)
+{
+	const struct output_switching *switching = &job->arguments->switching;
+
+	if (!switching->enabled)
+		return recorder_snapshot(job->recorder);
+	TRY(recorder_switch(job->recorder));
+	job->size_at_start = recorder_file_size(job->recorder);
+	if (switching->period)
+		job->next_switch =
+			align_up(measurement_elapsed(&job->measurement) + 1, switching->period);
+	return note_finished_file(job);
+}
+
+static struct tacho_error *obey_commands(struct record_job *job)
+{
+	enum control_command command;
+	const char *argument;
+
+	while ((command = measurement_next_command(&job->measurement, &argument))) {
+		if (command == CONTROL_ENABLE || command == CONTROL_DISABLE)
+			note_error(job->call->notes, sampler_enable(recorder_sampler(job->recorder),
+								    *argument ? argument : NULL,
+								    command == CONTROL_ENABLE));
+		else if (command == CONTROL_SNAPSHOT)
+			TRY(switch_or_snapshot(job));
+		else if (command == CONTROL_EVLIST)
+			list_events(job);
+		else if (command == CONTROL_UNKNOWN)
+			note(job->call->notes,
+			     "--control: 'record' takes enable, disable, snapshot, evlist, stop "
+			     "and ping, not '%s'",
+			     argument);
+		job->stops |= command == CONTROL_STOP;
+		measurement_acknowledge(&job->measurement, argument);
+	}
+	return NULL;
+}
+
+static struct tacho_error *step(struct record_job *job)
+{
+	const struct record_arguments *arguments = job->arguments;
+	struct pollfd fds[MEASUREMENT_FDS];
+
+	TRY(recorder_step(job->recorder, fds, MEASUREMENT_FDS,
+			  measurement_watch(&job->measurement, fds, job->next_switch)));
+	TRY(obey_commands(job));
+	uint64_t size = recorder_file_size(job->recorder);
+	if (arguments->max_size &&
+	    recorder_totals(job->recorder).bytes + size >= arguments->max_size) {
+		note(job->call->notes, "stopping, since the recording has reached --max-size");
+		job->stops = true;
+	} else if (user_signal_take() ||
+		   measurement_elapsed(&job->measurement) >= job->next_switch ||
+		   (arguments->switching.size &&
+		    size - job->size_at_start >= arguments->switching.size)) {
+		TRY(switch_or_snapshot(job));
+	}
+	return NULL;
+}
+
+static void summarise(struct record_job *job)
+{
+	struct recorder_totals totals = recorder_totals(job->recorder);
+	struct trust trust = {.samples = totals.samples,
+			      .lost_in_rings = totals.sampler.lost_samples,
+			      .throttles = totals.sampler.throttles,
+			      .stacks = totals.stacks};
+	char before[64], after[64];
+
+	if (totals.sampler.lost_side_band)
+		note(job->call->notes,
+		     "%" PRIu64 " records of processes and mappings were lost, so some samples may "
+		     "lack names; record with a larger buffer (-m)",
+		     totals.sampler.lost_side_band);
+	if (totals.sampler.truncated_aux)
+		note(job->call->notes,
+		     "the trace buffer was full %" PRIu64
+		     " times; give it more pages with -m ,PAGES",
+		     totals.sampler.truncated_aux);
+	if (job->arguments->no_summary)
+		return;
+	trust_state(&trust, NULL, job->call->notes);
+	snprintf(before, sizeof(before), "Captured and wrote %" PRIu64 ".%03" PRIu64 " MB ",
+		 totals.bytes / MIB, totals.bytes % MIB * 1000 / MIB);
+	snprintf(after, sizeof(after), " (%" PRIu64 " samples)", totals.samples);
+	tell(job, before,
+	     job->files.count > 1 ? "in several files" : recorder_finished_path(job->recorder),
+	     after);
+}
+
+struct tacho_error *record_run(struct invocation *call, struct record_arguments *arguments)
+{
+	AUTO(record_job_free)
+	struct record_job job = {
+		.call = call, .arguments = arguments, .measurement = MEASUREMENT_NONE};
+
+	TRY(settle(call, arguments));
+	TRY(machine_names_open(&job.names, call->notes));
+	TRY(target_resolve(job.names.machine, &arguments->target, call->argc, &job.target));
+	TRY(event_arguments_parse(&arguments->events, &job.names, &arguments->target,
+				  arguments->hybrid_merge, &job.events));
+	if (arguments->dry_run)
+		return NULL;
+	TRY(start(&job));
+	while (!job.stops && !measurement_is_over(&job.measurement))
+		TRY(step(&job));
+	TRY(recorder_finish(job.recorder));
+	TRY(note_finished_file(&job));
+	measurement_end(&job.measurement);
+	summarise(&job);
+	return NULL;
+}

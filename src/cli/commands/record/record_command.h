@@ -1,0 +1,52 @@
+/* The options and the work of `record`, for every command that makes a recording. */
+#pragma once
+
+#include "cli/sampling_options.h"
+#include "cli/target_options.h"
+#include "record/recorder.h"
+
+/* What --switch-output asks for. SIGUSR2 always switches; the others are 0 if they do not. */
+struct output_switching {
+	bool enabled;
+	uint64_t size, period, files_kept;
+};
+
+/* All zeros is `record` with no options. A caller may set its own defaults before parsing. */
+struct record_arguments {
+	struct event_arguments events;
+	struct target_spec target;
+	struct sampling_options sampling;
+	struct recorder_options recorder; /* a NULL path is perf.data */
+	struct output_switching switching;
+	bool hybrid_merge; /* the default events include instructions */
+	enum choice time, mmap_build_ids;
+	const char *delay, *control;
+	uint64_t max_size;
+	int realtime, verbose;
+	bool data, quiet, dry_run;
+	bool no_summary; /* the caller reports the totals, and losses with them */
+};
+
+void record_arguments_free(struct record_arguments *arguments);
+
+extern const struct option record_options[];
+
+/*
+ * For a struct record_arguments that lies at `offset`. Where two options share a letter or a name,
+ * the one in the earlier group counts, so a command can put its own first.
+ */
+/* clang-format off */
+#define RECORD_OPTION_GROUPS(offset)                                                     \
+	{sampled_event_options, (offset) + offsetof(struct record_arguments, events)},   \
+	{target_options, (offset) + offsetof(struct record_arguments, target)},          \
+	{cgroup_options, (offset) + offsetof(struct record_arguments, target)},          \
+	{sampling_rate_options, (offset) + offsetof(struct record_arguments, sampling)}, \
+	{record_options, offset}
+/* clang-format on */
+
+/*
+ * Records until the command in call->argv, if there is one, or the target ends, or a signal comes.
+ * It sets call->exit_status, and arguments->recorder.path if that was NULL.
+ */
+MUST_CHECK struct tacho_error *record_run(struct invocation *call,
+					  struct record_arguments *arguments);

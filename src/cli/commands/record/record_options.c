@@ -1,0 +1,163 @@
+#include "cli/commands/record/record_command.h"
+
+#include "base/text.h"
+#include "cli/measurement.h"
+
+void record_arguments_free(struct record_arguments *arguments)
+{
+	event_arguments_free(&arguments->events);
+	target_spec_free(&arguments->target);
+}
+
+static struct tacho_error *set_branches(void *field, const char *text)
+{
+	return branch_type_parse(*text ? text : "any", field);
+}
+
+static struct tacho_error *set_registers(void *field, const char *text)
+{
+	return registers_parse(text, field);
+}
+
+static struct tacho_error *set_clock(void *field, const char *text)
+{
+	struct sampling_options *options = field;
+
+	options->use_clock = true;
+	return clock_parse(text, &options->clock);
+}
+
+static struct tacho_error *set_compression(void *field, const char *text)
+{
+	enum { HIGHEST = 22 };
+	int *level = field;
+
+	return parse_int(text, level) && *level >= 0 && *level <= HIGHEST
+		       ? NULL
+		       : error_new("'%s' is not a level from 0 to %d", text, HIGHEST);
+}
+
+static bool parse_duration(const char *text, uint64_t *nanoseconds)
+{
+	static const uint64_t seconds[] = {1, 60, 3600, 86400};
+	static const char units[] = "smhd";
+	char *end;
+	double number = scan_double(text, &end);
+	const char *unit = *end && !end[1] ? strchr(units, *end) : NULL;
+
+	if (!unit || !(number > 0 && number < 1e5))
+		return false;
+	*nanoseconds = (uint64_t)(number * (double)(seconds[unit - units] * NS_PER_SECOND));
+	return true;
+}
+
+static struct tacho_error *set_switching(void *field, const char *text)
+{
+	struct output_switching *switching = field;
+
+	switching->enabled = true;
+	if (text_equal(text, "signal") || parse_duration(text, &switching->period) ||
+	    (parse_size(text, &switching->size) && switching->size))
+		return NULL;
+	return error_new(
+		"'%s' is not 'signal', a size such as 100M, or a time such as 30s, 5m or 1h", text);
+}
+
+#define AT(field) .offset = offsetof(struct record_arguments, field)
+
+const struct option record_options[] = {
+	{'o', "output", "FILE", "write this file, not perf.data; - is standard output", OPTION_TEXT,
+	 AT(recorder.path), .completion = COMPLETE_FILE},
+	{'z', "compression-level", "N", "compress with zstd, by default at level 1", OPTION_CALL,
+	 AT(recorder.compression_level), .implied = "1", .parse = set_compression},
+	{0, "off-cpu", NULL, "add the event offcpu-time: how long threads were blocked, and where",
+	 OPTION_FLAG, AT(sampling.off_cpu)},
+	{0, "hybrid-merge", NULL, "on a hybrid machine, sample instructions as well as cycles",
+	 OPTION_FLAG, AT(hybrid_merge)},
+	{'D', "delay", "MS", DELAY_HELP, OPTION_TEXT, AT(delay)},
+	{0, "control", CONTROL_ARGUMENT, CONTROL_HELP, OPTION_TEXT, AT(control)},
+	{0, "switch-output", "signal|SIZE|TIME",
+	 "start a new file on SIGUSR2, at a size such as 100M, or after a time such as 5m",
+	 OPTION_CALL, AT(switching), .implied = "signal", .parse = set_switching},
+	{0, "switch-max-files", "N", "keep only the last N of those files", OPTION_U64,
+	 AT(switching.files_kept)},
+	{0, "timestamp-filename", NULL, "put the time after the file's name", OPTION_FLAG,
+	 AT(recorder.timestamped)},
+	{0, "max-size", "SIZE", "stop once this much has been written", OPTION_SIZE, AT(max_size)},
+	{0, "overwrite", NULL,
+	 "keep only the newest samples, and write them at the end, on SIGUSR2 or on 'snapshot'",
+	 OPTION_FLAG, AT(sampling.overwrite)},
+	{'d', "data", NULL, "record the address of the data", OPTION_FLAG, AT(data)},
+	{0, "sample-mem-info", NULL, "record where the data came from", OPTION_FLAG,
+	 AT(sampling.data_source)},
+	{0, "data-mmap", NULL, "record the mappings of data too", OPTION_FLAG,
+	 AT(sampling.data_mmap)},
+	{0, "phys-data", NULL, "record the physical address of the data", OPTION_FLAG,
+	 AT(sampling.physical_address)},
+	{0, "data-page-size", NULL, "record the size of the data's page", OPTION_FLAG,
+	 AT(sampling.data_page_size)},
+	{0, "code-page-size", NULL, "record the size of the code's page", OPTION_FLAG,
+	 AT(sampling.code_page_size)},
+	{'W', "weight", NULL, "record each sample's weight, such as a load's latency", OPTION_FLAG,
+	 AT(sampling.weight)},
+	{0, "transaction", NULL, "record transaction flags", OPTION_FLAG, AT(sampling.transaction)},
+	{'b', "branch-any", NULL, "record the last taken branches", OPTION_CALL,
+	 AT(sampling.branch_type), .parse = set_branches},
+	{'j', "branch-filter", "KIND,...",
+	 "record the last branches of these kinds, such as any_call,u", OPTION_CALL,
+	 AT(sampling.branch_type), .parse = set_branches},
+	{'I', "intr-regs", "REGISTER,...", "record the registers at the interrupt", OPTION_CALL,
+	 AT(sampling.interrupt_registers), .implied = "", .parse = set_registers},
+	{0, "user-regs", "REGISTER,...", "record the registers of user space", OPTION_CALL,
+	 AT(sampling.user_registers), .implied = "", .parse = set_registers},
+	{'R', "raw-samples", NULL, "record each event's raw data", OPTION_FLAG, AT(sampling.raw)},
+	{0, "sample-cpu", NULL, "record the CPU", OPTION_FLAG, AT(sampling.cpu)},
+	{0, "sample-identifier", NULL, "record the event's id, even where there is only one",
+	 OPTION_FLAG, AT(sampling.identifier)},
+	{'T', "timestamp", NULL, "record the time, which is the default", OPTION_CHOICE, AT(time)},
+	{'P', "period", NULL, "record the period, even where it is fixed", OPTION_FLAG,
+	 AT(sampling.with_period)},
+	{0, "running-time", NULL, "record how long :S events were counting", OPTION_FLAG,
+	 AT(sampling.running_time)},
+	{'s', "stat", NULL, "record each thread's counts", OPTION_FLAG, AT(sampling.thread_counts)},
+	{'n', "no-samples", NULL, "take no samples", OPTION_FLAG, AT(sampling.no_samples)},
+	{0, "switch-events", NULL, "record context switches", OPTION_FLAG,
+	 AT(sampling.switch_events)},
+	{0, "namespaces", NULL, "record namespaces", OPTION_FLAG, AT(sampling.namespaces)},
+	{0, "all-cgroups", NULL, "record each sample's cgroup", OPTION_FLAG, AT(sampling.cgroups)},
+	{0, "user-callchains", NULL, "keep only the user's part of stacks", OPTION_FLAG,
+	 AT(sampling.user_callchains)},
+	{0, "kernel-callchains", NULL, "keep only the kernel's part of stacks", OPTION_FLAG,
+	 AT(sampling.kernel_callchains)},
+	{'k', "clockid", "CLOCK", "take times from this clock, such as mono", OPTION_CALL,
+	 AT(sampling), .parse = set_clock},
+	{'i', "no-inherit", NULL, "leave out the children and new threads of the tasks",
+	 OPTION_FLAG, AT(sampling.no_inherit)},
+	{0, "per-thread", NULL, "use a ring buffer for each thread, not for each CPU", OPTION_FLAG,
+	 AT(sampling.per_thread)},
+	{0, "no-buffering", NULL, "take in each sample at once", OPTION_FLAG,
+	 AT(sampling.no_buffering)},
+	{0, "strict-freq", NULL, "fail if the kernel does not allow the frequency", OPTION_FLAG,
+	 AT(sampling.strict_frequency)},
+	{'r', "realtime", "PRIORITY", "record at this real-time priority", OPTION_INT,
+	 AT(realtime)},
+	{'B', "no-buildid", NULL, "list no build IDs, and keep no copies of objects", OPTION_FLAG,
+	 AT(recorder.no_build_ids)},
+	{'N', "no-buildid-cache", NULL, "keep no copies of objects", OPTION_FLAG,
+	 AT(recorder.no_capture)},
+	{0, "buildid-mmap", NULL, "put build IDs in the records of mappings, which is the default",
+	 OPTION_CHOICE, AT(mmap_build_ids)},
+	{0, "buildid-all", NULL, "no effect: every mapped object's build ID is listed",
+	 OPTION_NO_EFFECT},
+	{0, "timestamp-boundary", NULL,
+	 "no effect: the first and last sample times are always stored", OPTION_NO_EFFECT},
+	{0, "aio", "N", "no effect: writes are batched, and leave the rings time to be read",
+	 OPTION_NO_EFFECT, .implied = ""},
+	{0, "no-bpf-event", NULL, "no effect: only the names of BPF programs are recorded",
+	 OPTION_NO_EFFECT},
+	{0, "dry-run", NULL, "check the options and events, and record nothing", OPTION_FLAG,
+	 AT(dry_run)},
+	{'v', "verbose", NULL, "list the events as they were opened", OPTION_COUNT, AT(verbose)},
+	{'q', "quiet", NULL, "print only errors", OPTION_FLAG, AT(quiet)},
+	{0},
+};

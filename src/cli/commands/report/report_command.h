@@ -1,0 +1,62 @@
+/* What 'report' does, for the commands that are 'report' with other defaults. */
+#pragma once
+
+#include "cli/annotation_options.h"
+#include "cli/interactive.h"
+#include "cli/recording_options.h"
+#include "tui/browser.h"
+#include "view/report/report_json.h"
+#include "view/report/report_text.h"
+
+/* All zeros is the default. */
+struct report_arguments {
+	struct recording_arguments recording;
+	struct layout_options layout;
+	struct table_style table;
+	struct interface_arguments interface;
+	struct annotation_options annotation;
+	const char *call_graph, *percentage, *time_quantum;
+	enum choice children, group, branch_stack;
+	double percent_limit;
+	bool json, inverted, hide_unresolved, full_source_path, mem_mode;
+	bool header, header_only, show_info, stats;
+};
+
+/* Its offsets count from a struct report_arguments. */
+extern const struct option report_options[];
+
+/* Every option group of 'report', for a struct report_arguments that lies at `offset`. */
+#define REPORT_OPTION_GROUPS(offset)                                                          \
+	{input_options, offset},                                                              \
+		{interface_options, (offset) + offsetof(struct report_arguments, interface)}, \
+		{report_options, offset}, {filter_options, offset},                           \
+		{annotation_option_table,                                                     \
+		 (offset) + offsetof(struct report_arguments, annotation)},                   \
+		{stack_options, offset}, {symbol_options, offset},                            \
+	{                                                                                     \
+		hybrid_options, offset                                                        \
+	}
+
+/* Each function may be NULL. All take hooks.context. */
+struct report_variant {
+	struct report_hooks hooks;
+	/* Sees the opened recording, and may refuse it or change the arguments. */
+	struct tacho_error *(*prepare)(void *context, const struct recording_info *info,
+				       struct report_arguments *arguments);
+	/* Write what goes before the tables. */
+	struct tacho_error *(*print_preface)(void *context, struct report *report, struct out *out);
+	struct tacho_error *(*write_json)(void *context, struct report *report,
+					  struct json_out *json);
+	/* Prints text in place of the usual tables, and explains an empty one itself. */
+	struct tacho_error *(*print_tables)(void *context, struct report *report, struct out *out);
+	/* Takes the place of browser_run. Without it, print_tables is used on a terminal too. */
+	struct tacho_error *(*browse)(void *context, struct report *report, struct tui *tui,
+				      struct browser_options *options);
+	bool annotates;         /* print_tables needs each sample's address */
+	bool weighs_by_latency; /* shares are of the summed latency; --mem-mode sets it too */
+};
+
+/* Reads the recording and shows it as text, as JSON or in the browser. `variant` may be NULL. */
+MUST_CHECK struct tacho_error *run_report(struct invocation *call,
+					  struct report_arguments *arguments,
+					  const struct report_variant *variant);

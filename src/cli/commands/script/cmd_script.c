@@ -1,0 +1,105 @@
+#include "cli/recording_options.h"
+
+#include "base/escape.h"
+#include "view/recording/recording_text.h"
+#include "view/script/script.h"
+
+struct script_arguments {
+	struct recording_arguments recording;
+	struct script_options script;
+	bool header, header_only, show_info;
+};
+
+static struct tacho_error *parse_fields(void *request, const char *text)
+{
+	return field_request_parse(request, text);
+}
+
+#define AT(field) .offset = offsetof(struct script_arguments, field)
+
+static const struct option options[] = {
+	{'F', "fields", "FIELDS",
+	 "what to print, or with + and - what to change, optionally after hw:, sw:, raw: or "
+	 "trace:. The fields are comm, pid, tid, cpu, misc, tod, time, period, event, trace, addr, "
+	 "data_src, weight, ins_lat, retire_lat, cgroup, ip, sym, symoff, dso, dsoff, srcline, "
+	 "iregs, uregs, brstack, brstacksym, brstackoff, phys_addr, data_page_size and "
+	 "code_page_size",
+	 OPTION_CALL, AT(script.fields), .parse = parse_fields},
+	{'G', "hide-call-graph", NULL, "print no stacks", OPTION_FLAG, AT(script.hides_stacks)},
+	{0, "ns", NULL, "print times to the nanosecond", OPTION_FLAG, AT(script.nanoseconds)},
+	{0, "reltime", NULL, "print times from the first record", OPTION_FLAG,
+	 AT(script.relative_time)},
+	{0, "deltatime", NULL, "print times from the record before", OPTION_FLAG,
+	 AT(script.delta_time)},
+	{0, "full-source-path", NULL, "show source files with their folders", OPTION_FLAG,
+	 AT(script.full_source_paths)},
+	{0, "show-task-events", NULL, "also print forks, exits and changes of name", OPTION_FLAG,
+	 AT(script.tasks)},
+	{0, "show-mmap-events", NULL, "also print mappings", OPTION_FLAG, AT(script.mappings)},
+	{0, "show-switch-events", NULL, "also print context switches", OPTION_FLAG,
+	 AT(script.switches)},
+	{0, "show-lost-events", NULL, "also print where samples were lost", OPTION_FLAG,
+	 AT(script.losses)},
+	{0, "show-namespace-events", NULL, "also print namespaces", OPTION_FLAG,
+	 AT(script.namespaces)},
+	{0, "show-cgroup-events", NULL, "also print new cgroups", OPTION_FLAG, AT(script.cgroups)},
+	{0, "show-round-events", NULL, "also print the end of each pass over the buffers",
+	 OPTION_FLAG, AT(script.rounds)},
+	{0, "header", NULL, "print the recording's header first", OPTION_FLAG, AT(header)},
+	{0, "header-only", NULL, "print only the header", OPTION_FLAG, AT(header_only)},
+	{'I', "show-info", NULL, "add the machine's topology to the header", OPTION_FLAG,
+	 AT(show_info)},
+	{0},
+};
+
+/* Some clients read standard error with the samples, and all of them skip comments. */
+static void print_as_comment(void *context, const char *text)
+{
+	struct invocation *call = context;
+
+	out_text(call->err, "# tacho: ");
+	out_terminal_text(call->err, text, 0);
+	out_char(call->err, '\n');
+}
+
+static struct tacho_error *run(struct invocation *call)
+{
+	struct notes notes = {.emit = print_as_comment, .context = call};
+	AUTO_REPLAY struct replay replay = {0};
+	struct script_arguments arguments = {0};
+
+	TRY(parse_options(call, &arguments));
+	if (call->argc)
+		return error_hint(
+			error_new("tacho does not run scripts such as '%s'", call->argv[0]),
+			"name a recording with -i; 'tacho export' makes flame graphs and other "
+			"formats");
+	TRY(open_recording(&arguments.recording, &notes, &replay));
+	if (arguments.header || arguments.header_only)
+		print_recording_header(call->out, replay.reader, arguments.show_info);
+	if (arguments.header_only)
+		return NULL;
+	arguments.script.merges_core_types = arguments.recording.hybrid_merge == CHOICE_YES;
+	TRY(script_prepare(&arguments.script, reader_info(replay.reader),
+			   &arguments.recording.resolver));
+	TRY(start_recording_replay(&arguments.recording, &notes, &replay));
+	TRY(print_script(call->out, &arguments.script, &replay));
+	replay_state_trust(&replay, &notes);
+	return NULL;
+}
+
+const struct command cmd_script = {
+	.name = "script",
+	.summary = "print every sample of a recording",
+	.usage = "[OPTIONS]",
+	.description = "Print a recording's samples in time order, with their stacks, in the form "
+		       "that flame-graph tools and other readers of 'perf script' take.",
+	.groups = (const struct option_group[]){{input_options, 0},
+						{options, 0},
+						{filter_options, 0},
+						{stack_options, 0},
+						{symbol_options, 0},
+						{hybrid_options, 0},
+						{0}},
+	.run = run,
+};

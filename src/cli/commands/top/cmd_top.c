@@ -1,0 +1,203 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/commands/top/top_options.h"
+#include "cli/machine_names.h"
+#include "cli/stop_signals.h"
+#include "config/config.h"
+#include "machine/permissions.h"
+#include "profile/live.h"
+#include "stream/replay.h"
+#include "tui/browser.h"
+#include "tui/top_text.h"
+
+#define FIRST_UPDATE_NS (200 * NS_PER_MS)
+#define DECAY_PER_UPDATE 0.875
+
+struct top {
+	struct top_arguments arguments;
+	struct tui *tui;
+	const struct notes *notes;
+	struct event_names names;
+	struct event_list events;
+	struct target target;
+	struct live_profile live;
+	struct live_source source;
+	uint64_t updates, updated_at, rate;
+	char user[16], status[256];
+};
+
+static void top_free(struct top *top)
+{
+	live_profile_close(&top->live);
+	target_free(&top->target);
+	event_list_free(&top->events);
+	machine_names_close(&top->names);
+	tui_destroy(top->tui);
+	top_arguments_free(&top->arguments);
+}
+
+static void describe(void *context)
+{
+	struct top *top = context;
+	const struct sampler_totals *totals = sampler_totals(top->live.sampler);
+	const struct live_source *source = &top->source;
+
+	top->live.discards = source->frozen;
+	snprintf(top->status, sizeof(top->status),
+		 "%.80s: %" PRIu64 " samples/s, lost: %" PRIu64 "%s%s%s%s%s%s",
+		 top->target.description, top->rate, totals->lost_samples,
+		 totals->throttles ? ", throttled" : "",
+		 source->hides_kernel ? ", kernel hidden" : "",
+		 source->hides_user ? ", user hidden" : "", source->zeroes ? ", zeroing" : "",
+		 source->frozen ? ", frozen" : "", source->ended ? ", ended" : "");
+}
+
+static struct tacho_error *wait_for_samples(void *context, struct pollfd *fds, size_t count,
+					    int timeout_ms)
+{
+	return live_profile_wait(&((struct top *)context)->live, fds, count, timeout_ms);
+}
+
+static struct tacho_error *update(void *context)
+{
+	struct top *top = context;
+	uint64_t now = clock_now(), before = top->live.received,
+		 period = (uint64_t)(top->arguments.delay * NS_PER_SECOND);
+	bool tasks_ended = top->target.kind == TARGET_TASKS && !target_is_alive(&top->target);
+
+	/* What has ended keeps its last picture. */
+	TRY(live_profile_update(&top->live, tasks_ended          ? 1
+					    : top->source.zeroes ? 0
+								 : DECAY_PER_UPDATE));
+	top->rate = (top->live.received - before) * NS_PER_SECOND / MAX(now - top->updated_at, 1);
+	top->updated_at = now;
+	top->source.next_update =
+		now + (top->live.received || !top->tui ? period : MIN(period, FIRST_UPDATE_NS));
+	top->source.ended = tasks_ended;
+	describe(top);
+	top->source.ended |= ++top->updates == top->arguments.iterations;
+	return NULL;
+}
+
+static struct tacho_error *choose_target(struct top *top)
+{
+	struct target_spec *spec = &top->arguments.target;
+	struct permissions permissions = permissions_read();
+
+	if (!spec->pids.count && !spec->tids.count && !spec->cpus && !spec->user &&
+	    !spec->all_cpus && !spec->cgroups.count && !permissions.privileged &&
+	    permissions.paranoid > 0) {
+		snprintf(top->user, sizeof(top->user), "%u", getuid());
+		spec->user = top->user;
+		note(top->notes, "showing your own processes and their children; all take root or "
+				 "kernel.perf_event_paranoid=0");
+	}
+	return target_resolve(top->names.machine, spec, false, &top->target);
+}
+
+static struct tacho_error *choose_order(const char *order, bool *by_time)
+{
+	AUTO(config_free) struct config config = {0};
+
+	TRY(order ? setting_check(&settings[SETTING_TOP_ORDER], order) : config_load(&config));
+	*by_time =
+		text_equal_nocase(order ? order : config_text(&config, SETTING_TOP_ORDER), "time");
+	return NULL;
+}
+
+static struct tacho_error *start(struct top *top, struct sheet_options *sheet)
+{
+	struct top_arguments *arguments = &top->arguments;
+	struct resolver_options resolver;
+
+	TRY(machine_names_open(&top->names, top->notes));
+	TRY(choose_target(top));
+	TRY(event_arguments_parse(&arguments->events, &top->names, &arguments->target, true,
+				  &top->events));
+	TRY(live_profile_open(
+		&top->live,
+		&(struct sampler_setup){.machine = top->names.machine,
+					.events = &top->events,
+					.target = &top->target,
+					.options = &arguments->sampling,
+					.notes = top->notes,
+					.default_events = !arguments->events.words.count}));
+	TRY(recording_resolver_options(&arguments->recording, top->notes, &resolver));
+	resolver.live = true;
+	resolver.inlines = arguments->recording.inlines == CHOICE_YES;
+	resolver.stacks = recording_has_stacks(&top->live.info);
+	arguments->layout.default_sort = "dso,symbol";
+	arguments->layout.children = resolver.stacks && choice_or(arguments->children, true);
+	TRY(layout_parse(&arguments->layout, &top->live.info, &sheet->layout));
+
+	struct profile_options profile = {.keys = sheet->layout.keys};
+	resolver.detail = top->tui ? DETAIL_ADDRESS : layout_detail(&sheet->layout);
+	if (top->tui)
+		TRY(sheet_add_keys(&profile.keys));
+	TRY(live_profile_start(&top->live, &resolver, &profile));
+	sheet->profile = top->live.profile;
+	top->updated_at = clock_now();
+	top->source = (struct live_source){.context = top,
+					   .wait = wait_for_samples,
+					   .update = update,
+					   .describe = describe,
+					   .next_update = top->updated_at + FIRST_UPDATE_NS,
+					   .status = top->status,
+					   .zeroes = arguments->zeroes,
+					   .hides_kernel = arguments->hides_kernel,
+					   .hides_user = arguments->hides_user};
+	describe(top);
+	return NULL;
+}
+
+static struct tacho_error *run(struct invocation *call)
+{
+	AUTO(top_free) struct top top = {.arguments.delay = 2};
+	struct top_arguments *arguments = &top.arguments;
+	int signal_fd;
+
+	TRY(parse_options(call, arguments));
+	TRY(refuse_operands(call));
+	if (!(arguments->delay >= 0.01 && arguments->delay <= 86400))
+		return error_new("--delay: the time between updates is from 0.01 to 86400 seconds");
+	struct sheet_options sheet = {.merge = recording_hybrid_merge(&arguments->recording),
+				      .grouping = arguments->group ? GROUP_ALL : GROUPS_AS_RECORDED,
+				      .hides_kernel = arguments->hides_kernel,
+				      .hides_user = arguments->hides_user,
+				      .percent_limit = arguments->percent_limit,
+				      .least_samples = arguments->least_samples,
+				      .row_limit = arguments->entries,
+				      .shows_efficiency = true};
+	TRY(choose_order(arguments->order, &sheet.by_time));
+	arguments->interface.stdio |= arguments->iterations > 0;
+	TRY(interface_open(call, &arguments->interface, &top.tui));
+	top.notes = interface_notes(call, top.tui);
+	TRY(stop_signals_catch(&signal_fd));
+	TRY(start(&top, &sheet));
+	if (top.tui)
+		return browser_run(top.tui,
+				   &(struct browser_options){.sheet = sheet,
+							     .annotation = arguments->annotation,
+							     .live = &top.source});
+	return top_text_run(call->out,
+			    &(struct top_text_options){.sheet = sheet,
+						       .live = &top.source,
+						       .notes = call->notes,
+						       .signal_fd = signal_fd,
+						       .check_stop_signals = stop_signals_check});
+}
+
+const struct command cmd_top = {
+	.name = "top",
+	.summary = "show a live profile",
+	.usage = "[OPTIONS]",
+	.description =
+		"Sample every CPU, or some tasks, and show where the time goes now. On a hybrid "
+		"machine it shows instructions merged over the core types, with each function's "
+		"time and instructions per cycle on each. In the browser, ? lists the keys.",
+	.groups = top_option_groups,
+	.run = run,
+};

@@ -1,0 +1,27 @@
+/* The options of 'top'. */
+#pragma once
+
+#include "analysis/annotate/annotation_options.h"
+#include "cli/interactive.h"
+#include "cli/recording_options.h"
+#include "cli/sampling_options.h"
+#include "profile/layout.h"
+
+struct top_arguments {
+	struct event_arguments events;
+	struct target_spec target;
+	struct sampling_options sampling;
+	struct recording_arguments recording;
+	struct interface_arguments interface;
+	struct annotation_options annotation;
+	struct layout_options layout;
+	const char *order;
+	enum choice children;
+	double delay, percent_limit;
+	uint64_t entries, least_samples, iterations;
+	bool zeroes, hides_kernel, hides_user, group;
+};
+
+void top_arguments_free(struct top_arguments *arguments);
+
+extern const struct option_group top_option_groups[];

@@ -1,0 +1,14 @@
+/* A flame graph as a picture that needs no script. */
+#pragma once
+
+#include "analysis/timeline/flame.h"
+
+struct flame_drawing {
+	const struct flame *flame;
+	const struct weighing *weighing;
+	const char *title;
+	bool inverted;     /* grows downwards */
+	bool differential; /* coloured by the change from FLAME_OLD */
+};
+
+MUST_CHECK struct tacho_error *flame_svg(struct out *out, const struct flame_drawing *drawing);

@@ -1,0 +1,273 @@
+/* pprof's profile.proto. An address is a position in its object, which maps at 0. */
+#include "export/export.h"
+
+#include <math.h>
+
+#include "base/escape.h"
+#include "base/text.h"
+
+/* The field numbers of each message. */
+enum {
+	SAMPLE_TYPE = 1,
+	SAMPLE,
+	MAPPING,
+	LOCATION,
+	FUNCTION,
+	STRING,
+	DURATION = 10,
+	PERIOD_TYPE,
+	PERIOD,
+	COMMENT,
+	DEFAULT_TYPE
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
+enum {
+	ID = 1,
+	MAPPING_LIMIT = 3,
+	MAPPING_FILE = 5,
+	MAPPING_BUILD_ID,
+	MAPPING_HAS_FUNCTIONS,
+	MAPPING_HAS_FILES,
+	MAPPING_HAS_LINES,
+	MAPPING_HAS_INLINES
+};
+enum { LOCATION_MAPPING = 2, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
+
+struct mapped {
+	const struct image *image;
+	uint64_t limit;
+	bool has_lines;
+};
+
+/* The first failure sticks. */
+struct encoder {
+	struct out *out;
+	const struct stack_profile *stacks;
+	struct out message, inner;
+	struct interner strings, functions;
+	VEC(struct mapped) images;
+	u32_vec sites;
+	struct tacho_error *error;
+};
+
+static void encoder_free(struct encoder *encoder)
+{
+	out_free(&encoder->message);
+	out_free(&encoder->inner);
+	interner_free(&encoder->strings);
+	interner_free(&encoder->functions);
+	VEC_FREE(&encoder->images);
+	VEC_FREE(&encoder->sites);
+	tacho_error_free(encoder->error);
+}
+
+static void put_number(struct out *out, unsigned field, uint64_t value)
+{
+	if (!value)
+		return;
+	out_varint(out, field << 3);
+	out_varint(out, value);
+}
+
+/* Empties `bytes`. */
+static void put_bytes(struct out *out, unsigned field, struct out *bytes)
+{
+	out_varint(out, field << 3 | 2);
+	out_varint(out, bytes->length);
+	if (bytes->length)
+		out_bytes(out, bytes->bytes, bytes->length);
+	bytes->length = 0;
+}
+
+static uint32_t string_id(struct encoder *encoder, const char *text)
+{
+	uint32_t id = 0;
+
+	if (!encoder->error)
+		encoder->error = intern_string(&encoder->strings, text ? text : "", &id);
+	return id;
+}
+
+static const char *unit_of(const struct weighing *weighing)
+{
+	return weighing->in_nanoseconds ? "nanoseconds" : "count";
+}
+
+static void put_type(struct encoder *encoder, unsigned field, const char *name, const char *unit)
+{
+	put_number(&encoder->message, TYPE_NAME, string_id(encoder, name));
+	put_number(&encoder->message, TYPE_UNIT, string_id(encoder, unit));
+	put_bytes(encoder->out, field, &encoder->message);
+}
+
+static void put_label(struct encoder *encoder, const char *key, const char *text, int32_t number)
+{
+	if (text ? !*text : number <= 0)
+		return;
+	put_number(&encoder->inner, LABEL_KEY, string_id(encoder, key));
+	put_number(&encoder->inner, text ? LABEL_TEXT : LABEL_NUMBER,
+		   text ? string_id(encoder, text) : (uint64_t)number);
+	put_bytes(&encoder->message, SAMPLE_LABEL, &encoder->inner);
+}
+
+static bool is_exported(const struct stack_profile *stacks, const struct weighing *weighing)
+{
+	return !weighing->core_type || weighing == stacks->weighing;
+}
+
+static struct tacho_error *put_sample(struct encoder *encoder, const struct stack_total *total)
+{
+	const struct stack_profile *stacks = encoder->stacks;
+	const struct timeline *timeline = &stacks->timeline;
+	const struct sample_source *source = &timeline->sources.items[total->source];
+	const char *core_type = NULL;
+
+	TRY(timeline_stack_sites(timeline, total->stack, &encoder->sites));
+	VEC_FOREACH(site, &encoder->sites)
+		out_varint(&encoder->inner, (uint64_t)*site + 1);
+	put_bytes(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
+	out_varint(&encoder->inner,
+		   weighing_counts(stacks->weighing, source->event) ? total->tally.samples : 0);
+	VEC_FOREACH(weighing, &stacks->weighings.list) {
+		core_type = core_type ? core_type : weighing->events[source->event].core_type;
+		if (is_exported(stacks, weighing))
+			out_varint(&encoder->inner,
+				   (uint64_t)llround(MIN(weigh_total(timeline, weighing, total).sum,
+							 0x1p62)));
+	}
+	put_bytes(&encoder->message, SAMPLE_VALUES, &encoder->inner);
+	put_label(encoder, "host", stack_profile_info(stacks)->hostname, 0);
+	put_label(encoder, "process", source->process, 0);
+	put_label(encoder, "thread", source->name, 0);
+	put_label(encoder, "cgroup", source->cgroup, 0);
+	put_label(encoder, "core_type", core_type, 0);
+	put_label(encoder, "pid", NULL, timeline->threads.items[source->thread].pid);
+	put_label(encoder, "tid", NULL, timeline->threads.items[source->thread].tid);
+	put_bytes(encoder->out, SAMPLE, &encoder->message);
+	return NULL;
+}
+
+static struct tacho_error *put_line(struct encoder *encoder, const char *name,
+				    struct source_frame source)
+{
+	uint32_t key[] = {string_id(encoder, name), string_id(encoder, source.file)}, id;
+	size_t known = encoder->functions.keys.count;
+
+	TRY(intern(&encoder->functions, key, sizeof(key), &id));
+	if (id == known) {
+		put_number(&encoder->inner, ID, (uint64_t)id + 1);
+		put_number(&encoder->inner, FUNCTION_NAME, key[0]);
+		put_number(&encoder->inner, FUNCTION_FILE, key[1]);
+		put_bytes(encoder->out, FUNCTION, &encoder->inner);
+	}
+	put_number(&encoder->inner, LINE_FUNCTION, (uint64_t)id + 1);
+	put_number(&encoder->inner, LINE_NUMBER, source.line);
+	put_bytes(&encoder->message, LOCATION_LINE, &encoder->inner);
+	return NULL;
+}
+
+static struct tacho_error *put_location(struct encoder *encoder, const struct site *site)
+{
+	struct frames *frames = &encoder->stacks->replay.resolver->frames;
+	uint64_t position = frames->frames.items[site->frame].position;
+	struct source_frame source = {0};
+
+	put_number(&encoder->message, ID,
+		   (uint64_t)(site - encoder->stacks->timeline.sites.items) + 1);
+	put_number(&encoder->message, LOCATION_MAPPING,
+		   site->image ? (uint64_t)site->image->index + 1 : 0);
+	put_number(&encoder->message, LOCATION_ADDRESS, position);
+	for (uint32_t frame = site->frame; frame != NO_FRAME;
+	     frame = frames->frames.items[frame].caller) {
+		TRY(frame_source(frames, frame, &source));
+		TRY(put_line(encoder,
+			     frame == site->frame ? site->name
+						  : frame_function(frames, frame)->name,
+			     source));
+	}
+	put_bytes(encoder->out, LOCATION, &encoder->message);
+	if (!site->image)
+		return NULL;
+	TRY(VEC_EXTEND_TO(&encoder->images, (size_t)site->image->index + 1));
+	struct mapped *mapped = &encoder->images.items[site->image->index];
+	*mapped = (struct mapped){.image = site->image,
+				  .limit = MAX(mapped->limit, position + 1),
+				  .has_lines = mapped->has_lines || source.file};
+	return NULL;
+}
+
+static void put_mapping(struct encoder *encoder, const struct mapped *mapped)
+{
+	struct out *message = &encoder->message;
+	char id[BUILD_ID_TEXT_SIZE];
+
+	put_number(message, ID, (uint64_t)mapped->image->index + 1);
+	put_number(message, MAPPING_LIMIT, mapped->limit);
+	put_number(message, MAPPING_FILE, string_id(encoder, mapped->image->long_name));
+	put_number(message, MAPPING_BUILD_ID,
+		   string_id(encoder, build_id_format(&mapped->image->key.build_id, id)));
+	for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
+		put_number(message, field, field == MAPPING_HAS_FUNCTIONS || mapped->has_lines);
+	put_bytes(encoder->out, MAPPING, message);
+}
+
+static void put_comment(void *context, const char *text)
+{
+	struct encoder *encoder = context;
+
+	put_number(encoder->out, COMMENT, string_id(encoder, text));
+}
+
+static void put_description(struct encoder *encoder)
+{
+	const struct stack_profile *stacks = encoder->stacks;
+	const struct event_attr *attr = stacks->weighing->attr;
+
+	put_type(encoder, SAMPLE_TYPE, "samples", "count");
+	VEC_FOREACH(weighing, &stacks->weighings.list) {
+		if (is_exported(stacks, weighing))
+			put_type(encoder, SAMPLE_TYPE, weighing->name, unit_of(weighing));
+		if (weighing->is_merged)
+			put_comment(encoder, weighing->measure);
+	}
+	put_type(encoder, PERIOD_TYPE, stacks->weighing->name, unit_of(stacks->weighing));
+	put_number(encoder->out, PERIOD,
+		   !attr->freq                        ? attr->sample_period
+		   : stacks->weighing->in_nanoseconds ? NS_PER_SECOND / MAX(attr->sample_freq, 1)
+						      : 1);
+	put_number(encoder->out, DEFAULT_TYPE, string_id(encoder, stacks->weighing->name));
+	put_number(encoder->out, DURATION,
+		   stacks->timeline.last_time - stacks->timeline.first_time);
+	replay_state_trust(&stacks->replay,
+			   &(struct notes){.emit = put_comment, .context = encoder});
+}
+
+struct tacho_error *export_pprof(struct out *out, const struct stack_profile *stacks,
+				 UNUSED bool inverted)
+{
+	AUTO(encoder_free)
+	struct encoder encoder = {
+		.out = out, .stacks = stacks, .message = OUT_MEMORY, .inner = OUT_MEMORY};
+
+	string_id(&encoder, "");
+	put_description(&encoder);
+	VEC_FOREACH(total, &stacks->timeline.totals)
+		TRY(put_sample(&encoder, total));
+	VEC_FOREACH(site, &stacks->timeline.sites)
+		TRY(put_location(&encoder, site));
+	/* pprof takes the first mapping for the program. */
+	for (int kernel = 0; kernel < 2; kernel++)
+		VEC_FOREACH(mapped, &encoder.images)
+			if (mapped->image && (mapped->image->key.kind != OBJECT_FILE) == kernel)
+				put_mapping(&encoder, mapped);
+	VEC_FOREACH(text, &encoder.strings.keys) {
+		out_terminal_text(&encoder.message, text->bytes, 0);
+		put_bytes(out, STRING, &encoder.message);
+	}
+	TRY(TAKE(encoder.error));
+	return error_first(out_flush(&encoder.message), out_flush(&encoder.inner));
+}

@@ -1,0 +1,220 @@
+#include "perfdata/decode/tracepoints.h"
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "perfdata/format/cursor.h"
+
+#include <event-parse.h>
+
+/* Also bounds the nesting that the library's recursive parser can meet. */
+#define FORMAT_SIZE_LIMIT (64 * KIB)
+/* A field's 16-bit offset and length can reach this far, wherever the sample ends. */
+#define FIELD_REACH (128 * KIB)
+
+struct format {
+	const char *system, *name;
+	const char *text;
+	size_t size;
+	bool parsed;
+	struct tep_event *event; /* NULL if the text makes no sense */
+};
+
+struct tracepoints {
+	VEC(struct format) formats;
+	struct map format_by_id;
+	struct arena arena;
+	bool big_endian;
+	int long_size;
+	struct tep_handle *library;
+	struct trace_seq text;
+	char *padded_sample;
+	tracepoint_resolver *resolve;
+	void *resolver_context;
+};
+
+/* Formats are parsed on first use; their first two lines give the name and the id. */
+static struct tacho_error *add_format(struct tracepoints *tracepoints, const char *system,
+				      struct cursor *cursor)
+{
+	struct format format = {.system = system, .size = cursor_u64(cursor)};
+	char start[512] = {0}, *lines = start;
+	uint64_t id;
+
+	format.text = cursor_take(cursor, 1, format.size);
+	if (!format.text || format.size > FORMAT_SIZE_LIMIT)
+		return NULL;
+	memcpy(start, format.text, MIN(format.size, sizeof(start) - 1));
+	const char *name = text_next_line(&lines), *id_line = text_next_line(&lines);
+	if (!id_line || !text_starts_with(name, "name: ") || !text_starts_with(id_line, "ID: ") ||
+	    !parse_u64(id_line + strlen("ID: "), &id))
+		return NULL;
+	TRY_ALLOC(format.name = arena_format(&tracepoints->arena, "%.200s:%s", system,
+					     name + strlen("name: ")));
+	TRY(VEC_PUSH(&tracepoints->formats, format));
+	return map_put(&tracepoints->format_by_id, id, (uint32_t)tracepoints->formats.count - 1);
+}
+
+static struct tacho_error *add_system(struct tracepoints *tracepoints, const char *system,
+				      struct cursor *cursor)
+{
+	for (uint32_t count = cursor_u32(cursor); count && !cursor->overrun; count--)
+		TRY(add_format(tracepoints, system, cursor));
+	return NULL;
+}
+
+static struct tacho_error *read_tracing_data(struct tracepoints *tracepoints, struct cursor *cursor)
+{
+	if (!text_starts_with(cursor_text(cursor), "\x17\x08\x44tracing"))
+		return NULL;
+	const uint8_t *machine = cursor_take(cursor, 1, 2);
+	if (!machine)
+		return NULL;
+	tracepoints->big_endian = machine[0];
+	tracepoints->long_size = machine[1] == 4 ? 4 : 8;
+	cursor->swapped = tracepoints->big_endian == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+	cursor_u32(cursor);           /* the page size */
+	for (int i = 0; i < 2; i++) { /* header_page and header_event */
+		cursor_text(cursor);
+		cursor_take(cursor, 1, cursor_u64(cursor));
+	}
+	TRY(add_system(tracepoints, "ftrace", cursor));
+	for (uint32_t count = cursor_u32(cursor); count && !cursor->overrun; count--)
+		TRY(add_system(tracepoints, cursor_text(cursor), cursor));
+	return NULL;
+}
+
+struct tacho_error *tracepoints_load(const struct recording_info *info, struct tracepoints **result)
+{
+	const struct feature_bytes *data = &info->features[FEATURE_TRACING_DATA];
+	AUTO(tracepoints_free_p) struct tracepoints *tracepoints = calloc(1, sizeof(*tracepoints));
+
+	TRY_ALLOC(tracepoints);
+	if (data->present) {
+		struct cursor cursor = cursor_over(data->bytes, data->size, false);
+
+		TRY(read_tracing_data(tracepoints, &cursor));
+	}
+	*result = TAKE(tracepoints);
+	return NULL;
+}
+
+void tracepoints_free(struct tracepoints *tracepoints)
+{
+	if (!tracepoints)
+		return;
+	if (tracepoints->library) {
+		trace_seq_destroy(&tracepoints->text);
+		tep_free(tracepoints->library);
+	}
+	free(tracepoints->padded_sample);
+	VEC_FREE(&tracepoints->formats);
+	map_free(&tracepoints->format_by_id);
+	arena_free(&tracepoints->arena);
+	free(tracepoints);
+}
+
+static struct format *find_format(const struct tracepoints *tracepoints, uint64_t id)
+{
+	const uint32_t *index = map_find(&tracepoints->format_by_id, id);
+
+	return index ? &tracepoints->formats.items[*index] : NULL;
+}
+
+const char *tracepoints_name(const struct tracepoints *tracepoints, uint64_t id)
+{
+	const struct format *format = find_format(tracepoints, id);
+
+	return format ? format->name : NULL;
+}
+
+void tracepoints_set_resolver(struct tracepoints *tracepoints, tracepoint_resolver *resolve,
+			      void *context)
+{
+	tracepoints->resolve = resolve;
+	tracepoints->resolver_context = context;
+}
+
+static char *resolve_function(void *context, unsigned long long *address, char **module)
+{
+	struct tracepoints *tracepoints = context;
+	uint64_t start = *address;
+	const char *name =
+		tracepoints->resolve
+			? tracepoints->resolve(tracepoints->resolver_context, *address, &start)
+			: NULL;
+
+	*address = start;
+	*module = NULL;
+	return (char *)name;
+}
+
+static struct tacho_error *start_library(struct tracepoints *tracepoints)
+{
+	if (!tracepoints->padded_sample)
+		TRY_ALLOC(tracepoints->padded_sample = calloc(1, FIELD_REACH + 1));
+	TRY_ALLOC(tracepoints->library = tep_alloc());
+	trace_seq_init(&tracepoints->text);
+	tep_set_file_bigendian(tracepoints->library,
+			       tracepoints->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_long_size(tracepoints->library, tracepoints->long_size);
+	TRY_ALLOC(tracepoints->text.buffer &&
+		  tep_set_function_resolver(tracepoints->library, resolve_function, tracepoints) ==
+			  0);
+	return NULL;
+}
+
+static bool fields_are_in_reach(const struct tep_format_field *field)
+{
+	for (; field; field = field->next)
+		if (field->offset < 0 || field->size < 0 ||
+		    (size_t)field->offset + (size_t)field->size > RECORD_SIZE_LIMIT)
+			return false;
+	return true;
+}
+
+static struct tacho_error *parse_format(struct tracepoints *tracepoints, struct format *format)
+{
+	struct tep_event *event = NULL;
+
+	if (!tracepoints->library)
+		TRY(start_library(tracepoints));
+	format->parsed = true;
+	if (tep_parse_format(tracepoints->library, &event, format->text, format->size,
+			     format->system) == TEP_ERRNO__MEM_ALLOC_FAILED)
+		return error_no_memory();
+	if (event && fields_are_in_reach(event->format.common_fields) &&
+	    fields_are_in_reach(event->format.fields))
+		format->event = event;
+	return NULL;
+}
+
+struct tacho_error *tracepoints_print(struct tracepoints *tracepoints, const struct sample *sample,
+				      struct out *out)
+{
+	struct format *format = find_format(tracepoints, sample->event->attr.config);
+
+	if (format && !format->parsed)
+		TRY(parse_format(tracepoints, format));
+	if (!format || !format->event || !sample->raw) {
+		out_text(out, sample->raw ? "[the recording lacks this tracepoint's format]" : "");
+		return NULL;
+	}
+	struct tep_record record = {
+		.ts = sample->time,
+		.cpu = sample->cpu,
+		.size = (int)sample->raw_size,
+		.data = memcpy(tracepoints->padded_sample, sample->raw, sample->raw_size)};
+	struct trace_seq *text = &tracepoints->text;
+
+	trace_seq_reset(text);
+	if (tep_find_event_by_record(tracepoints->library, &record) != format->event ||
+	    format->event->flags & TEP_EVENT_FL_FAILED)
+		tep_record_print_fields(text, &record, format->event);
+	else
+		tep_print_event(tracepoints->library, text, &record, "%s", TEP_PRINT_INFO);
+	trace_seq_terminate(text);
+	memset(record.data, 0, sample->raw_size);
+	TRY_ALLOC(text->state == TRACE_SEQ__GOOD);
+	out_terminal_text(out, text_trim(text->buffer), 0);
+	return NULL;
+}

@@ -1,0 +1,65 @@
+/*
+ * tacho's own records. They have the retired type HEADER_EVENT_TYPE, which perf skips from 80 bytes
+ * up, and a tag where that type had an event's id. A new layout gets a new tag.
+ */
+#pragma once
+
+#include "perfdata/format/format.h"
+
+#define TAG_CHECKPOINT UINT64_C(0x31706b6368636174)   /* "tachckp1" */
+#define TAG_STACK_COUNTS UINT64_C(0x316b747368636174) /* "tachstk1" */
+
+struct own_record {
+	struct perf_event_header header;
+	uint64_t tag;
+};
+
+/*
+ * Ends the data of a recording that is not finished. A table of feature sections follows it, one
+ * for each bit; once more data follows the table, the record's size takes the table in.
+ */
+struct checkpoint_record {
+	struct own_record own;
+	uint64_t features[FEATURE_LIMIT / 64];
+	uint64_t padding[4];
+};
+
+/* How the user stacks of --call-graph unwind ended. */
+struct stack_counts {
+	uint64_t whole, joined, cut, stuck;
+	/*
+	 * A copy size that would do for the cut ones. STACK_COPY_LIMIT: their depth is unknown.
+	 * More: no copy is large enough. 0: the size was not the cause.
+	 */
+	uint64_t needed_bytes;
+};
+
+/* Covers the samples since the last such record. */
+struct stack_counts_record {
+	struct own_record own;
+	struct stack_counts counts;
+	uint64_t padding[3];
+};
+
+static inline bool record_has_tag(const struct perf_event_header *header, uint64_t tag, size_t size)
+{
+	return header->type == RECORD_HEADER_EVENT_TYPE && header->size >= size &&
+	       ((const struct own_record *)header)->tag == tag;
+}
+
+static inline void stack_counts_add(struct stack_counts *total, const struct stack_counts *part)
+{
+	total->whole += part->whole;
+	total->joined += part->joined;
+	total->cut += part->cut;
+	total->stuck += part->stuck;
+	total->needed_bytes = MAX(total->needed_bytes, part->needed_bytes);
+}
+
+/* Adds a record's counts to the total, and ignores any other record. */
+static inline void stack_counts_read(struct stack_counts *total,
+				     const struct perf_event_header *header)
+{
+	if (record_has_tag(header, TAG_STACK_COUNTS, sizeof(struct stack_counts_record)))
+		stack_counts_add(total, &((const struct stack_counts_record *)header)->counts);
+}

@@ -1,0 +1,33 @@
+/* Sorts the records of several ring buffers by time, within a bounded window. */
+#pragma once
+
+#include "perfdata/format/record.h"
+
+struct order;
+
+MUST_CHECK struct tacho_error *order_create(const struct recording_info *info,
+					    struct order **order);
+void order_destroy(struct order *order);
+DEFINE_AUTO(struct order, order_destroy)
+
+/* Copies an identified record in. Take every ready record before adding the next round's. */
+MUST_CHECK struct tacho_error *order_add(struct order *order, const struct record *record);
+
+/* Moves in all of another order's records, as if they had been added here, and its spare memory. */
+MUST_CHECK struct tacho_error *order_absorb(struct order *order, struct order *later);
+/* Ends the life of the record that order_next returned. */
+void order_give_spare_memory(struct order *order, struct order *to);
+/* The latest time of any record so far. */
+uint64_t order_latest_time(const struct order *order);
+
+/* Every ring has been read once more: what is no later than the round before is now ready. */
+void order_end_round(struct order *order);
+/* The same for a round that ended when order_latest_time was this. */
+void order_end_round_at(struct order *order, uint64_t latest_time);
+/* Makes everything that was added ready. */
+void order_drain(struct order *order);
+
+/* The earliest ready record, valid until the next call of this or order_add. False if none. */
+bool order_next(struct order *order, struct record *record);
+/* A record from the same ring that comes soon, as a hint for prefetching, or NULL. */
+const struct perf_event_header *order_upcoming(const struct run_rest *rest);

@@ -1,0 +1,48 @@
+/* Reads a file's next rounds on a second thread, while the caller takes the records of the last. */
+#pragma once
+
+#include "base/worker.h"
+#include "perfdata/read/input.h"
+#include "perfdata/read/order.h"
+
+struct round_end {
+	uint64_t latest_time, offset;
+};
+
+typedef VEC(struct round_end) round_end_vec;
+
+/* All zeros is an idle one. */
+struct read_ahead {
+	bool is_active;
+	uint64_t offset; /* of the last round's end that was returned */
+	round_end_vec rounds;
+	size_t rounds_taken;
+	bool is_reading;
+	struct worker worker;
+	/* The rest is the worker's while it reads. */
+	struct input *input;
+	const struct recording_info *info;
+	struct order *order;
+	uint64_t latest_before;
+	round_end_vec new_rounds;
+	bool has_stopped;
+	struct record stopped_at;
+};
+
+/* Without sample_id_all only samples have times, and the file's order is all there is. */
+static inline bool can_be_ordered(const struct record *identified)
+{
+	return identified->time && identified->event->attr.sample_id_all;
+}
+
+/* While it is active, the caller must not use the input, change the events or add to `order`. */
+MUST_CHECK struct tacho_error *read_ahead_begin(struct read_ahead *ahead, struct input *input,
+						const struct recording_info *info,
+						struct order *order);
+/*
+ * Fills `order`, ends a round of it and returns that round's mark. At a record that needs more than
+ * a place in the order, it stops being active and returns that one as input_next does.
+ */
+MUST_CHECK struct tacho_error *read_ahead_next(struct read_ahead *ahead, struct order *order,
+					       struct record *record);
+void read_ahead_free(struct read_ahead *ahead);

@@ -1,0 +1,36 @@
+/* What the writer shares with its two formats. */
+#pragma once
+
+#include "perfdata/write/destination.h"
+#include "perfdata/write/encode.h"
+#include "perfdata/write/writer.h"
+
+struct writer {
+	const struct recording_info *info;
+	struct writer_options options;
+	struct destination destination;
+	struct compressor *compressor; /* NULL without compression */
+	struct out unpacked;           /* kernel records that wait for the compressor */
+	struct out pending;            /* whole records, as they will be written at `end` */
+	uint64_t end;
+
+	/* The file format only. */
+	struct file_header header;
+	struct file_section sections[FEATURE_LIMIT];
+	uint64_t checkpoint;                /* where the record that ends the data is */
+	VEC(struct file_section) aux_index; /* where the AUXTRACE records are */
+};
+
+/* Appends a feature's body to `out`, or returns false if the recording lacks it. */
+bool writer_encode_feature(const struct writer *writer, enum feature feature, struct out *out);
+
+/* The records that give the events' units and scales, and with `names` their names. */
+void encode_event_updates(struct out *out, const struct recording_info *info, bool names);
+
+/* Each leaves the start of a pipe, or of a file, in `pending`. */
+MUST_CHECK struct tacho_error *pipe_format_begin(struct writer *writer);
+void file_format_begin(struct writer *writer);
+
+/* Each writes what is pending, and returns 0 or an errno. */
+int file_format_flush(struct writer *writer);
+int file_format_finish(struct writer *writer);

@@ -1,0 +1,290 @@
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "perfdata/write/writer.h"
+#include "process/images.h"
+#include "record/rewrite.h"
+#include "sample/describe.h"
+#include "symbol/capture.h"
+
+/* A sample waits for two passes over the rings and one flush, which must all fit in a second. */
+enum { PASS_PERIOD_MS = 200 };
+
+struct recorder {
+	struct sampler_setup setup;
+	const struct recorder_options *options;
+	struct recording_info info;   /* of the kernel's records */
+	struct recording_info stored; /* the same, but with the events as the file has them */
+	struct sampler *sampler;
+	struct rewriter *rewriter; /* NULL if samples are stored as they come */
+	struct writer *writer;
+	struct capture *capture;
+	struct images images;
+	struct record_sink input, output;
+	struct recorder_totals totals;
+	uint64_t flushed_at;
+	char *finished_path;
+};
+
+void recorder_close(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	capture_destroy(recorder->capture);
+	writer_close(recorder->writer);
+	rewriter_destroy(recorder->rewriter);
+	sampler_close(recorder->sampler);
+	images_free(&recorder->images);
+	VEC_FREE(&recorder->stored.events);
+	VEC_FREE(&recorder->stored.build_ids);
+	recording_info_free(&recorder->info);
+	free(recorder->finished_path);
+	free(recorder);
+}
+
+/* At once, while the process that leads to the file may still be there. */
+static struct tacho_error *take_note_of_object(struct recorder *recorder,
+					       const struct record *record)
+{
+	uint8_t cpumode = record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	size_t known = recorder->images.all.count;
+	struct mmap_record mmap;
+	struct image *image;
+
+	if (!record_decode_mmap(record, &mmap) || !(mmap.protection & PROT_EXEC))
+		return NULL;
+	TRY(images_find(&recorder->images, &mmap, cpumode == PERF_RECORD_MISC_KERNEL, &image));
+	struct build_id id = image->key.build_id;
+	if (recorder->capture)
+		TRY(capture_object(recorder->capture, &image->key, &id));
+	if (image->index < known || !id.size || recorder->options->no_build_ids)
+		return NULL;
+	return VEC_PUSH(&recorder->stored.build_ids,
+			(struct recorded_build_id){
+				.path = image->long_name, .id = id, .pid = -1, .cpumode = cpumode});
+}
+
+static struct tacho_error *store(void *context, const struct record *record)
+{
+	struct recorder *recorder = context;
+	struct recording_info *stored = &recorder->stored;
+
+	if (record->header->type == PERF_RECORD_SAMPLE) {
+		recorder->totals.samples++;
+		if (!stored->first_sample_time || record->time < stored->first_sample_time)
+			stored->first_sample_time = record->time;
+		stored->last_sample_time = MAX(stored->last_sample_time, record->time);
+	}
+	return writer_add_record(recorder->writer, record);
+}
+
+static struct tacho_error *take_in(void *context, const struct record *record)
+{
+	struct recorder *recorder = context;
+
+	if (record->header->type == PERF_RECORD_MMAP2 || record->header->type == PERF_RECORD_MMAP)
+		TRY(take_note_of_object(recorder, record));
+	return recorder->rewriter ? rewriter_add(recorder->rewriter, record)
+				  : store(recorder, record);
+}
+
+static struct tacho_error *describe(struct recorder *recorder)
+{
+	struct recording_info *info = &recorder->info, *stored = &recorder->stored;
+
+	for (char *const *word = recorder->options->command_line; word && *word; word++)
+		TRY(VEC_PUSH(&info->command_line, *word));
+	TRY(describe_hardware(recorder->setup.machine, info));
+	TRY(describe_tracepoints(recorder->setup.machine, info));
+	*stored = *info;
+	memset(&stored->events, 0, sizeof(stored->events));
+	memset(&stored->build_ids, 0, sizeof(stored->build_ids));
+	VEC_FOREACH(event, &info->events) {
+		struct recorded_event *copy = arena_copy(&info->arena, *event, sizeof(**event));
+
+		TRY_ALLOC(copy);
+		copy->attr = rewriter_stored_attr(&recorder->setup, recorder->sampler, copy->index,
+						  copy->attr);
+		TRY(VEC_PUSH(&stored->events, copy));
+	}
+	return NULL;
+}
+
+static struct tacho_error *open_file(struct recorder *recorder)
+{
+	struct writer_options options = {.compression_level = recorder->options->compression_level,
+					 .backup_suffix = ".old"};
+
+	recorder->stored.first_sample_time = recorder->stored.last_sample_time = 0;
+	return writer_open(recorder->options->path, &recorder->stored, &options, &recorder->writer);
+}
+
+struct tacho_error *recorder_open(const struct sampler_setup *setup,
+				  const struct recorder_options *options,
+				  struct recorder **recorder)
+{
+	AUTO(recorder_close_p) struct recorder *made = calloc(1, sizeof(*made));
+
+	TRY_ALLOC(made);
+	made->setup = *setup;
+	made->options = options;
+	made->images.info = &made->info;
+	made->input = (struct record_sink){.add = take_in, .context = made};
+	made->output = (struct record_sink){.add = store, .context = made};
+	TRY(sampler_open(setup, &made->info, &made->sampler));
+	if (setup->options->off_cpu &&
+	    made->info.events.items[made->info.events.count - 1]->attr.exclude_kernel)
+		return error_hint(
+			error_new(
+				"--off-cpu samples context switches, which this user may not see"),
+			"run as root, or run 'sudo sysctl kernel.perf_event_paranoid=1'");
+	TRY(describe(made));
+	if (rewriter_is_needed(setup, made->sampler))
+		TRY(rewriter_create(&made->setup, made->sampler, &made->info, &made->output,
+				    &made->rewriter));
+	if (!options->no_capture && !options->no_build_ids)
+		TRY(capture_create(setup->notes, &made->capture));
+	TRY(open_file(made));
+	if (options->timestamped && writer_is_pipe(made->writer))
+		return error_hint(error_new("a series of files cannot go to a pipe"),
+				  "name a file with -o");
+	TRY(sampler_synthesize(made->sampler, &made->input));
+	*recorder = TAKE(made);
+	return NULL;
+}
+
+struct sampler *recorder_sampler(struct recorder *recorder)
+{
+	return recorder->sampler;
+}
+
+static struct tacho_error *mark(struct recorder *recorder, enum tool_record type)
+{
+	return writer_add(recorder->writer,
+			  &(struct perf_event_header){type, 0, sizeof(struct perf_event_header)});
+}
+
+struct tacho_error *recorder_start(struct recorder *recorder)
+{
+	if (recorder->rewriter)
+		TRY(rewriter_end_round(recorder->rewriter, true));
+	TRY(mark(recorder, RECORD_FINISHED_INIT));
+	TRY(writer_flush(recorder->writer));
+	recorder->flushed_at = clock_now();
+	return writer_publish(recorder->writer);
+}
+
+static struct tacho_error *read_rings(struct recorder *recorder)
+{
+	uint64_t before = recorder->totals.samples + writer_size(recorder->writer);
+
+	TRY(sampler_read(recorder->sampler, &recorder->input));
+	if (recorder->rewriter)
+		TRY(rewriter_end_round(recorder->rewriter, false));
+	if (recorder->totals.samples + writer_size(recorder->writer) == before)
+		return NULL;
+
+	/* What a snapshot adds later is older than these records. */
+	return recorder->setup.options->overwrite ? NULL : mark(recorder, RECORD_FINISHED_ROUND);
+}
+
+struct tacho_error *recorder_step(struct recorder *recorder, struct pollfd *others,
+				  size_t other_count, int timeout_ms)
+{
+	TRY(sampler_wait(recorder->sampler, others, other_count,
+			 timeout_ms < 0 ? PASS_PERIOD_MS : MIN(timeout_ms, PASS_PERIOD_MS)));
+	TRY(read_rings(recorder));
+	if (clock_now() - recorder->flushed_at < PASS_PERIOD_MS * NS_PER_MS)
+		return NULL;
+	recorder->flushed_at = clock_now();
+	if (recorder->rewriter)
+		TRY(rewriter_report_stacks(recorder->rewriter));
+	return writer_flush(recorder->writer);
+}
+
+/* As perf's: the date, the time and hundredths of a second. */
+static struct tacho_error *add_timestamp(struct recorder *recorder)
+{
+	const char *path = recorder->options->path;
+
+	for (uint64_t hundredths = clock_read(CLOCK_REALTIME) / (10 * NS_PER_MS);; hundredths++) {
+		time_t seconds = (time_t)(hundredths / 100);
+		char stamp[32];
+
+		strftime(stamp, sizeof(stamp), "%Y%m%d%H%M%S",
+			 localtime_r(&seconds, &(struct tm){0}));
+		free(recorder->finished_path);
+		TRY_ALLOC(recorder->finished_path =
+				  text_format("%s.%s%02d", path, stamp, (int)(hundredths % 100)));
+		if (access(recorder->finished_path, F_OK) == 0)
+			continue;
+		return rename(path, recorder->finished_path)
+			       ? error_from_errno(errno, "cannot rename %s", path)
+			       : NULL;
+	}
+}
+
+static struct tacho_error *finish_file(struct recorder *recorder)
+{
+	TRY(sampler_read(recorder->sampler, &recorder->input));
+	TRY(sampler_snapshot(recorder->sampler, &recorder->input));
+	TRY(sampler_settle_losses(recorder->sampler, &recorder->input));
+	if (recorder->rewriter) {
+		TRY(rewriter_end_round(recorder->rewriter, true));
+		TRY(rewriter_end_waits(recorder->rewriter));
+		TRY(rewriter_report_stacks(recorder->rewriter));
+	}
+	TRY(writer_finish(recorder->writer));
+	recorder->totals.bytes += writer_size(recorder->writer);
+	writer_close(TAKE(recorder->writer));
+	if (recorder->options->timestamped)
+		TRY(add_timestamp(recorder));
+	return recorder->capture
+		       ? capture_finish(recorder->capture, recorder->stored.first_sample_time)
+		       : NULL;
+}
+
+struct tacho_error *recorder_switch(struct recorder *recorder)
+{
+	TRY(finish_file(recorder));
+	TRY(open_file(recorder));
+	TRY(sampler_synthesize(recorder->sampler, &recorder->input));
+	return recorder_start(recorder);
+}
+
+struct tacho_error *recorder_snapshot(struct recorder *recorder)
+{
+	return sampler_snapshot(recorder->sampler, &recorder->input);
+}
+
+struct tacho_error *recorder_finish(struct recorder *recorder)
+{
+	TRY(sampler_stop(recorder->sampler));
+	return finish_file(recorder);
+}
+
+const char *recorder_finished_path(const struct recorder *recorder)
+{
+	return recorder->finished_path ? recorder->finished_path : recorder->options->path;
+}
+
+uint64_t recorder_file_size(const struct recorder *recorder)
+{
+	return writer_size(recorder->writer);
+}
+
+struct recorder_totals recorder_totals(const struct recorder *recorder)
+{
+	struct recorder_totals totals = recorder->totals;
+
+	totals.sampler = *sampler_totals(recorder->sampler);
+	if (recorder->rewriter)
+		totals.stacks = *rewriter_stack_counts(recorder->rewriter);
+	return totals;
+}

@@ -1,0 +1,50 @@
+/* Turns a sampler's records into one recording, or a series of them. */
+#pragma once
+
+#include "perfdata/format/own_records.h"
+#include "sample/sampler.h"
+
+struct recorder;
+
+struct recorder_options {
+	const char *path; /* "-": standard output */
+	char *const *command_line;
+	int compression_level;
+	bool no_build_ids;
+	bool no_capture;  /* leaves the store of objects alone */
+	bool timestamped; /* each finished file gets the time after its name */
+};
+
+struct recorder_totals {
+	struct sampler_totals sampler;
+	struct stack_counts stacks;
+	uint64_t samples, bytes;
+};
+
+/* Opens the events and a draft of the file, and describes what exists already. The options must
+ * outlive the recorder. */
+MUST_CHECK struct tacho_error *recorder_open(const struct sampler_setup *setup,
+					     const struct recorder_options *options,
+					     struct recorder **recorder);
+void recorder_close(struct recorder *recorder);
+DEFINE_AUTO(struct recorder, recorder_close)
+
+struct sampler *recorder_sampler(struct recorder *recorder);
+
+/* Call it once the command runs: the file takes its name. */
+MUST_CHECK struct tacho_error *recorder_start(struct recorder *recorder);
+/* Waits as sampler_wait does, but never so long that the file falls behind, and records. */
+MUST_CHECK struct tacho_error *recorder_step(struct recorder *recorder, struct pollfd *others,
+					     size_t other_count, int timeout_ms);
+/* Finishes the file and starts the next. */
+MUST_CHECK struct tacho_error *recorder_switch(struct recorder *recorder);
+/* Writes what the overwritten rings hold. */
+MUST_CHECK struct tacho_error *recorder_snapshot(struct recorder *recorder);
+/* Stops the events and finishes the file. */
+MUST_CHECK struct tacho_error *recorder_finish(struct recorder *recorder);
+
+/* The name of the file that was finished last, valid until the next one is. */
+const char *recorder_finished_path(const struct recorder *recorder);
+/* The size of the file that is being written. */
+uint64_t recorder_file_size(const struct recorder *recorder);
+struct recorder_totals recorder_totals(const struct recorder *recorder);

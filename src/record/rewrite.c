@@ -1,0 +1,281 @@
+#include "record/rewrite.h"
+
+#include "base/clock.h"
+#include "perfdata/read/order.h"
+#include "perfdata/write/encode.h"
+#include "process/table.h"
+#include "record/waits.h"
+#include "unwind/unwind.h"
+
+#define FIELDS_AFTER_STACK                                                          \
+	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | \
+	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |  \
+	 PERF_SAMPLE_CODE_PAGE_SIZE)
+
+struct rewriter {
+	const struct sampler_setup *setup;
+	const struct sampler *sampler;
+	const struct record_sink *sink;
+	struct order *order;
+	struct symbolizer *symbolizer;
+	struct process_table *table;
+	struct unwinder *unwinder;
+	struct waits waits;
+	struct stack_counts total, unreported;
+	struct out built;
+	struct unwound_stack stack;
+};
+
+bool rewriter_is_needed(const struct sampler_setup *setup, const struct sampler *sampler)
+{
+	for (size_t i = 0; i < setup->events->events.count; i++)
+		if (sampler_event_unwinds(sampler, i))
+			return true;
+	return setup->options->off_cpu;
+}
+
+struct event_attr rewriter_stored_attr(const struct sampler_setup *setup,
+				       const struct sampler *sampler, size_t index,
+				       struct event_attr attr)
+{
+	if (!sampler_event_unwinds(sampler, index))
+		return attr;
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
+	attr.sample_stack_user = 0;
+	attr.exclude_callchain_user = 0;
+	attr.sample_max_stack = 2 * UNWIND_FRAME_LIMIT;
+	if (!setup->options->user_registers) {
+		attr.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
+		attr.sample_regs_user = 0;
+	}
+	return attr;
+}
+
+struct tacho_error *rewriter_create(const struct sampler_setup *setup,
+				    const struct sampler *sampler,
+				    const struct recording_info *info,
+				    const struct record_sink *sink, struct rewriter **rewriter)
+{
+	AUTO(rewriter_destroy_p) struct rewriter *made = calloc(1, sizeof(*made));
+	struct symbolizer_options symbols = {.live = true};
+
+	TRY_ALLOC(made);
+	made->setup = setup;
+	made->sampler = sampler;
+	made->sink = made->waits.sink = sink;
+	made->built = OUT_MEMORY;
+	symbolizer_options_describe(&symbols, info, NULL);
+	TRY(order_create(info, &made->order));
+	TRY(symbolizer_create(&symbols, &made->symbolizer));
+	TRY(process_table_create(info, made->symbolizer, &made->table));
+	TRY(unwinder_create(made->table, &(struct unwinder_options){.join_cut_stacks = true},
+			    &made->unwinder));
+	*rewriter = TAKE(made);
+	return NULL;
+}
+
+void rewriter_destroy(struct rewriter *rewriter)
+{
+	if (!rewriter)
+		return;
+	waits_free(&rewriter->waits);
+	unwinder_destroy(rewriter->unwinder);
+	symbolizer_destroy(rewriter->symbolizer);
+	process_table_destroy(rewriter->table);
+	order_destroy(rewriter->order);
+	out_free(&rewriter->built);
+	free(rewriter);
+}
+
+static size_t registers_size(const struct sample_registers *registers)
+{
+	return sizeof(uint64_t) *
+	       (1 + (registers->abi ? (size_t)__builtin_popcountll(registers->mask) : 0));
+}
+
+/* Where the parts of a sample with a stack copy start, as offsets. */
+struct parts {
+	size_t registers, stack, rest;
+};
+
+static struct parts find_parts(const struct record *record, const struct sample *sample)
+{
+	uint64_t fields = record->event->attr.sample_type;
+	struct parts parts = {.rest = record->header->size -
+				      sizeof(uint64_t) * (size_t)__builtin_popcountll(
+								 fields & FIELDS_AFTER_STACK)};
+
+	if (fields & PERF_SAMPLE_REGS_INTR)
+		parts.rest -= registers_size(&sample->interrupt_registers);
+	parts.stack = parts.rest - sizeof(uint64_t) -
+		      (sample->stack_room ? sample->stack_room + sizeof(uint64_t) : 0);
+	parts.registers = parts.stack - registers_size(&sample->user_registers);
+	return parts;
+}
+
+static void copy_part(struct out *out, const struct record *record, size_t start, size_t end)
+{
+	out_bytes(out, (const char *)record->header + start, end - start);
+}
+
+/* Makes the record point to what was built. */
+static struct tacho_error *take_built(struct rewriter *rewriter, struct record *record)
+{
+	encode_end(&rewriter->built, 0);
+	TRY(out_flush(&rewriter->built));
+	rewriter->built.length = 0;
+	record->header = (const struct perf_event_header *)rewriter->built.bytes;
+	return NULL;
+}
+
+static bool unwinds(const struct rewriter *rewriter, const struct record *record)
+{
+	return record->header->type == PERF_RECORD_SAMPLE &&
+	       sampler_event_unwinds(rewriter->sampler, record->event->index);
+}
+
+/* Most of a copy's room is unused, and need not wait with it. A word of it shows that it was. */
+static struct tacho_error *drop_unused_room(struct rewriter *rewriter, struct record *record)
+{
+	struct out *out = &rewriter->built;
+	struct sample sample;
+
+	if (!record_decode_sample(record, &sample))
+		return NULL;
+	size_t room = align_up(sample.stack_size + 1, sizeof(uint64_t));
+	if (room >= sample.stack_room)
+		return NULL;
+	struct parts parts = find_parts(record, &sample);
+	copy_part(out, record, 0, parts.stack);
+	encode_u64(out, room);
+	out_bytes(out, sample.stack, room);
+	encode_u64(out, sample.stack_size);
+	copy_part(out, record, parts.rest, record->header->size);
+	return take_built(rewriter, record);
+}
+
+struct tacho_error *rewriter_add(struct rewriter *rewriter, const struct record *record)
+{
+	struct record kept = *record;
+
+	if (!record->event)
+		return rewriter->sink->add(rewriter->sink->context, record);
+	if (unwinds(rewriter, record))
+		TRY(drop_unused_room(rewriter, &kept));
+	return order_add(rewriter->order, &kept);
+}
+
+static void count_stack(struct stack_counts *counts, const struct unwound_stack *stack)
+{
+	stack_counts_add(counts,
+			 &(struct stack_counts){.whole = stack->end == UNWIND_WHOLE,
+						.joined = stack->end == UNWIND_JOINED,
+						.cut = stack->end == UNWIND_CUT,
+						.stuck = stack->end == UNWIND_STUCK,
+						.needed_bytes = stack->end == UNWIND_CUT
+									? stack->needed_bytes
+									: 0});
+}
+
+static struct tacho_error *store_as_call_chain(struct rewriter *rewriter,
+					       const struct thread *thread,
+					       const struct sample *sample, struct record *record)
+{
+	const struct unwound_stack *stack = &rewriter->stack;
+	struct parts parts = find_parts(record, sample);
+	size_t chain = (size_t)((const char *)sample->callchain - (const char *)record->header);
+	size_t chain_end = chain + sample->callchain_length * sizeof(uint64_t);
+	struct out *out = &rewriter->built;
+
+	TRY(unwind_sample(rewriter->unwinder, thread, sample, &rewriter->stack));
+	count_stack(&rewriter->total, stack);
+	count_stack(&rewriter->unreported, stack);
+	size_t frames = MIN(stack->count, (RECORD_SIZE_LIMIT - record->header->size + parts.rest -
+					   parts.stack) / sizeof(uint64_t) -
+						  1);
+	copy_part(out, record, 0, chain - sizeof(uint64_t));
+	encode_u64(out, sample->callchain_length + (frames ? frames + 1 : 0));
+	copy_part(out, record, chain, chain_end);
+	if (frames) {
+		encode_u64(out, PERF_CONTEXT_USER);
+		out_bytes(out, stack->addresses, frames * sizeof(uint64_t));
+	}
+	copy_part(out, record, chain_end,
+		  rewriter->setup->options->user_registers ? parts.stack : parts.registers);
+	copy_part(out, record, parts.rest, record->header->size);
+	return take_built(rewriter, record);
+}
+
+static struct tacho_error *pass_sample(struct rewriter *rewriter, struct record *record)
+{
+	bool is_switch = rewriter->setup->options->off_cpu &&
+			 record->event->index == rewriter->setup->events->events.count - 1;
+	struct thread *thread;
+	struct sample sample;
+
+	if (!record_decode_sample(record, &sample))
+		return NULL;
+	TRY(process_table_thread(rewriter->table, sample.pid, sample.tid, &thread));
+	/* Neither the idle task nor one that has ended waits for anything. */
+	if (is_switch && (sample.tid <= 0 || thread->exited))
+		return NULL;
+	if (unwinds(rewriter, record))
+		TRY(store_as_call_chain(rewriter, thread, &sample, record));
+	return is_switch ? waits_begin(&rewriter->waits, sample.tid, record)
+			 : rewriter->sink->add(rewriter->sink->context, record);
+}
+
+static struct tacho_error *pass_on(struct rewriter *rewriter, struct record *record)
+{
+	const struct sampling_options *options = rewriter->setup->options;
+	uint32_t type = record->header->type;
+
+	if (type == PERF_RECORD_SAMPLE)
+		return pass_sample(rewriter, record);
+	TRY(process_table_apply(rewriter->table, record));
+	if (options->off_cpu) {
+		TRY(waits_follow(&rewriter->waits, record));
+		if ((type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) &&
+		    !options->switch_events)
+			return NULL;
+	}
+	return rewriter->sink->add(rewriter->sink->context, record);
+}
+
+struct tacho_error *rewriter_end_round(struct rewriter *rewriter, bool drain)
+{
+	struct record record;
+
+	(drain ? order_drain : order_end_round)(rewriter->order);
+	while (order_next(rewriter->order, &record))
+		TRY(pass_on(rewriter, &record));
+	return NULL;
+}
+
+struct tacho_error *rewriter_report_stacks(struct rewriter *rewriter)
+{
+	struct stack_counts *counts = &rewriter->unreported;
+
+	if (!counts->whole && !counts->joined && !counts->cut && !counts->stuck)
+		return NULL;
+	struct stack_counts_record report = {
+		.own = {.header = {RECORD_HEADER_EVENT_TYPE, 0, sizeof(report)},
+			.tag = TAG_STACK_COUNTS},
+		.counts = *counts};
+	*counts = (struct stack_counts){0};
+	return rewriter->sink->add(rewriter->sink->context,
+				   &(struct record){.header = &report.own.header});
+}
+
+struct tacho_error *rewriter_end_waits(struct rewriter *rewriter)
+{
+	const struct sampling_options *options = rewriter->setup->options;
+
+	return waits_end_all(&rewriter->waits,
+			     clock_read(options->use_clock ? options->clock : CLOCK_MONOTONIC));
+}
+
+const struct stack_counts *rewriter_stack_counts(const struct rewriter *rewriter)
+{
+	return &rewriter->total;
+}

@@ -1,0 +1,35 @@
+/*
+ * Samples that are stored otherwise than the kernel gives them: a stack copy becomes a call chain,
+ * and a context switch becomes the time that the thread was blocked.
+ */
+#pragma once
+
+#include "perfdata/format/own_records.h"
+#include "sample/sampler.h"
+
+struct rewriter;
+
+/* Whether the sampler has such events. */
+bool rewriter_is_needed(const struct sampler_setup *setup, const struct sampler *sampler);
+/* The attribute that describes the rewritten samples of the event at that index. */
+struct event_attr rewriter_stored_attr(const struct sampler_setup *setup,
+				       const struct sampler *sampler, size_t index,
+				       struct event_attr attr);
+
+/* Everything must outlive the rewriter. The sink gets the records in time order. */
+MUST_CHECK struct tacho_error *rewriter_create(const struct sampler_setup *setup,
+					       const struct sampler *sampler,
+					       const struct recording_info *info,
+					       const struct record_sink *sink,
+					       struct rewriter **rewriter);
+void rewriter_destroy(struct rewriter *rewriter);
+DEFINE_AUTO(struct rewriter, rewriter_destroy)
+
+MUST_CHECK struct tacho_error *rewriter_add(struct rewriter *rewriter, const struct record *record);
+/* Hands on what is ready after a pass over the rings, or with `drain` everything. */
+MUST_CHECK struct tacho_error *rewriter_end_round(struct rewriter *rewriter, bool drain);
+/* Hands on the waits that still last, as far as they have got. */
+MUST_CHECK struct tacho_error *rewriter_end_waits(struct rewriter *rewriter);
+/* Hands on a record of how the stacks since the last one ended. */
+MUST_CHECK struct tacho_error *rewriter_report_stacks(struct rewriter *rewriter);
+const struct stack_counts *rewriter_stack_counts(const struct rewriter *rewriter);

@@ -1,0 +1,55 @@
+/* Which samples and functions the user asked to see. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+#include "perfdata/format/record.h"
+
+/* As typed: lists have commas between their items. NULL accepts everything. */
+struct filter_options {
+	const char *comms, *pids, *tids, *cpus, *times, *dsos, *symbols;
+	const char *symbol_part; /* names that hold this text */
+};
+
+struct time_range {
+	uint64_t start, end;
+};
+
+/* All zeros accepts everything. */
+struct filter {
+	string_vec comms, dsos, symbols;
+	int_vec pids, tids, cpus;
+	VEC(struct time_range) times;
+	const char *symbol_part;
+	struct arena arena;
+};
+
+/* The info gives the span that percentages of time refer to. */
+MUST_CHECK struct tacho_error *filter_parse(const struct filter_options *options,
+					    const struct recording_info *info,
+					    struct filter *filter);
+void filter_free(struct filter *filter);
+
+/* By time and CPU. What these leave out does not count towards the totals either. */
+bool filter_covers(const struct filter *filter, const struct sample *sample);
+bool filter_accepts_thread(const struct filter *filter, const struct sample *sample,
+			   const char *comm);
+
+static inline bool filter_has_span(const struct filter *filter)
+{
+	return filter->cpus.count || filter->times.count;
+}
+
+static inline bool filter_has_threads(const struct filter *filter)
+{
+	return filter->pids.count || filter->tids.count || filter->comms.count;
+}
+
+static inline bool filter_has_functions(const struct filter *filter)
+{
+	return filter->dsos.count || filter->symbols.count || filter->symbol_part;
+}
+
+/* `symbol` may be NULL. */
+bool filter_accepts_function(const struct filter *filter, const char *short_dso,
+			     const char *long_dso, const char *symbol);

@@ -1,0 +1,266 @@
+#include "stream/frames.h"
+
+#include "base/text.h"
+
+/* Kept beside a frame's number, which saves most samples two more cache misses. */
+#define NAMED_BIT (UINT32_C(1) << 31)
+
+enum { WAYS_OF_LOOKING = 4, UNMAPPED_KINDS = PERF_RECORD_MISC_CPUMODE_MASK + 1 };
+
+static char level_of(uint8_t cpumode)
+{
+	static const char marks[UNMAPPED_KINDS + 1] = "Hk.HguHH";
+
+	return marks[cpumode % UNMAPPED_KINDS];
+}
+
+static struct tacho_error *add_function(struct frames *frames, struct function function,
+					uint32_t *id)
+{
+	const char *dso = function.image ? function.image->short_name : UNKNOWN_NAME;
+
+	TRY(intern_string(&frames->names, dso, &function.dso));
+	function.hidden = !filter_accepts_function(
+		frames->filter, dso, function.image ? function.image->long_name : NULL,
+		function.name);
+	*id = (uint32_t)frames->functions.count;
+	return VEC_PUSH(&frames->functions, function);
+}
+
+static struct tacho_error *find_function(struct frames *frames, struct map *known, uint64_t key,
+					 struct function function, uint32_t *id)
+{
+	const uint32_t *found = map_find(known, key);
+
+	if (found) {
+		*id = *found;
+		return NULL;
+	}
+	TRY(add_function(frames, function, id));
+	return map_put(known, key, *id);
+}
+
+static struct tacho_error *add_frame(struct frames *frames, struct frame frame, uint32_t *id)
+{
+	bool shared =
+		frames->detail == DETAIL_SYMBOL ||
+		(frames->detail == DETAIL_FUNCTION && frames->functions.items[frame.function].name);
+	uint64_t key = (uint64_t)frame.caller << 32 | frame.function;
+	const uint32_t *found = shared ? map_find(&frames->frame_by_function, key) : NULL;
+
+	if (found) {
+		*id = *found;
+		return NULL;
+	}
+	*id = (uint32_t)frames->frames.count;
+	TRY(VEC_PUSH(&frames->frames, frame));
+	return shared ? map_put(&frames->frame_by_function, key, *id) : NULL;
+}
+
+static struct tacho_error *find_symbol(struct frames *frames, const struct place *place,
+				       uint64_t position, const struct symbol **symbol)
+{
+	struct image *image = place->mapping ? place->mapping->image : NULL;
+	struct object *object;
+
+	*symbol = image && image->only_symbol.name ? &image->only_symbol : NULL;
+	if (!image || *symbol || frames->detail == DETAIL_OBJECT)
+		return NULL;
+	TRY(image_object(frames->table, image, &object));
+	/* A call that never returns may be the last instruction of its function. */
+	if (place->is_return)
+		TRY(object_symbol(object, position - 1, place->time, symbol));
+	return *symbol ? NULL : object_symbol(object, position, place->time, symbol);
+}
+
+/* Adds the real function's frame and those inlined into it, and returns the innermost. */
+static struct tacho_error *add_inlined_frames(struct frames *frames, struct frame frame,
+					      uint32_t *id)
+{
+	struct function function = frames->functions.items[frame.function];
+	struct source_frame sources[INLINE_DEPTH_LIMIT];
+	size_t count = 0;
+
+	TRY(object_inlines(function.image->object, frame.position - frame.is_return, sources,
+			   &count));
+	frame.inline_level = (uint8_t)(MAX(count, 1) - 1);
+	TRY(add_frame(frames, frame, id));
+	function.inlined = true;
+	while (frame.inline_level) {
+		const char *name = sources[--frame.inline_level].function;
+		uint32_t name_id;
+
+		TRY(intern_string(&frames->names, name ? name : UNKNOWN_NAME, &name_id));
+		function.name = interned_bytes(&frames->names, name_id);
+		TRY(find_function(frames, &frames->function_by_inlined_name,
+				  (uint64_t)function.image->index << 32 | name_id, function,
+				  &frame.function));
+		frame.caller = *id;
+		TRY(add_frame(frames, frame, id));
+	}
+	return NULL;
+}
+
+/* True if every address of a symbol there gives the same frame. */
+static bool has_frame_per_symbol(const struct frames *frames, const struct place *place)
+{
+	const struct object *object = place->mapping->image->object;
+
+	return (frames->detail == DETAIL_FUNCTION || frames->detail == DETAIL_SYMBOL) &&
+	       (!place->with_inlines || !object || object_lacks_source(object));
+}
+
+static size_t first_map_of(const struct place *place)
+{
+	return WAYS_OF_LOOKING * (place->mapping
+					  ? UNMAPPED_KINDS + (size_t)place->mapping->image->index
+					  : place->cpumode % UNMAPPED_KINDS);
+}
+
+/* An unnamed address is one function, however it was reached. */
+static struct tacho_error *find_unnamed_function(struct frames *frames, const struct place *place,
+						 struct function function, uint32_t *id)
+{
+	if (frames->detail == DETAIL_SYMBOL)
+		return find_function(frames, &frames->function_by_symbol, first_map_of(place),
+				     function, id);
+	for (size_t way = 0; way < WAYS_OF_LOOKING; way++) {
+		const uint32_t *other = map_find(
+			&frames->by_position.items[first_map_of(place) + way], function.position);
+
+		if (other && !(*other & NAMED_BIT)) {
+			*id = frames->frames.items[*other].function;
+			return NULL;
+		}
+	}
+	return add_function(frames, function, id);
+}
+
+static struct tacho_error *add_place(struct frames *frames, const struct place *place,
+				     uint64_t position, const struct symbol *symbol, uint32_t *id)
+{
+	struct function function = {.image = place->mapping ? place->mapping->image : NULL,
+				    .symbol = symbol,
+				    .level = level_of(place->cpumode)};
+	struct frame frame = {
+		.position = position, .caller = NO_FRAME, .is_return = place->is_return};
+
+	if (!symbol) {
+		function.position = position;
+		TRY(find_unnamed_function(frames, place, function, &frame.function));
+		return add_frame(frames, frame, id);
+	}
+	function.name = symbol->name;
+	frame.symbol_offset = (uint32_t)(position - symbol->start);
+	TRY(find_function(frames, &frames->function_by_symbol, (uintptr_t)symbol, function,
+			  &frame.function));
+	return place->with_inlines && function.image && function.image->object
+		       ? add_inlined_frames(frames, frame, id)
+		       : add_frame(frames, frame, id);
+}
+
+static inline size_t map_of(const struct place *place)
+{
+	return first_map_of(place) + 2 * place->with_inlines + place->is_return;
+}
+
+void frames_prefetch(const struct frames *frames, const struct place *place)
+{
+	if (map_of(place) < frames->by_position.count)
+		map_prefetch(&frames->by_position.items[map_of(place)], place_position(place));
+}
+
+OUT_OF_LINE static struct tacho_error *
+resolve_place(struct frames *frames, const struct place *place, uint64_t position, uint32_t *entry)
+{
+	const struct symbol *symbol;
+
+	TRY(VEC_EXTEND_TO(&frames->by_position, first_map_of(place) + WAYS_OF_LOOKING));
+	TRY(find_symbol(frames, place, position, &symbol));
+	if (*entry != NO_FRAME && frame_function(frames, *entry & ~NAMED_BIT)->symbol == symbol)
+		return NULL;
+	TRY_ALLOC(frames->frames.count < NAMED_BIT - 2 * INLINE_DEPTH_LIMIT);
+	/* A new address is mostly in a known function, and the long way there misses the cache
+	 * often. */
+	bool is_shared = symbol && has_frame_per_symbol(frames, place);
+	const uint32_t *shared =
+		is_shared ? map_find(&frames->frame_by_symbol, (uintptr_t)symbol) : NULL;
+
+	if (shared) {
+		*entry = *shared;
+	} else {
+		TRY(add_place(frames, place, position, symbol, entry));
+		if (is_shared)
+			TRY(map_put(&frames->frame_by_symbol, (uintptr_t)symbol, *entry));
+	}
+	*entry |= symbol ? NAMED_BIT : 0;
+	return map_put(&frames->by_position.items[map_of(place)], position, *entry);
+}
+
+static inline bool names_may_change(const struct image *image)
+{
+	return image->key.kind == OBJECT_JIT && image->object &&
+	       object_changes_over_time(image->object);
+}
+
+struct tacho_error *frames_find(struct frames *frames, const struct place *place, uint32_t *frame,
+				bool *named)
+{
+	bool is_stray = !place->mapping && (place->is_caller || frames->merges_unmapped);
+	uint64_t position = is_stray ? 0 : place_position(place);
+	const uint32_t *known =
+		map_of(place) < frames->by_position.count
+			? map_find(&frames->by_position.items[map_of(place)], position)
+			: NULL;
+	uint32_t entry = known ? *known : NO_FRAME;
+
+	if (!known || (place->mapping && names_may_change(place->mapping->image)))
+		TRY(resolve_place(frames, place, position, &entry));
+	*frame = entry & ~NAMED_BIT;
+	if (named)
+		*named = entry & NAMED_BIT;
+	return NULL;
+}
+
+void frames_free(struct frames *frames)
+{
+	VEC_FOREACH(map, &frames->by_position)
+		map_free(map);
+	VEC_FREE(&frames->by_position);
+	VEC_FREE(&frames->frames);
+	VEC_FREE(&frames->functions);
+	interner_free(&frames->names);
+	map_free(&frames->function_by_symbol);
+	map_free(&frames->function_by_inlined_name);
+	map_free(&frames->frame_by_function);
+	map_free(&frames->frame_by_symbol);
+}
+
+struct tacho_error *frame_source(struct frames *frames, uint32_t id, struct source_frame *source)
+{
+	const struct frame *frame = &frames->frames.items[id];
+	struct image *image = frame_function(frames, id)->image;
+	struct source_frame sources[INLINE_DEPTH_LIMIT];
+	struct object *object;
+	size_t count = 0;
+
+	if (image && !image->only_symbol.name) {
+		TRY(image_object(frames->table, image, &object));
+		TRY(object_source(object, frame->position - frame->is_return, sources, &count));
+	}
+	*source = frame->inline_level < count ? sources[frame->inline_level]
+					      : (struct source_frame){0};
+	return NULL;
+}
+
+void function_label(const struct function *function, struct out *out)
+{
+	if (function->name)
+		out_text(out, function->name);
+	else if (function->image || function->position)
+		out_full_hex(out, function->position);
+	else
+		out_text(out, UNKNOWN_NAME);
+	if (function->inlined)
+		out_text(out, " (inlined)");
+}

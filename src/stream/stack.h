@@ -1,0 +1,31 @@
+/* A sample's frames, from its call chain, its branch records or its copy of the user stack. */
+#pragma once
+
+#include "stream/frames.h"
+#include "unwind/unwind.h"
+
+/* Set the first four fields, and zero the rest. */
+struct stack_builder {
+	struct frames *frames;
+	const char *arch;
+	size_t max_depth; /* 0: any */
+	bool with_inlines;
+	/* The last stack, leaf first. Inlined frames share the address of the one that holds them.
+	 */
+	u32_vec stack;
+	u64_vec addresses, positions;
+	struct unwound_stack unwound;
+	struct unwinder *unwinder;
+};
+
+/* What is mapped at an address in the given mode, or NULL. */
+const struct mapping *find_mapping(const struct process_table *table, const struct thread *thread,
+				   uint8_t cpumode, uint64_t address);
+
+bool event_has_stacks(const struct recorded_event *event);
+
+/* The stack has at least the sampled instruction. */
+MUST_CHECK struct tacho_error *stack_build(struct stack_builder *builder,
+					   const struct thread *thread,
+					   const struct sample *sample);
+void stack_builder_free(struct stack_builder *builder);

@@ -1,0 +1,33 @@
+/* What makes a profile less than the whole truth: counted while reading, stated with a remedy. */
+#pragma once
+
+#include "perfdata/format/own_records.h"
+#include "stream/frames.h"
+
+/* All zeros is a fresh one. */
+struct trust {
+	uint64_t samples;
+	uint64_t lost_in_rings, lost_by_events; /* two accounts of mostly the same samples */
+	uint64_t throttles, damaged_samples, late_records, aux_bytes;
+	uint64_t cut_map_listings, full_callchains;
+	struct stack_counts stacks;
+	u64_vec unnamed; /* samples by image index + 1; at 0, those outside every mapping */
+};
+
+void trust_add_record(struct trust *trust, const struct record *record);
+/* The image is NULL for a sample outside every mapping. */
+MUST_CHECK struct tacho_error *trust_add_leaf(struct trust *trust, const struct image *image,
+					      bool named);
+MUST_CHECK struct tacho_error *trust_absorb_unnamed(struct trust *trust, const struct trust *other);
+
+static inline uint64_t trust_lost_samples(const struct trust *trust)
+{
+	return MAX(trust->lost_in_rings, trust->lost_by_events);
+}
+
+uint64_t trust_unnamed_samples(const struct trust *trust);
+
+/* Sends one note for each thing that is wrong, and none if all is well. */
+void trust_state(const struct trust *trust, const struct process_table *table,
+		 const struct notes *notes);
+void trust_free(struct trust *trust);

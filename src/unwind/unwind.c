@@ -1,0 +1,295 @@
+#include "unwind/unwind.h"
+
+#include "symbol/elf_file.h"
+#include "unwind/link_register.h"
+#include "unwind/unwind_history.h"
+#include "unwind/unwind_site.h"
+
+#include <sys/utsname.h>
+
+enum { SITE_CACHE_SIZE = 8192, X86_64_RETURN_COLUMN = 16 };
+
+/* No stack is larger; an address further away is on another one. */
+#define STACK_SIZE_LIMIT (64 * MIB)
+
+struct unwinder {
+	struct process_table *table;
+	const struct unwind_arch *arch;
+	bool join_cut_stacks;
+	struct unwind_site sites[SITE_CACHE_SIZE];
+	struct frame_mark marks[UNWIND_FRAME_LIMIT];
+	struct unwind_history history;
+};
+
+struct tacho_error *unwinder_create(struct process_table *table,
+				    const struct unwinder_options *options,
+				    struct unwinder **unwinder)
+{
+	struct utsname here = {0};
+
+	TRY_ALLOC(*unwinder = calloc(1, sizeof(**unwinder)));
+	uname(&here);
+	(*unwinder)->table = table;
+	(*unwinder)->arch =
+		unwind_arch_for(elf_machine_of(options->arch ? options->arch : here.machine));
+	(*unwinder)->join_cut_stacks = options->join_cut_stacks;
+	return NULL;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+	if (unwinder)
+		history_free(&unwinder->history);
+	free(unwinder);
+}
+
+static struct tacho_error *find_site(struct unwinder *unwinder, struct address_space *space,
+				     uint64_t version, const struct unwind_frame *frame,
+				     const struct unwind_site **result)
+{
+	uint64_t pc = frame->registers[UNWIND_PC];
+	struct unwind_site *site = &unwinder->sites[hash_mix(version, pc) % SITE_CACHE_SIZE];
+
+	if (site->pc != pc || site->space_version != version ||
+	    site->interrupted != frame->interrupted) {
+		struct unwind_site found = {
+			.space_version = version, .pc = pc, .interrupted = frame->interrupted};
+
+		TRY(site_examine(unwinder->table, unwinder->arch, space, &found));
+		*site = found;
+	}
+	*result = site;
+	return NULL;
+}
+
+/* Without a table, only the registers tell whether the frame pointer is this function's own. */
+static struct tacho_error *choose_step(struct unwinder *unwinder, struct address_space *space,
+				       struct stack_copy copy, const struct unwind_frame *frame,
+				       enum unwind_site_kind *kind)
+{
+	const struct unwind_arch *arch = unwinder->arch;
+	uint64_t recorded = 0;
+	bool leads;
+
+	if (*kind != SITE_FRAME_POINTER || !frame->interrupted || !frame_knows(frame, arch->link))
+		return NULL;
+	uint64_t link = frame->registers[arch->link] & arch->address_mask;
+
+	if (frame_knows(frame, arch->fp) &&
+	    stack_read(&copy, frame->registers[arch->fp] + sizeof(uint64_t), &recorded) &&
+	    (recorded & arch->address_mask) == link)
+		return NULL;
+	TRY(link_leads_to_caller(unwinder->table, space, frame->registers[UNWIND_PC], link,
+				 &leads));
+	if (leads)
+		*kind = SITE_NO_FRAME_RECORD;
+	return NULL;
+}
+
+static bool step(const struct unwind_arch *arch, const struct unwind_site *site,
+		 enum unwind_site_kind kind, struct stack_copy *copy, struct unwind_frame *frame)
+{
+	copy->missed = 0;
+	switch (kind) {
+	case SITE_TABLE:
+		/* The expression for an x86-64 PLT reads the PC. */
+		if (site->row->frame && arch->machine == EM_X86_64)
+			frame_set(frame, X86_64_RETURN_COLUMN, site->pc);
+		return step_by_table(arch, site->row, copy, frame);
+	case SITE_NO_FRAME:
+		return step_without_frame(arch, 0, copy, frame);
+	case SITE_FRAME_HALF_MADE:
+		return step_without_frame(arch, sizeof(uint64_t), copy, frame);
+	case SITE_NO_FRAME_RECORD:
+		return step_by_link(arch, frame);
+	case SITE_SIGNAL_RETURN:
+		return step_over_signal(arch, copy, frame);
+	default:
+		return step_by_frame_pointer(arch, copy, frame);
+	}
+}
+
+static struct frame_mark mark_frame(const struct unwind_arch *arch, const struct unwind_site *site,
+				    const struct unwind_frame *frame, bool is_leaf)
+{
+	bool follows_call = !frame->interrupted && site->kind != SITE_SIGNAL_RETURN &&
+			    !(site->row && site->row->is_signal_frame);
+	uint64_t hash = 0;
+
+	for (uint32_t left = frame->known & arch->callee_saved; left; left &= left - 1)
+		hash = hash * 31 + frame->registers[__builtin_ctz(left)];
+	return (struct frame_mark){.sp = frame->registers[arch->sp],
+				   .address = site->pc + (!is_leaf && !follows_call),
+				   .registers = (uint32_t)hash_mix(0, hash)};
+}
+
+static struct tacho_error *walk(struct unwinder *unwinder, struct address_space *space,
+				struct stack_copy *copy, struct unwind_frame *frame,
+				struct unwound_stack *stack)
+{
+	uint64_t version = address_space_version(space);
+	const struct unwind_site *site;
+
+	for (stack->end = UNWIND_CUT; stack->count < UNWIND_FRAME_LIMIT;) {
+		TRY(find_site(unwinder, space, version, frame, &site));
+		if (site->kind == SITE_NOT_CODE) {
+			stack->end = UNWIND_STUCK;
+			break;
+		}
+		unwinder->marks[stack->count] =
+			mark_frame(unwinder->arch, site, frame, !stack->count);
+		stack->addresses[stack->count] = unwinder->marks[stack->count].address;
+		stack->count++;
+		enum unwind_site_kind kind = site->kind;
+
+		TRY(choose_step(unwinder, space, *copy, frame, &kind));
+		if (kind != SITE_OUTERMOST && !step(unwinder->arch, site, kind, copy, frame)) {
+			stack->end = copy->missed ? UNWIND_CUT : UNWIND_STUCK;
+			break;
+		}
+		/* Some runtimes end a stack with a return address of 0. */
+		if (kind == SITE_OUTERMOST ||
+		    (kind == SITE_TABLE && !frame->registers[UNWIND_PC])) {
+			stack->end = UNWIND_WHOLE;
+			break;
+		}
+	}
+	return NULL;
+}
+
+/* False if the sample lacks the PC or the stack pointer. */
+static bool load_registers(const struct unwind_arch *arch, const struct sample_registers *sampled,
+			   struct unwind_frame *frame)
+{
+	const uint64_t *value = sampled->values;
+
+	*frame = (struct unwind_frame){.interrupted = true};
+	for (size_t i = 0; i < arch->sampled_count; i++) {
+		if (!(sampled->mask >> i & 1))
+			continue;
+		if (arch->sampled[i] >= 0)
+			frame_set(frame, (unsigned)arch->sampled[i], *value);
+		value++;
+	}
+	return frame->registers[UNWIND_PC] && frame_knows(frame, arch->sp);
+}
+
+/* To where an earlier stack ended, or else to the end of its mapping. 0 if neither is known. */
+static uint64_t distance_to_top(const struct thread *thread, const struct thread_history *history,
+				const struct stack_copy *copy)
+{
+	const struct mapping *mapping = address_space_find(thread->space, copy->start);
+	uint64_t top = history->outermost_sp;
+
+	if (top <= copy->missed || top - copy->start > STACK_SIZE_LIMIT)
+		top = mapping ? mapping->end : 0;
+	return top > copy->missed && top - copy->start <= STACK_SIZE_LIMIT
+		       ? align_up(top - copy->start, KIB)
+		       : 0;
+}
+
+static uint64_t size_that_would_do(const struct sample *sample, uint64_t distance)
+{
+	/* The kernel's room is a little less than the largest size, to leave some for the rest. */
+	if (sample->event->attr.sample_stack_user >= STACK_COPY_LIMIT)
+		return STACK_COPY_LIMIT + 1;
+	return distance ? MAX(distance, sample->stack_room + KIB) : STACK_COPY_LIMIT;
+}
+
+/* Returns the number of frames that it added. */
+static size_t join(const struct unwinder *unwinder, const struct thread_history *history,
+		   struct unwound_stack *stack)
+{
+	size_t callers = history_find_callers(&unwinder->history, history,
+					      &unwinder->marks[stack->count - 1]);
+
+	if (!callers || stack->count < 2 || stack->count + callers > UNWIND_FRAME_LIMIT)
+		return 0;
+	for (size_t i = callers; i-- > 0;)
+		stack->addresses[stack->count++] = history->frames.items[i].address;
+	stack->end = UNWIND_JOINED;
+	return callers;
+}
+
+/* Most frames lie where the last stack's did, and the walk would wait for each in turn. */
+static void prefetch_frames(const struct thread_history *history, const struct stack_copy *copy)
+{
+	VEC_FOREACH(earlier, &history->frames) {
+		uint64_t saved_registers = earlier->sp - CACHE_LINE - copy->start;
+
+		if (saved_registers < copy->size && copy->size - saved_registers >= CACHE_LINE) {
+			prefetch(copy->bytes + saved_registers);
+			prefetch(copy->bytes + saved_registers + CACHE_LINE - 1);
+		}
+	}
+}
+
+struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread *thread,
+				  const struct sample *sample, struct unwound_stack *stack)
+{
+	const struct unwind_arch *arch = unwinder->arch;
+	struct unwind_frame frame;
+
+	stack->count = stack->needed_bytes = 0;
+	stack->end = UNWIND_NO_STACK;
+	if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE || !arch ||
+	    !load_registers(arch, &sample->user_registers, &frame))
+		return NULL;
+	if (sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_64) {
+		stack->addresses[stack->count++] = frame.registers[UNWIND_PC];
+		stack->end = UNWIND_STUCK;
+		return NULL;
+	}
+	struct stack_copy copy = {.bytes = sample->stack,
+				  .start = frame.registers[arch->sp],
+				  .size = sample->stack_size};
+	struct thread_history *history = history_of(&unwinder->history, thread);
+
+	prefetch_frames(history, &copy);
+	TRY(walk(unwinder, thread->space, &copy, &frame, stack));
+	size_t walked = stack->count;
+	size_t joined = stack->end == UNWIND_CUT && unwinder->join_cut_stacks
+				? join(unwinder, history, stack)
+				: 0;
+
+	if (stack->end == UNWIND_WHOLE || joined)
+		return history_remember(&unwinder->history, history, joined, unwinder->marks,
+					walked);
+	history->frames.count = 0;
+	/* The kernel stops copying at a page that is not in memory, and then no size would do. */
+	if (stack->end == UNWIND_CUT && copy.missed && sample->stack_size == sample->stack_room)
+		stack->needed_bytes =
+			size_that_would_do(sample, distance_to_top(thread, history, &copy));
+	return NULL;
+}
+
+struct tacho_error *unwind_skipped_caller(struct unwinder *unwinder, const struct thread *thread,
+					  const struct sample *sample, const uint64_t *chain,
+					  size_t length, uint64_t *caller)
+{
+	const struct unwind_arch *arch = unwinder->arch;
+	struct unwind_frame frame;
+	const struct unwind_site *site;
+
+	*caller = 0;
+	if (sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_64 || !arch)
+		return NULL;
+	load_registers(arch, &sample->user_registers, &frame);
+	if (!frame_knows(&frame, arch->link))
+		return NULL;
+	uint64_t link = frame.registers[arch->link] & arch->address_mask;
+
+	/* A chain that tacho unwound has one added to a signal's return address. */
+	if (length > 1 && chain[1] - link <= 1)
+		return NULL;
+	frame_set(&frame, UNWIND_PC, chain[0]);
+	TRY(find_site(unwinder, thread->space, address_space_version(thread->space), &frame,
+		      &site));
+	bool leads = site_has_link_unsaved(site);
+
+	/* A table does not say when the frame pointer is set, which may be long after the save. */
+	if (!leads && (site->kind == SITE_TABLE || site->kind == SITE_FRAME_POINTER))
+		TRY(link_leads_to_caller(unwinder->table, thread->space, chain[0], link, &leads));
+	*caller = leads ? link : 0;
+	return NULL;
+}

@@ -1,0 +1,32 @@
+/* What an unwind table, or else the code itself, says about one address in a stack. */
+#pragma once
+
+#include "process/table.h"
+#include "unwind/unwind_frame.h"
+
+/* How to leave the code at an address. */
+enum unwind_site_kind {
+	SITE_NOT_CODE,
+	SITE_TABLE,
+	SITE_FRAME_POINTER,
+	SITE_NO_FRAME,
+	SITE_FRAME_HALF_MADE,
+	SITE_NO_FRAME_RECORD,
+	SITE_SIGNAL_RETURN,
+	SITE_OUTERMOST,
+};
+
+struct unwind_site {
+	uint64_t space_version, pc;
+	const struct cfi_row *row;
+	enum unwind_site_kind kind;
+	bool interrupted;
+};
+
+/* Sets `row` and `kind`, from `pc` and `interrupted`. Fails only for lack of memory. */
+MUST_CHECK struct tacho_error *site_examine(struct process_table *table,
+					    const struct unwind_arch *arch,
+					    struct address_space *space, struct unwind_site *site);
+
+/* True if the return address is sure to be still in the link register. */
+bool site_has_link_unsaved(const struct unwind_site *site);

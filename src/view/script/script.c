@@ -1,0 +1,431 @@
+#include "view/script/script_printer.h"
+
+#include "base/escape.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#define FRAME_FIELDS                                                              \
+	(FIELD_BIT(SYM) | FIELD_BIT(SYMOFF) | FIELD_BIT(DSO) | FIELD_BIT(DSOFF) | \
+	 FIELD_BIT(SRCLINE))
+#define NAME_FIELDS (FIELD_BIT(SYM) | FIELD_BIT(SRCLINE) | FIELD_BIT(BRSTACKSYM) | FIELD_BIT(TRACE))
+#define PER_ADDRESS_FIELDS                                                            \
+	(FIELD_BIT(SRCLINE) | FIELD_BIT(DSOFF) | FIELD_BIT(ADDR) | FIELD_BIT(TRACE) | \
+	 FIELD_BIT(BRSTACKSYM) | FIELD_BIT(BRSTACKOFF))
+#define DELETED_MARK " (deleted)"
+
+static bool prints_stack(const struct script_options *options, const struct recorded_event *event)
+{
+	return !options->hides_stacks && event_has_stacks(event) &&
+	       fields_of_event(&options->fields, event, true) & FIELD_BIT(IP);
+}
+
+struct tacho_error *script_prepare(const struct script_options *options,
+				   const struct recording_info *info,
+				   struct resolver_options *resolver)
+{
+	bool needs_names = resolver->filter.symbols;
+	uint64_t all = 0;
+
+	TRY(field_request_check(&options->fields, info));
+	VEC_FOREACH(event, &info->events) {
+		bool with_stack = prints_stack(options, *event);
+
+		resolver->stacks |= with_stack;
+		all |= fields_of_event(&options->fields, *event, with_stack);
+	}
+	if (!needs_names && !resolver->stacks && !(all & NAME_FIELDS))
+		resolver->detail = DETAIL_OBJECT;
+	else
+		resolver->detail = all & PER_ADDRESS_FIELDS ? DETAIL_ADDRESS : DETAIL_SYMBOL;
+	return NULL;
+}
+
+static struct tacho_error *find_frame_texts(struct script_printer *printer,
+					    struct script_event *event)
+{
+	struct frame_texts wanted = {.fields = event->fields & FRAME_FIELDS,
+				     .in_stack = event->with_stack};
+
+	for (event->frame_texts = 0; event->frame_texts < printer->frame_texts.count;
+	     event->frame_texts++) {
+		const struct frame_texts *texts = &printer->frame_texts.items[event->frame_texts];
+
+		if (texts->fields == wanted.fields && texts->in_stack == wanted.in_stack)
+			return NULL;
+	}
+	return VEC_PUSH(&printer->frame_texts, wanted);
+}
+
+static struct tacho_error *keep_scratch(struct script_printer *printer, const char **bytes,
+					size_t *length)
+{
+	TRY(out_flush(&printer->scratch));
+	*length = printer->scratch.length;
+	TRY_ALLOC(*bytes = arena_copy(&printer->arena, printer->scratch.bytes, *length));
+	return NULL;
+}
+
+static struct tacho_error *describe_events(struct script_printer *printer)
+{
+	const struct recording_info *info = printer->resolver->info;
+	AUTO(event_views_free) struct event_views views = {0};
+	size_t width = 0;
+
+	TRY(event_views_build(info,
+			      printer->options->merges_core_types ? MERGE_ALWAYS : MERGE_NEVER,
+			      GROUP_NONE, printer->resolver->options.notes, &views));
+	TRY(VEC_EXTEND_TO(&printer->events, info->events.count));
+	VEC_FOREACH(view, &views.views)
+		width = MAX(width, terminal_text_width(view->name));
+	VEC_FOREACH(view, &views.views) {
+		for (size_t i = 0; i < view->member_count; i++) {
+			const struct recorded_event *recorded =
+				info->events.items[view->members[i].event];
+			struct script_event *event = &printer->events.items[recorded->index];
+
+			event->with_stack = printer->resolver->options.stacks &&
+					    prints_stack(printer->options, recorded);
+			event->fields = fields_of_event(&printer->options->fields, recorded,
+							event->with_stack);
+			printer->scratch.length = 0;
+			out_terminal_text(&printer->scratch, view->name, (int)MIN(width, 256));
+			out_text(&printer->scratch, ": ");
+			TRY(keep_scratch(printer, &event->label, &event->label_length));
+			TRY(find_frame_texts(printer, event));
+		}
+	}
+	return NULL;
+}
+
+struct tacho_error *script_event_of(struct script_printer *printer,
+				    const struct recorded_event *recorded,
+				    const struct script_event **event)
+{
+	if (UNLIKELY(recorded->index >= printer->events.count))
+		TRY(describe_events(printer));
+	*event = &printer->events.items[recorded->index];
+	return NULL;
+}
+
+static void print_fraction(struct out *out, uint64_t time, bool whole)
+{
+	out_char(out, '.');
+	out_zero_padded(out, whole ? time % NS_PER_SECOND : time % NS_PER_SECOND / NS_PER_US,
+			whole ? 9 : 6);
+}
+
+static void fill_time(const struct gap *gap, struct out *out)
+{
+	out_u64(out, gap->numbers[0] / NS_PER_SECOND, 5);
+	print_fraction(out, gap->numbers[0], gap->numbers[1]);
+	out_bytes(out, ": ", 2);
+}
+
+static void print_time(struct script_printer *printer, uint64_t time)
+{
+	uint64_t origin = printer->options->delta_time      ? printer->last_time
+			  : printer->options->relative_time ? printer->first_time
+							    : 0;
+	bool is_first = !printer->first_time &&
+			(printer->options->delta_time || printer->options->relative_time);
+	uint64_t shown = is_first || time < origin ? 0 : time - origin;
+
+	printer->first_time = printer->first_time ? printer->first_time : time;
+	printer->last_time = time;
+	late_text_leave_gap(printer->late, fill_time, NULL, shown, printer->options->nanoseconds);
+}
+
+static void print_time_of_day(struct script_printer *printer, uint64_t time)
+{
+	const struct recording_info *info = printer->resolver->info;
+	uint64_t wall = info->wall_clock_ns + (time - info->sample_clock_ns);
+	time_t seconds = (time_t)(wall / NS_PER_SECOND);
+	struct tm parts = {0};
+	char date[64] = "";
+
+	localtime_r(&seconds, &parts);
+	strftime(date, sizeof(date), "%F %T", &parts);
+	out_text(printer->out, date);
+	print_fraction(printer->out, wall, printer->options->nanoseconds);
+	out_char(printer->out, ' ');
+}
+
+static void print_task(struct out *out, const struct script_event *event,
+		       const struct sample *sample, const char *comm)
+{
+	uint64_t fields = event->fields;
+	bool both_ids = fields & FIELD_BIT(PID) && fields & FIELD_BIT(TID);
+
+	if (fields & FIELD_BIT(COMM)) {
+		out_terminal_text(out, comm, event->with_stack ? 0 : 16);
+		out_char(out, ' ');
+	}
+	if (fields & FIELD_BIT(PID)) {
+		out_i64(out, sample->pid, 7);
+		out_char(out, both_ids ? '/' : ' ');
+	}
+	if (fields & FIELD_BIT(TID)) {
+		out_i64(out, sample->tid, both_ids ? -7 : 7);
+		out_char(out, ' ');
+	}
+}
+
+/* The same few threads start line after line. */
+static void print_recent_task(struct script_printer *printer, const struct script_event *event,
+			      const struct sample *sample, const char *comm)
+{
+	struct task_text *task =
+		&printer->recent_tasks[(uint32_t)sample->tid % ARRAY_SIZE(printer->recent_tasks)];
+	struct out *text = &printer->scratch;
+
+	if (task->comm != comm || task->pid != sample->pid || task->tid != sample->tid ||
+	    task->event != sample->event) {
+		text->length = 0;
+		print_task(text, event, sample, comm);
+		if (!text->length || text->length > sizeof(task->bytes) || text->failure) {
+			print_task(printer->out, event, sample, comm);
+			return;
+		}
+		*task = (struct task_text){.comm = comm,
+					   .event = sample->event,
+					   .pid = sample->pid,
+					   .tid = sample->tid,
+					   .length = text->length};
+		memcpy(task->bytes, text->bytes, text->length);
+	}
+	out_bytes(printer->out, task->bytes, task->length);
+}
+
+static void print_circumstances(struct script_printer *printer, uint64_t fields,
+				const struct sample *sample)
+{
+	static const char *const modes[] = {"", "K", "U", "H", "G", "g", "", ""};
+	struct out *out = printer->out;
+
+	if (fields & FIELD_BIT(CPU)) {
+		out_text(out, sample->cpu < 0 ? "[-" : "[");
+		out_zero_padded(out, sample->cpu < 0 ? 1 : (uint64_t)sample->cpu,
+				sample->cpu < 0 ? 2 : 3);
+		out_bytes(out, "] ", 2);
+	}
+	if (fields & FIELD_BIT(MISC))
+		out_padded(out, modes[sample->cpumode], -6);
+	if (fields & FIELD_BIT(TOD))
+		print_time_of_day(printer, sample->time);
+	if (fields & FIELD_BIT(TIME))
+		print_time(printer, sample->time);
+}
+
+void print_line_start(struct script_printer *printer, const struct script_event *event,
+		      const struct sample *sample, const char *comm)
+{
+	print_task(printer->out, event, sample, comm);
+	print_circumstances(printer, event->fields, sample);
+}
+
+static struct tacho_error *print_object(const struct function *function, const struct frame *frame,
+					uint64_t fields, bool in_stack, struct out *out)
+{
+	const char *name = function->image ? function->image->long_name : UNKNOWN_NAME;
+	/* Readers of stacks drop a frame whose object has a space in its name. */
+	AUTO_FREE char *kept =
+		strndup(name, strlen(name) - (in_stack && text_ends_with(name, DELETED_MARK)
+						      ? strlen(DELETED_MARK)
+						      : 0));
+
+	TRY_ALLOC(kept);
+	out_text(out, " (");
+	out_terminal_text(out, kept, 0);
+	if (fields & FIELD_BIT(DSOFF) && function->image && function->level != 'k')
+		out_printf(out, "+0x%" PRIx64, frame->position);
+	out_char(out, ')');
+	return NULL;
+}
+
+static struct tacho_error *print_source_line(struct script_printer *printer, uint32_t id,
+					     struct out *out)
+{
+	struct frames *frames = &printer->resolver->frames;
+	const struct image *image = frame_function(frames, id)->image;
+	struct source_frame source;
+
+	TRY(frame_source(frames, id, &source));
+	if (!image)
+		return NULL;
+	out_text(out, "\n  ");
+	out_terminal_text(out,
+			  !source.file                          ? image->short_name
+			  : printer->options->full_source_paths ? source.file
+								: path_base_name(source.file),
+			  0);
+	if (source.file)
+		out_printf(out, ":%" PRIu32, source.line);
+	else
+		out_printf(out, "[%" PRIx64 "]", frames->frames.items[id].position);
+	return NULL;
+}
+
+struct tacho_error *print_frame(struct script_printer *printer, uint32_t id, uint64_t fields,
+				bool in_stack, struct out *out)
+{
+	const struct frame *frame = &printer->resolver->frames.frames.items[id];
+	const struct function *function = frame_function(&printer->resolver->frames, id);
+
+	if (fields & FIELD_BIT(SYM)) {
+		out_char(out, ' ');
+		out_terminal_text(out, function->name ? function->name : UNKNOWN_NAME, 0);
+		if (function->name && fields & FIELD_BIT(SYMOFF)) {
+			out_text(out, "+0x");
+			out_hex(out, frame->symbol_offset, 0);
+		}
+	}
+	if (fields & FIELD_BIT(DSO) && !function->inlined)
+		TRY(print_object(function, frame, fields, in_stack, out));
+	if (fields & FIELD_BIT(SRCLINE))
+		TRY(print_source_line(printer, id, out));
+	if (function->inlined)
+		out_text(out, " (inlined)");
+	return NULL;
+}
+
+OUT_OF_LINE static struct tacho_error *format_frame(struct script_printer *printer,
+						    struct frame_texts *texts, uint32_t frame)
+{
+	const struct function *function = frame_function(&printer->resolver->frames, frame);
+	uint64_t name_fields = FIELD_BIT(SYM) | FIELD_BIT(SYMOFF);
+	struct text_span *text = arena_alloc(&printer->arena, sizeof(*text));
+
+	TRY_ALLOC(texts->by_frame.items[frame] = text);
+	printer->scratch.length = 0;
+	TRY(print_frame(printer, frame, texts->fields & ~FIELD_BIT(SYMOFF), texts->in_stack,
+			&printer->scratch));
+	if (function->name && (texts->fields & name_fields) == name_fields) {
+		AUTO_OUT struct out name = OUT_MEMORY;
+
+		out_terminal_text(&name, function->name, 0);
+		TRY(out_flush(&name));
+		text->offset_at = 1 + name.length;
+		text->symbol_start = function->symbol->start;
+	}
+	return keep_scratch(printer, &text->bytes, &text->length);
+}
+
+static void fill_place(const struct gap *gap, struct out *out)
+{
+	const struct text_span *text = gap->source;
+	uint64_t address = gap->numbers[0], position = gap->numbers[1];
+
+	out_hex(out, address, 16);
+	if (text->offset_at) {
+		out_bytes(out, text->bytes, text->offset_at);
+		out_bytes(out, "+0x", 3);
+		out_hex(out, position - text->symbol_start, 0);
+	}
+	out_bytes(out, text->bytes + text->offset_at, text->length - text->offset_at);
+}
+
+static void fill_stack_line(const struct gap *gap, struct out *out)
+{
+	out_bytes(out, "\n\t", 2);
+	fill_place(gap, out);
+}
+
+static inline struct tacho_error *print_place(struct script_printer *printer,
+					      const struct script_event *event, uint32_t frame,
+					      uint64_t address, uint64_t position)
+{
+	struct frame_texts *texts = &printer->frame_texts.items[event->frame_texts];
+
+	TRY(VEC_EXTEND_TO(&texts->by_frame, (size_t)frame + 1));
+	if (!texts->by_frame.items[frame])
+		TRY(format_frame(printer, texts, frame));
+	late_text_leave_gap(printer->late, event->with_stack ? fill_stack_line : fill_place,
+			    texts->by_frame.items[frame], address, position);
+	return NULL;
+}
+
+static struct tacho_error *print_sample(struct script_printer *printer,
+					const struct resolved_sample *resolved)
+{
+	const struct sample *sample = resolved->sample;
+	const struct script_event *event;
+	struct out *out = printer->out;
+
+	TRY(script_event_of(printer, sample->event, &event));
+	if (!event->fields)
+		return NULL;
+	printer->current = resolved;
+	print_recent_task(printer, event, sample, resolved->thread->comm);
+	print_circumstances(printer, event->fields, sample);
+	if (event->fields & FIELD_BIT(PERIOD)) {
+		out_u64(out, sample->period, 10);
+		out_char(out, ' ');
+	}
+	if (event->fields & FIELD_BIT(EVENT))
+		out_bytes(out, event->label, event->label_length);
+	TRY(print_data_fields(printer, event->fields));
+	if (event->with_stack) {
+		for (size_t i = 0; i < resolved->depth; i++)
+			TRY(print_place(printer, event, resolved->stack[i], resolved->addresses[i],
+					resolved->positions[i]));
+		out_char(out, '\n');
+	} else if (event->fields & FIELD_BIT(IP)) {
+		out_char(out, ' ');
+		TRY(print_place(printer, event, resolved->leaf, sample->ip,
+				resolved->leaf_position));
+	}
+	TRY(print_trailing_fields(printer, event->fields));
+	out_char(out, '\n');
+	return late_text_pass_on(printer->late);
+}
+
+/* Someone may be watching a recording that comes through a pipe, so lines do not wait. */
+static struct tacho_error *print_other_record(void *context, const struct record *record)
+{
+	struct script_printer *printer = context;
+
+	TRY(print_side_record(printer, record));
+	return printer->is_live && record->header->type == RECORD_FINISHED_ROUND
+		       ? late_text_flush(printer->late)
+		       : late_text_pass_on(printer->late);
+}
+
+static void printer_free(struct script_printer *printer)
+{
+	late_text_free(printer->late);
+	VEC_FOREACH(texts, &printer->frame_texts)
+		VEC_FREE(&texts->by_frame);
+	VEC_FREE(&printer->frame_texts);
+	VEC_FREE(&printer->events);
+	tracepoints_free(printer->tracepoints);
+	out_free(&printer->scratch);
+	arena_free(&printer->arena);
+}
+
+struct tacho_error *print_script(struct out *out, const struct script_options *options,
+				 struct replay *replay)
+{
+	struct late_text late = LATE_TEXT(out);
+	AUTO(printer_free)
+	struct script_printer printer = {.out = &late.open.text,
+					 .late = &late,
+					 .options = options,
+					 .resolver = replay->resolver,
+					 .is_live = reader_progress(replay->reader)->is_pipe,
+					 .scratch = OUT_MEMORY};
+	const struct resolved_sample *resolved = NULL;
+	struct tacho_error *error;
+
+	replay->on_record = print_other_record;
+	replay->context = &printer;
+	do {
+		error = replay_next(replay, &resolved);
+		if (!error && resolved && resolved_is_shown(replay->resolver, resolved))
+			error = print_sample(&printer, resolved);
+	} while (!error && resolved && !out->failure);
+	replay->on_record = NULL;
+	replay->context = NULL;
+	return error_first(error, late_text_flush(&late));
+}

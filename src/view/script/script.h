@@ -1,0 +1,24 @@
+/* Samples and other records, one after another, as 'perf script' prints them. */
+#pragma once
+
+#include "perfdata/decode/tracepoints.h"
+#include "profile/event_view.h"
+#include "stream/replay.h"
+#include "view/script/script_fields.h"
+
+struct script_options {
+	struct field_request fields;
+	bool hides_stacks, nanoseconds, relative_time, delta_time, full_source_paths,
+		merges_core_types;
+	/* Which records other than samples to print. */
+	bool tasks, mappings, switches, losses, namespaces, cgroups, rounds;
+};
+
+/* Sets what the resolver must do for these fields, or fails if the recording lacks one. */
+MUST_CHECK struct tacho_error *script_prepare(const struct script_options *options,
+					      const struct recording_info *info,
+					      struct resolver_options *resolver);
+
+/* Reads the replay to its end, or until the output fails. */
+MUST_CHECK struct tacho_error *print_script(struct out *out, const struct script_options *options,
+					    struct replay *replay);

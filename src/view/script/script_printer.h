@@ -1,0 +1,72 @@
+/* What the parts of the script printer share. */
+#pragma once
+
+#include "view/script/late_text.h"
+#include "view/script/script.h"
+
+struct script_event {
+	uint64_t fields;
+	bool with_stack;
+	const char *label; /* escaped, padded and followed by ": " */
+	size_t label_length;
+	size_t frame_texts; /* index in script_printer.frame_texts */
+};
+
+struct text_span {
+	const char *bytes;
+	size_t length;
+	size_t offset_at; /* where the offset in the symbol goes; 0: nowhere */
+	uint64_t symbol_start;
+};
+
+/* Each frame's text after its address, for one choice of fields. */
+struct frame_texts {
+	uint64_t fields;
+	bool in_stack;
+	VEC(const struct text_span *) by_frame; /* NULL: not formatted yet */
+};
+
+/* A line's command and ids. */
+struct task_text {
+	const char *comm;
+	const struct recorded_event *event;
+	int32_t pid, tid;
+	size_t length;
+	char bytes[48];
+};
+
+struct script_printer {
+	struct out *out; /* the text of `late` */
+	struct late_text *late;
+	const struct script_options *options;
+	struct resolver *resolver;
+	VEC(struct script_event) events;
+	VEC(struct frame_texts) frame_texts;
+	struct tracepoints *tracepoints;
+	const struct resolved_sample *current;
+	uint64_t first_time, last_time;
+	bool is_live;
+	struct out scratch;
+	struct arena arena;
+	struct task_text recent_tasks[64];
+};
+
+MUST_CHECK struct tacho_error *script_event_of(struct script_printer *printer,
+					       const struct recorded_event *recorded,
+					       const struct script_event **event);
+
+/* The fields from the command to the time. */
+void print_line_start(struct script_printer *printer, const struct script_event *event,
+		      const struct sample *sample, const char *comm);
+
+/* The frame's symbol, object and line, each after a space, as far as `fields` has them. */
+MUST_CHECK struct tacho_error *print_frame(struct script_printer *printer, uint32_t frame,
+					   uint64_t fields, bool in_stack, struct out *out);
+
+/* The fields that few recordings have, which come before and after the instruction's address. */
+MUST_CHECK struct tacho_error *print_data_fields(struct script_printer *printer, uint64_t fields);
+MUST_CHECK struct tacho_error *print_trailing_fields(struct script_printer *printer,
+						     uint64_t fields);
+
+/* Prints a record other than a sample, if the options ask for its kind. */
+MUST_CHECK struct tacho_error *print_side_record(void *printer, const struct record *record);

@@ -1,0 +1,253 @@
+/* Metrics as bars: the top-down tree with its verdict, and histograms. */
+#include "view/stat/stat_print.h"
+
+#include <math.h>
+
+#include "base/colour.h"
+#include "base/escape.h"
+#include "base/text.h"
+#include "count/verdict.h"
+
+enum { BAR_WIDTH = 20, INDENT = 2 };
+
+struct drawing {
+	struct stat_printer *printer;
+	struct topdown_tree tree;
+	int name_width;
+	const char *lender; /* of a threshold or range that was used */
+};
+
+static const struct metric_column *column_at(const struct drawing *drawing, size_t index)
+{
+	return &drawing->tree.results->columns.items[index];
+}
+
+static const struct metric_value *value_at(const struct drawing *drawing, size_t index)
+{
+	return results_metric(drawing->tree.results, drawing->tree.bucket, index);
+}
+
+static void draw_heading(const struct drawing *drawing, const char *title)
+{
+	struct stat_printer *printer = drawing->printer;
+	const struct metric_column *column = drawing->tree.sample;
+	const char *places[] = {
+		printer->results->tallies->buckets.items[drawing->tree.bucket].label,
+		column->core_name, column->cgroup};
+
+	if (printer->style.intervals && !printer->is_summary)
+		out_interval_time(printer->out, printer->time, 6);
+	out_char(printer->out, ' ');
+	out_terminal_text(printer->out, title, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		if (!places[i] || !*places[i])
+			continue;
+		out_text(printer->out, ", on ");
+		out_terminal_text(printer->out, places[i], 0);
+	}
+	out_text(printer->out, ":\n");
+}
+
+/* Leaves the line open. */
+static void draw_bar(const struct drawing *drawing, size_t index, int depth, bool over)
+{
+	struct stat_printer *printer = drawing->printer;
+	const struct metric_column *column = column_at(drawing, index);
+	const struct metric_value *value = value_at(drawing, index);
+	bool coloured = printer->style.colour && over;
+	struct out *out = printer->out;
+
+	out_repeat(out, ' ', 1 + INDENT * (depth + 1));
+	out_terminal_text(out, column->metric->name, INDENT * depth - drawing->name_width);
+	if (value->reason) {
+		out_text(out, "  no value: ");
+		out_terminal_text(out, value->reason, 0);
+		return;
+	}
+	long filled = lround(MAX(MIN(value->value, 100), 0) * BAR_WIDTH / 100);
+	out_colour(out, coloured, column->metric->useful ? COLOUR_GOOD : COLOUR_BAD);
+	out_padded(out, stat_metric_text(printer, column, value->value), 7);
+	out_text(out, metric_is_share(column->metric) ? "%  " : "   ");
+	out_repeat(out, '#', filled);
+	out_colour(out, coloured, COLOUR_END);
+	out_repeat(out, '.', BAR_WIDTH - filled);
+	if (value->out_of_range)
+		out_text(out, "  (" OUT_OF_RANGE ")");
+	if (coverage_percent(value->coverage) < 100) {
+		out_text(out, "  (counted ");
+		out_percent(out, coverage_percent(value->coverage));
+		out_char(out, ')');
+	}
+}
+
+static void draw_branches(struct drawing *drawing, const struct metric_column *parent, int depth)
+{
+	struct out *out = drawing->printer->out;
+
+	for (size_t i = 0; (i = topdown_next_child(&drawing->tree, parent, i)) != NO_COLUMN; i++) {
+		const struct catalog_metric *metric = column_at(drawing, i)->metric;
+		const struct usual_range *range = topdown_range(&drawing->tree, i);
+		const char *lender = range ? metric->ranges_borrowed_from : metric->borrowed_from;
+		bool over = topdown_is_over(&drawing->tree, i);
+
+		draw_bar(drawing, i, depth, over);
+		if (range && !value_at(drawing, i)->reason) {
+			out_text(out, over ? "  <== over the usual " : "  usually ");
+			out_significant(out, range->low, 3);
+			out_char(out, '-');
+			out_significant(out, range->high, 3);
+			out_char(out, '%');
+		} else if (over) {
+			out_text(out, "  <== over threshold");
+		}
+		out_char(out, '\n');
+		drawing->lender = lender ? lender : drawing->lender;
+		draw_branches(drawing, column_at(drawing, i), depth + 1);
+	}
+}
+
+static void name_share(const struct drawing *drawing, const char *before, size_t index)
+{
+	const struct metric_column *column = column_at(drawing, index);
+	struct out *out = drawing->printer->out;
+
+	out_text(out, before);
+	out_terminal_text(out, column->metric->title ? column->metric->title : column->metric->name,
+			  0);
+	out_text(out, " (");
+	if (column->metric->title) {
+		out_terminal_text(out, column->metric->name, 0);
+		out_text(out, ", ");
+	}
+	out_printf(out, "%s%%)",
+		   stat_metric_text(drawing->printer, column, value_at(drawing, index)->value));
+}
+
+static void suggest(const struct drawing *drawing, size_t index)
+{
+	const struct catalog_metric *metric =
+		index == NO_COLUMN ? NULL : column_at(drawing, index)->metric;
+	const char *tail = drawing->printer->style.command_tail;
+	struct out *out = drawing->printer->out;
+
+	out_text(out, " Next: tacho ");
+	if (metric && !metric->next) {
+		out_text(out, "explain ");
+		out_terminal_text(out, metric->name, 0);
+	} else {
+		out_terminal_text(out, metric ? metric->next : "profile", 0);
+		out_terminal_text(out, tail ? tail : "", 0);
+	}
+	out_char(out, '\n');
+}
+
+static void state_verdict(const struct drawing *drawing)
+{
+	struct verdict verdict = topdown_verdict(&drawing->tree);
+	bool colour = drawing->printer->style.colour;
+	struct out *out = drawing->printer->out;
+
+	if (drawing->lender) {
+		out_text(out, " The vendor publishes no limits; these are borrowed from ");
+		out_terminal_text(out, drawing->lender, 0);
+		out_text(out, ".\n");
+	}
+	out_colour(out, colour, COLOUR_BOLD);
+	out_text(out, " Bottleneck: ");
+	if (verdict.top != NO_COLUMN) {
+		name_share(drawing, "", verdict.top);
+		if (verdict.deepest != verdict.top)
+			name_share(drawing, ", above all ", verdict.deepest);
+	} else if (verdict.largest_loss == NO_COLUMN) {
+		out_text(out, "unknown");
+	} else {
+		name_share(drawing,
+			   verdict.judged
+				   ? "none over its limit; the largest loss is "
+				   : "not judged, for lack of thresholds; the largest loss is ",
+			   verdict.largest_loss);
+	}
+	if (verdict.incomplete || verdict.doubtful)
+		out_text(out, verdict.incomplete ? "; some shares have no value"
+						 : "; doubtful, since a share is " OUT_OF_RANGE);
+	out_colour(out, colour, COLOUR_END);
+	out_char(out, '\n');
+	suggest(drawing, verdict.deepest);
+}
+
+static void draw_tree(struct drawing *drawing)
+{
+	const struct metric_column *sample = drawing->tree.sample;
+
+	draw_heading(
+		drawing,
+		sample->metric->stalls_only
+			? "Stalled cycles, as shares of all cycles (this core has no slot events)"
+			: "Top-down, as shares of pipeline slots");
+	draw_branches(drawing, NULL, 0);
+	state_verdict(drawing);
+}
+
+static bool same_drawing(const struct metric_column *a, const struct metric_column *b)
+{
+	if (!column_is_drawn(b) || a->in_tree != b->in_tree || !columns_are_neighbours(a, b))
+		return false;
+	return a->in_tree || text_equal(a->metric->histogram, b->metric->histogram);
+}
+
+static void draw_histogram(const struct drawing *drawing)
+{
+	draw_heading(drawing, drawing->tree.sample->metric->histogram);
+	for (size_t i = 0; i < drawing->tree.results->columns.count; i++) {
+		const char *title = column_at(drawing, i)->metric->title;
+
+		if (!same_drawing(drawing->tree.sample, column_at(drawing, i)))
+			continue;
+		draw_bar(drawing, i, 0, false);
+		out_text(drawing->printer->out, title ? "  " : "");
+		out_terminal_text(drawing->printer->out, title ? title : "", 0);
+		out_char(drawing->printer->out, '\n');
+	}
+}
+
+/* Draws what the column belongs to, if it is the first that does. */
+static void draw_from(struct stat_printer *printer, size_t bucket,
+		      const struct metric_column *first)
+{
+	struct drawing drawing = {.printer = printer,
+				  .tree = {.results = printer->results,
+					   .bucket = bucket,
+					   .sample = first,
+					   .workload = printer->style.judge_by_range
+							       ? &printer->style.workload
+							       : NULL}};
+
+	VEC_FOREACH(column, &printer->results->columns) {
+		if (!same_drawing(first, column))
+			continue;
+		if (column < first)
+			return;
+		drawing.name_width =
+			MAX(drawing.name_width, (int)terminal_text_width(column->metric->name) +
+							INDENT * MAX(column->metric->level - 1, 0));
+	}
+	if (first->in_tree)
+		draw_tree(&drawing);
+	else
+		draw_histogram(&drawing);
+	out_char(printer->out, '\n');
+}
+
+void stat_draw(struct stat_printer *printer)
+{
+	const struct results *results = printer->results;
+
+	/* Trees come last, so that the verdict ends the output. */
+	for (int trees = 0; trees < 2; trees++)
+		for (size_t bucket = 0; bucket < results->tallies->buckets.count; bucket++)
+			for (size_t i = 0; i < results->columns.count; i++)
+				if (column_is_drawn(&results->columns.items[i]) &&
+				    results->columns.items[i].in_tree == trees &&
+				    results_metric(results, bucket, i)->applies)
+					draw_from(printer, bucket, &results->columns.items[i]);
+}
