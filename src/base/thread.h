@@ -1,9 +1,10 @@
-/* Worker threads. */
+/* What relay and parallel_for share. Nothing else starts a thread. */
 #pragma once
 
 #include "base/common.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 
 /* Starts a thread that takes no signals, which stay the program's. False if it cannot. */
@@ -17,4 +18,13 @@ static inline bool thread_start(pthread_t *thread, void *(*run)(void *), void *a
 
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return started;
+}
+
+static inline size_t usable_cpus(void)
+{
+	cpu_set_t cpus;
+
+	/* It fails only where there are more than the set holds. */
+	return sched_getaffinity(0, sizeof(cpus), &cpus) < 0 ? CPU_SETSIZE
+							     : (size_t)CPU_COUNT(&cpus);
 }

@@ -7,7 +7,7 @@
 
 enum { MOST_NAMED_VARIABLES = 4 };
 
-const char *verdict_name(enum verdict verdict)
+const char *verdict_name(enum sharing_verdict verdict)
 {
 	static const char *const names[] = {[FALSE_SHARING] = "false sharing",
 					    [TRUE_SHARING] = "true sharing",
@@ -133,7 +133,8 @@ static void blame_transfers(struct contended_line *line)
 	}
 }
 
-static enum verdict judge(const struct contention *contention, const struct contended_line *line)
+static enum sharing_verdict judge(const struct contention *contention,
+				  const struct contended_line *line)
 {
 	struct use use = use_of(line->touches, line->touches + line->touch_count);
 	bool was_modified = access_counts_transfers(&line->counts, HITM_TRANSFERS).samples;

@@ -37,7 +37,7 @@ struct offset_row {
 	struct variable_part part;
 };
 
-enum verdict { FALSE_SHARING, TRUE_SHARING, PRIVATE_LINE, READ_ONLY_LINE, WRITER_UNSEEN };
+enum sharing_verdict { FALSE_SHARING, TRUE_SHARING, PRIVATE_LINE, READ_ONLY_LINE, WRITER_UNSEEN };
 
 struct contended_line {
 	uint64_t address;        /* in the first process that met contention there */
@@ -48,7 +48,7 @@ struct contended_line {
 	const struct touch *touches;
 	size_t touch_count;
 	struct access_counts counts;
-	enum verdict verdict;
+	enum sharing_verdict verdict;
 	uint64_t transfers;      /* of the ranking set */
 	uint64_t true_transfers; /* of every kind, in rows that are truly shared */
 	const char *symbol;      /* the variables that are touched in it; may be NULL */
@@ -115,7 +115,7 @@ MUST_CHECK struct tacho_error *contended_line_analyse(struct contention *content
 						      struct contended_line *line);
 
 /* As "false sharing". */
-const char *verdict_name(enum verdict verdict);
+const char *verdict_name(enum sharing_verdict verdict);
 
 enum touch_trait { TRAIT_THREAD, TRAIT_CPU, TRAIT_CPU_NODE, TRAIT_DATA_NODE, TRAIT_PHYSICAL_LINE };
 
