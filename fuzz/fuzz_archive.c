@@ -1,8 +1,8 @@
 /* An archive, whose members are read and dropped. */
 #include "fuzz.h"
 
-#include "symbol/store.h"
-#include "symbol/tar.h"
+#include "store/store.h"
+#include "store/tar.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

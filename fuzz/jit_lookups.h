@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 
-#include "symbol/jit_table.h"
+#include "runtime/jit_table.h"
 
 static inline void look_up_all(struct jit_table *table)
 {

@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "count/cgroup.h"
+#include "object/elf_file.h"
 #include "perfdata/write/encode.h"
-#include "symbol/elf_file.h"
 #include "symbol/running_process.h"
 
 #include <stdio.h>

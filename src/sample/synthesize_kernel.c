@@ -1,8 +1,8 @@
 /* Where the running kernel and its modules lie. */
 #include "base/file.h"
 #include "base/text.h"
+#include "object/identity.h"
 #include "sample/synthesize.h"
-#include "symbol/identity.h"
 
 #include <inttypes.h>
 #include <stdio.h>

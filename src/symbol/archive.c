@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "store/tar.h"
 #include "symbol/needed_files.h"
-#include "symbol/tar.h"
 
 #include <errno.h>
 #include <stdio.h>

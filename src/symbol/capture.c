@@ -4,7 +4,7 @@
 #include "base/intern.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "symbol/identity.h"
+#include "object/identity.h"
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
 #include "symbol/running_process.h"

@@ -2,8 +2,8 @@
 #include "symbol/code.h"
 
 #include "base/file.h"
-#include "symbol/demangle.h"
-#include "symbol/elf_symbols.h"
+#include "object/demangle.h"
+#include "object/elf_symbols.h"
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
 

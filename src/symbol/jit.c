@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "symbol/jit_table.h"
+#include "runtime/jit_table.h"
 #include "symbol/running_process.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "symbol/identity.h"
+#include "object/identity.h"
 
 #include <ctype.h>
 #include <endian.h>

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "symbol/debuginfod.h"
-#include "symbol/identity.h"
+#include "object/identity.h"
+#include "store/debuginfod.h"
 #include "symbol/running_process.h"
 
 #include <endian.h>

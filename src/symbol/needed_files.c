@@ -1,9 +1,9 @@
 #include "symbol/needed_files.h"
 
 #include "base/file.h"
+#include "debuginfo/split_dwarf.h"
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
-#include "symbol/split_dwarf.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* The files that the answers of a symbolizer came from, as entries for another store. */
 #pragma once
 
-#include "symbol/store.h"
+#include "store/store.h"
 #include "symbol/symbolizer.h"
 
 struct needed_file_visitor {

@@ -1,17 +1,17 @@
 #include "symbol/object.h"
 
 #include "base/thread.h"
-#include "symbol/cfi.h"
-#include "symbol/demangle.h"
-#include "symbol/dwarf.h"
-#include "symbol/elf_symbols.h"
+#include "debuginfo/cfi.h"
+#include "debuginfo/dwarf.h"
+#include "debuginfo/source.h"
+#include "debuginfo/variable.h"
+#include "object/demangle.h"
+#include "object/elf_symbols.h"
+#include "object/unpack.h"
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
 #include "symbol/locate.h"
 #include "symbol/running_process.h"
-#include "symbol/source.h"
-#include "symbol/unpack.h"
-#include "symbol/variable.h"
 
 enum { LOADER_LIMIT = 4 };
 

@@ -4,9 +4,9 @@
 #include "base/hash.h"
 #include "base/intern.h"
 #include "base/out.h"
-#include "symbol/elf_file.h"
-#include "symbol/store.h"
-#include "symbol/symbol_table.h"
+#include "object/elf_file.h"
+#include "object/symbol_table.h"
+#include "store/store.h"
 #include "symbol/symbolizer.h"
 
 #include <pthread.h>

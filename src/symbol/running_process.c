@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "symbol/elf_file.h"
+#include "object/elf_file.h"
 
 #include <errno.h>
 #include <inttypes.h>

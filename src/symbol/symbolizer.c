@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "perfdata/format/info.h"
-#include "symbol/debuginfod.h"
+#include "store/debuginfod.h"
 #include "symbol/kernel.h"
 #include "symbol/running_process.h"
 

@@ -1,6 +1,6 @@
 #include "unwind/unwind.h"
 
-#include "symbol/elf_file.h"
+#include "object/elf_file.h"
 #include "unwind/link_register.h"
 #include "unwind/unwind_history.h"
 #include "unwind/unwind_site.h"

@@ -1,7 +1,7 @@
 /* One frame's registers, and the ways of getting from it to its caller's. */
 #pragma once
 
-#include "symbol/cfi.h"
+#include "debuginfo/cfi.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "symbol/symbol_table.h"
+#include "object/symbol_table.h"
 
 /* Of those that hold the address, the one that starts last. */
 static const struct symbol_entry *find_slowly(const struct symbol_table *table, uint64_t address)

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "analysis/annotate/annotation_options.h"
+#include "object/disassemble.h"
 #include "profile/histogram.h"
-#include "symbol/disassemble.h"
+#include "symbol/code.h"
 
 #define ANNOTATION_SIZE_LIMIT (4 * MIB)
 #define NO_LINE UINT32_MAX

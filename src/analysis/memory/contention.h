@@ -2,8 +2,9 @@
 #pragma once
 
 #include "analysis/memory/access_counts.h"
+#include "debuginfo/variable.h"
 #include "profile/memory_place.h"
-#include "symbol/variable.h"
+#include "symbol/symbolizer.h"
 
 enum { NO_STACK = -1 };
 

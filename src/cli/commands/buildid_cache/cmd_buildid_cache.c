@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "symbol/identity.h"
-#include "symbol/store.h"
+#include "object/identity.h"
+#include "store/store.h"
 
 struct buildid_cache_arguments {
 	string_vec added, removed, purged;

@@ -2,7 +2,7 @@
 
 #include "analysis/build_ids/build_ids.h"
 #include "base/escape.h"
-#include "symbol/identity.h"
+#include "object/identity.h"
 
 struct buildid_list_arguments {
 	struct recording_arguments recording;

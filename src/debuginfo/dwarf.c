@@ -1,0 +1,167 @@
+#include "debuginfo/dwarf.h"
+
+#include "base/search.h"
+#include "base/text.h"
+#include "debuginfo/split_dwarf.h"
+#include "object/packed_sections.h"
+#include "symbol/locate.h"
+
+uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, attribute, &found), &value) == 0 ? value : otherwise;
+}
+
+const char *die_string(Dwarf_Die *die, unsigned attribute)
+{
+	Dwarf_Attribute found;
+
+	return dwarf_formstring(dwarf_attr(die, attribute, &found));
+}
+
+/* libdw unpacks every section that it knows, and follows links, unless they lose their names. */
+static void hide_unwanted_sections(const struct elf_file *file)
+{
+	static const char *const prefixes[] = {
+		".debug_loc",      ".debug_mac",      ".debug_pub", ".debug_names",
+		".debug_cu_index", ".debug_tu_index", ".debug_sup", ".gnu_debugaltlink",
+	};
+
+	for (struct elf_section section = {0}; elf_file_next_section(file, &section);)
+		for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+			if (text_starts_with(section.name, prefixes[i]))
+				elf_section_hide(&section);
+}
+
+struct tacho_error *dwarf_open_file(struct elf_file *file, Dwarf **dwarf)
+{
+	hide_unwanted_sections(file);
+	TRY(unpack_debug_sections(file));
+	TRY_LIBDW(*dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL));
+	return NULL;
+}
+
+static struct tacho_error *add_ranges(Dwarf_Die *die, size_t value, range_index *index)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		TRY(range_index_add(index, start, end, value));
+	return NULL;
+}
+
+static struct tacho_error *list_units(struct dwarf_info *info)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	uint8_t type;
+
+	while (dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			TRY(VEC_PUSH(&info->units,
+				     (struct dwarf_unit){.die = die,
+							 .contents = die,
+							 .offset = dwarf_dieoffset(&die),
+							 .split_sought = type != DW_UT_skeleton}));
+	return NULL;
+}
+
+static struct tacho_error *index_by_summary(struct dwarf_info *info)
+{
+	Dwarf_Aranges *summary;
+	size_t count;
+
+	if (dwarf_getaranges(info->dwarf, &summary, &count) != 0)
+		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word length;
+		Dwarf_Off offset;
+
+		if (dwarf_getarangeinfo(dwarf_onearange(summary, i), &start, &length, &offset) != 0)
+			continue;
+		size_t number = COUNT_UP_TO(info->units.items, info->units.count, offset, offset);
+
+		if (!number || info->units.items[number - 1].offset != offset)
+			continue;
+		info->units.items[number - 1].is_in_summary = true;
+		TRY(range_index_add(&info->units_by_address, start, start + length, number - 1));
+	}
+	return NULL;
+}
+
+/* A unit's own ranges take far longer to read than .debug_aranges, but clang leaves that out. */
+static struct tacho_error *index_units(struct dwarf_info *info)
+{
+	TRY(list_units(info));
+	TRY(index_by_summary(info));
+	for (size_t i = 0; i < info->units.count; i++)
+		if (!info->units.items[i].is_in_summary)
+			TRY(add_ranges(&info->units.items[i].die, i, &info->units_by_address));
+	range_index_finish(&info->units_by_address);
+	return NULL;
+}
+
+static struct tacho_error *load(struct object *object, struct dwarf_info *info)
+{
+	TRY(object_need_image(object));
+	if (!elf_file_has_dwarf(object->image))
+		TRY(object_need_debug(object));
+	info->file = elf_file_has_dwarf(object->image) ? object->image : object->debug;
+	/* A kernel module's DWARF would have to be relocated first. */
+	if (!elf_file_has_dwarf(info->file) || info->file->header.e_type == ET_REL)
+		return NULL;
+	TRY(locate_shared_debug(object, info->file, &info->shared_file));
+	TRY(dwarf_open_file(info->file, &info->dwarf));
+	if (info->dwarf && info->shared_file)
+		TRY(dwarf_open_file(info->shared_file, &info->shared));
+	if (info->shared)
+		dwarf_setalt(info->dwarf, info->shared);
+	if (info->dwarf)
+		TRY_LIBDW(TRY(index_units(info)));
+	return NULL;
+}
+
+struct tacho_error *object_need_dwarf(struct object *object, struct dwarf_info **info)
+{
+	if (!object->dwarf) {
+		AUTO(dwarf_info_destroy_p) struct dwarf_info *made = calloc(1, sizeof(*made));
+
+		TRY_ALLOC(made);
+		TRY(load(object, made));
+		object->dwarf = TAKE(made);
+	}
+	*info = object->dwarf->dwarf ? object->dwarf : NULL;
+	return NULL;
+}
+
+void dwarf_info_destroy(struct dwarf_info *info)
+{
+	if (!info)
+		return;
+	VEC_FOREACH(unit, &info->units)
+		split_unit_destroy(unit->split);
+	VEC_FREE(&info->units);
+	VEC_FREE(&info->units_by_address);
+	dwarf_end(info->dwarf);
+	dwarf_end(info->shared);
+	elf_file_close(info->shared_file);
+	free(info);
+}
+
+struct tacho_error *dwarf_unit_open(struct object *object, struct dwarf_unit *unit)
+{
+	if (unit->split_sought)
+		return NULL;
+	unit->split_sought = true;
+	return split_unit_open(object, &unit->die, &unit->split, &unit->contents);
+}
+
+struct tacho_error *dwarf_unit_ranges(const struct dwarf_unit *unit, Dwarf_Die *die, size_t value,
+				      range_index *index)
+{
+	return unit->split ? split_unit_ranges(unit->split, die, value, index)
+			   : add_ranges(die, value, index);
+}

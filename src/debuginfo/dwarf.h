@@ -1,0 +1,63 @@
+/*
+ * An object's DWARF and its compilation units. tacho opens dwz and split files itself, since libdw
+ * would open whatever path a file names, be it a FIFO or a device.
+ */
+#pragma once
+
+#include "debuginfo/range_index.h"
+#include "symbol/object.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <errno.h>
+
+enum { DIE_DEPTH_LIMIT = 256 };
+
+/* Declares `child` as each child of a DIE in turn. */
+#define FOREACH_CHILD(child, parent)                                            \
+	for (Dwarf_Die child##_,                                                \
+	     *(child) = dwarf_child(parent, &child##_) == 0 ? &child##_ : NULL; \
+	     (child); (child) = dwarf_siblingof(child, child) == 0 ? (child) : NULL)
+
+struct dwarf_unit {
+	Dwarf_Die die;      /* has the line table */
+	Dwarf_Die contents; /* the same DIE, or the split file's */
+	uint64_t offset;    /* of `die` */
+	bool split_sought, is_in_summary;
+	struct split_unit *split;
+};
+
+struct dwarf_info {
+	struct elf_file *file; /* the object's image or debug file */
+	struct elf_file *shared_file;
+	Dwarf *dwarf, *shared;
+	VEC(struct dwarf_unit) units;
+	range_index units_by_address;
+};
+
+/* *info is NULL if the object has no DWARF. The object owns it. */
+MUST_CHECK struct tacho_error *object_need_dwarf(struct object *object, struct dwarf_info **info);
+void dwarf_info_destroy(struct dwarf_info *info);
+DEFINE_AUTO(struct dwarf_info, dwarf_info_destroy)
+
+/* Readies unit->contents. */
+MUST_CHECK struct tacho_error *dwarf_unit_open(struct object *object, struct dwarf_unit *unit);
+
+/* Adds each address range of a DIE of the unit's contents. */
+MUST_CHECK struct tacho_error *dwarf_unit_ranges(const struct dwarf_unit *unit, Dwarf_Die *die,
+						 size_t value, range_index *index);
+
+/* *dwarf is NULL if libdw cannot read the file. */
+MUST_CHECK struct tacho_error *dwarf_open_file(struct elf_file *file, Dwarf **dwarf);
+
+/* An attribute of the DIE itself, or `otherwise`. */
+uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
+const char *die_string(Dwarf_Die *die, unsigned attribute);
+
+/* libdw reports a failed allocation as it does missing data, and only errno tells them apart. */
+#define TRY_LIBDW(statement)                \
+	do {                                \
+		errno = 0;                  \
+		statement;                  \
+		TRY_ALLOC(errno != ENOMEM); \
+	} while (0)
