@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
-#include "base/worker.h"
 #include "catalog/catalog.h"
 #include "event/known.h"
 #include "machine/tracefs.h"
@@ -200,43 +199,10 @@ static struct tacho_error *add_pmus(const struct gathering *gathering, const pmu
 	return NULL;
 }
 
-/* The kernel takes about as long to list them as the catalog takes to open. */
-struct tracepoint_search {
-	const char *tracefs;
-	struct arena arena;
-	tracepoint_vec found;
-	struct tacho_error *failure;
-	struct worker worker;
-};
-
-static void tracepoint_search_free(struct tracepoint_search *search)
+static struct tacho_error *add_tracepoints(const struct gathering *gathering)
 {
-	worker_free(&search->worker);
-	tacho_error_free(search->failure);
-	VEC_FREE(&search->found);
-	arena_free(&search->arena);
-}
-
-static struct tacho_error *find_tracepoints(void *context)
-{
-	struct tracepoint_search *search = context;
-
-	return tracefs_match(search->tracefs, (struct tracepoint){.system = "*", .name = "*"},
-			     &search->arena, &search->found);
-}
-
-static void begin_tracepoint_search(struct machine *machine, struct tracepoint_search *search)
-{
-	search->failure = machine_tracefs(machine, &search->tracefs);
-	if (!search->failure)
-		worker_begin(&search->worker, find_tracepoints, search);
-}
-
-static struct tacho_error *add_tracepoints(const struct gathering *gathering,
-					   struct tracepoint_search *search)
-{
-	struct tacho_error *error =
-		error_first(TAKE(search->failure), worker_wait(&search->worker));
+	AUTO_VEC tracepoint_vec found = {0};
+	struct tacho_error *error = tracepoints_match(gathering->names->machine, "*", "*", &found);
 
 	if (error &&
 	    (gathering->request->kinds == BIT(LISTED_TRACEPOINT) || error_is_no_memory(error)))
@@ -244,7 +210,7 @@ static struct tacho_error *add_tracepoints(const struct gathering *gathering,
 	if (error)
 		note_error(gathering->names->notes,
 			   error_prefix(error, "tracepoints are left out"));
-	VEC_FOREACH(tracepoint, &search->found) {
+	VEC_FOREACH(tracepoint, &found) {
 		char *name = arena_alloc(&gathering->listing->arena,
 					 strlen(tracepoint->system) + strlen(tracepoint->name) + 2);
 
@@ -313,11 +279,8 @@ struct tacho_error *listing_gather(struct event_names *names, const struct listi
 {
 	struct gathering gathering = {.names = names, .request = request, .listing = listing};
 	AUTO_VEC pmu_vec cores = {0};
-	AUTO(tracepoint_search_free) struct tracepoint_search search = {0};
 	size_t kept = 0;
 
-	if (wants(&gathering, LISTED_TRACEPOINT))
-		begin_tracepoint_search(names->machine, &search);
 	TRY(event_names_cores(names, &cores));
 	TRY(event_names_catalog(names, &gathering.catalog));
 	TRY(VEC_RESERVE(&listing->items, USUAL_ITEM_COUNT));
@@ -328,7 +291,7 @@ struct tacho_error *listing_gather(struct event_names *names, const struct listi
 	if (wants(&gathering, LISTED_METRIC) || wants(&gathering, LISTED_GROUP))
 		TRY(add_metrics(&gathering, &cores));
 	if (wants(&gathering, LISTED_TRACEPOINT))
-		TRY(add_tracepoints(&gathering, &search));
+		TRY(add_tracepoints(&gathering));
 	VEC_SORT(&listing->items, compare_items);
 	VEC_FOREACH(item, &listing->items)
 		if (!kept || compare_items(item, &listing->items.items[kept - 1]))
