@@ -1,5 +1,6 @@
 #include "catalog/layers.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "catalog/cache.h"
 #include "catalog/compile.h"
@@ -67,6 +68,23 @@ struct tacho_error *imported_root(char **root, enum import_origin *origin)
 		*origin = IMPORT_SHIPPED;
 		TRY_ALLOC(*root = strdup(TACHO_SHIPPED_CATALOG));
 	}
+	return NULL;
+}
+
+struct tacho_error *catalog_version(char **version)
+{
+	AUTO_FREE char *root = NULL, *path = NULL;
+	enum import_origin origin;
+	char text[128];
+
+	*version = NULL;
+	TRY(imported_root(&root, &origin));
+	if (!root)
+		return NULL;
+	TRY_ALLOC(path = text_format("%s/" CATALOG_VERSION_FILE, root));
+	bool is_known = file_read_value(AT_FDCWD, path, text, sizeof(text)) && *text;
+
+	TRY_ALLOC(*version = strdup(is_known ? text : "unknown version"));
 	return NULL;
 }
 

@@ -31,3 +31,12 @@ enum import_origin { IMPORT_NONE, IMPORT_VARIABLE, IMPORT_USER, IMPORT_SHIPPED }
 
 /* Where the imported layer is read from. The caller frees *root, which is NULL for IMPORT_NONE. */
 MUST_CHECK struct tacho_error *imported_root(char **root, enum import_origin *origin);
+
+/* In an imported folder: one line that says what it was made from. */
+#define CATALOG_VERSION_FILE "VERSION"
+
+/*
+ * The version of the vendors' catalog in use, such as "Linux 7.3.8", or "unknown version". It is
+ * NULL if there is only the built-in catalog. The caller frees it, and escapes it for a terminal.
+ */
+MUST_CHECK struct tacho_error *catalog_version(char **version);
