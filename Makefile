@@ -8,12 +8,15 @@ export CMAKE_GENERATOR ?= Ninja
 FAST_START ?= ON
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DTACHO_FAST_START=$(FAST_START) $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
+# Only `run` and `test` install what is missing. The other targets name it.
+need = scripts/install-packages --check
+run test: need = scripts/install-packages
 
 .PHONY: all run test lint install package clean
 .NOTPARALLEL:
 
 all:
-	@scripts/install-packages build
+	@$(need) $(or $(sets),build)
 	$(configure)
 	$(compile)
 
@@ -22,13 +25,14 @@ run: all
 	@scripts/demo $(BUILD)
 
 test:
-	@scripts/install-packages build test
+	@$(need) build test
 	$(configure) -DTACHO_TESTS=ON
 	$(compile) --target all unit_tests
-	@scripts/with-counters ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+	@scripts/with-counters ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS); \
+		status=$$?; scripts/count-skips $(BUILD)/Testing/Temporary/LastTest.log && exit $$status
 
 lint:
-	@scripts/install-packages build test lint
+	@$(need) build test lint
 	$(configure) -DTACHO_TESTS=ON
 	BUILD=$(BUILD) scripts/lint
 
@@ -37,8 +41,8 @@ install: all
 
 # A package follows the system's updates of its libraries.
 package: FAST_START = OFF
+package: sets = build package
 package: all
-	@scripts/install-packages package
 	$(compile) --target package
 
 clean:

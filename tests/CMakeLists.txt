@@ -23,9 +23,13 @@ file(GLOB cli_files CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS cli_files)
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME cli/${name} COMMAND ${PYTEST} ${file})
-  set_tests_properties(cli/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800
+  file(SIZE ${file} size)
+  set_tests_properties(cli/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800 COST ${size}
     ENVIRONMENT "${environment}")
 endforeach()
+
+# The costliest start first, so that no core idles at the end. A file's size is the usual guess.
+set_tests_properties(cli/test_faults cli/test_threads PROPERTIES COST 1000000)
 
 # Those that reach the threads of recording, reporting and exporting, for ThreadSanitizer.
 set_tests_properties(cli/test_threads cli/test_names cli/test_stacks PROPERTIES LABELS threads)

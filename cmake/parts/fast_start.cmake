@@ -1,6 +1,6 @@
-# Loading ten small libraries is a third of the time of `tacho stat true`. So the program takes them
-# from their archives where those are installed; libc and libtacho stay shared.
-option(TACHO_FAST_START "Link the program's helper libraries statically, where that works" ON)
+# Loading ten small libraries is a third of the time of `tacho stat true`. With this option the
+# program takes them from their archives where those are installed; libc and libtacho stay shared.
+option(TACHO_FAST_START "Link the program's helper libraries statically, where that works" OFF)
 if(NOT TACHO_FAST_START OR TACHO_SANITIZE OR CMAKE_CROSSCOMPILING)
   return()
 endif()
