@@ -51,10 +51,13 @@ int stop_signals_check(void)
 	return stop_signal;
 }
 
-bool stop_signal_was_shared(void)
+static bool was_shared(void)
 {
 	return from_terminal;
 }
+
+const struct stop_source stop_signals = {
+	.watch = stop_signals_catch, .check = stop_signals_check, .was_shared = was_shared};
 
 void user_signal_catch(void)
 {

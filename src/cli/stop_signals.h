@@ -4,16 +4,15 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "count/measurement.h"
+
+extern const struct stop_source stop_signals;
 
 /* Sets a descriptor that becomes readable on each signal. */
 MUST_CHECK struct tacho_error *stop_signals_catch(int *fd);
 
 /* Empties the descriptor. Returns the first signal that asked to stop, or 0 if none has. */
 int stop_signals_check(void);
-
-/* Whether that signal came from the terminal, so that a workload has had it too. */
-bool stop_signal_was_shared(void);
 
 /* After stop_signals_catch: SIGUSR2 wakes too, and each is then taken once. */
 void user_signal_catch(void);

@@ -37,6 +37,7 @@ struct target {
 	int_vec pids;            /* of -p: whole processes */
 	const char *description; /* "process id '12'", "'system wide'"; NULL for a command */
 	bool by_user; /* of -u or every process: threads that refuse to be measured are left out */
+	bool every_thread;
 	struct map known_tids;
 	struct arena arena;
 };

@@ -2,15 +2,21 @@
 #pragma once
 
 #include "machine/pmu.h"
+#include "sample/options.h"
 
 /* As "load", "store" or "load,store": ACCESS_LOAD and ACCESS_STORE bits. */
 MUST_CHECK struct tacho_error *memory_accesses_parse(const char *text, unsigned *accesses);
 
+#define FAULT_EVENT "page-faults"
+
+/* The texts are as typed, and may be NULL. */
 struct memory_request {
-	uint64_t least_latency; /* in cycles; 0 is no threshold */
-	bool has_least_latency; /* false: the usual one */
-	bool one_privilege;     /* only the user's or the kernel's accesses are wanted */
+	string_vec words; /* tags or events; none: those that sample `types` */
+	const char *types, *least_latency;
 	bool physical_addresses;
+	bool for_contention;  /* samples have their CPU, and their physical address where allowed */
+	char *const *command; /* for hints */
+	struct sampling_options *sampling; /* gains what memory samples need */
 };
 
 struct memory_event {
@@ -32,7 +38,7 @@ MUST_CHECK struct tacho_error *memory_events_find(struct machine *machine,
 						  struct memory_events *list);
 void memory_events_free(struct memory_events *list);
 
-/* Appends the texts that sample these accesses, and says what they sample more or less. */
+/* Appends the texts of the events to record, and says what they sample more or less. */
 MUST_CHECK struct tacho_error *memory_events_choose(const struct memory_events *list,
-						    unsigned accesses, const struct notes *notes,
-						    string_vec *texts);
+						    const struct memory_request *request,
+						    const struct notes *notes, string_vec *texts);

@@ -116,7 +116,7 @@ static const struct option type_options[] = {
 static const struct option address_options[] = {
 	{'p', "phys-data", NULL,
 	 "record physical addresses; with process ids after it, measure those processes",
-	 OPTION_FLAG, AT(record.physical_addresses)},
+	 OPTION_FLAG, AT(record.request.physical_addresses)},
 	{0},
 };
 

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "cli/commands/record/record_command.h"
+#include "sample/memory_events.h"
 
 /* All zeros is the default. */
 struct memory_record_arguments {
 	struct record_arguments record;
-	string_vec events;
-	const char *types, *least_latency;
-	bool physical_addresses;
-	bool for_contention; /* samples have their CPU, and their physical address where allowed */
+	struct memory_request request;
+	const char *types;
+	bool for_contention;
 };
 
 /* With offsets in that struct. They go before record_options, whose letters they take. */

@@ -8,7 +8,6 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/machine_names.h"
-#include "cli/measurement.h"
 #include "cli/stop_signals.h"
 #include "stream/trust.h"
 
@@ -21,8 +20,7 @@ struct record_job {
 	struct target target;
 	struct measurement measurement;
 	struct recorder *recorder;
-	string_vec files; /* that --switch-output has finished */
-	uint64_t next_switch, size_at_start;
+	struct rotation rotation;
 	bool stops;
 };
 
@@ -30,7 +28,7 @@ static void record_job_free(struct record_job *job)
 {
 	recorder_close(job->recorder);
 	measurement_close(&job->measurement);
-	VEC_FREE(&job->files);
+	rotation_free(&job->rotation);
 	target_free(&job->target);
 	event_list_free(&job->events);
 	machine_names_close(&job->names);
@@ -91,15 +89,22 @@ static struct tacho_error *start(struct record_job *job)
 				      .options = &arguments->sampling,
 				      .notes = job->call->notes,
 				      .default_events = !arguments->events.words.count};
+	struct measurement_options measuring = {.command = job->call->argv,
+						.delay = arguments->delay,
+						.control = arguments->control,
+						.stdout_to_stderr =
+							text_equal(arguments->recorder.path, "-"),
+						.stop = &stop_signals,
+						.exit_status = &job->call->exit_status};
 
-	TRY(measurement_open(job->call, &job->target, arguments->delay, arguments->control,
-			     &job->measurement));
+	TRY(measurement_open(&measuring, &job->target, &job->measurement));
 	if (arguments->switching.enabled || arguments->sampling.overwrite)
 		user_signal_catch();
 	setup.delayed = job->measurement.delayed;
-	TRY(measurement_prepare(&job->measurement, text_equal(arguments->recorder.path, "-")));
+	TRY(measurement_prepare(&job->measurement));
 	if (arguments->realtime &&
-	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){arguments->realtime}) < 0)
+	    sched_setscheduler(0, SCHED_FIFO,
+			       &(struct sched_param){.sched_priority = arguments->realtime}) < 0)
 		return error_hint(error_from_errno(errno, "cannot take real-time priority %d",
 						   arguments->realtime),
 				  "it is 1 to 99, and needs root");
@@ -110,36 +115,18 @@ static struct tacho_error *start(struct record_job *job)
 		TRY(sampler_enable(recorder_sampler(job->recorder), NULL, true));
 	TRY(measurement_start(&job->measurement));
 	TRY(recorder_start(job->recorder));
-	job->next_switch = arguments->switching.period ? arguments->switching.period : UINT64_MAX;
-	return NULL;
-}
-
-static struct tacho_error *note_finished_file(struct record_job *job)
-{
-	const char *path = arena_string(&job->events.arena, recorder_finished_path(job->recorder));
-	uint64_t kept = job->arguments->switching.files_kept;
-
-	TRY_ALLOC(path);
-	TRY(VEC_PUSH(&job->files, path));
-	if (kept && job->files.count > kept)
-		unlink(job->files.items[job->files.count - 1 - kept]);
-	if (job->arguments->switching.enabled)
-		tell(job, "Dump ", path, "");
+	job->rotation =
+		(struct rotation){.options = arguments->switching, .recorder = job->recorder};
 	return NULL;
 }
 
 static struct tacho_error *switch_or_snapshot(struct record_job *job)
 {
-	const struct output_switching *switching = &job->arguments->switching;
-
-	if (!switching->enabled)
+	if (!job->arguments->switching.enabled)
 		return recorder_snapshot(job->recorder);
-	TRY(recorder_switch(job->recorder));
-	job->size_at_start = recorder_file_size(job->recorder);
-	if (switching->period)
-		job->next_switch =
-			align_up(measurement_elapsed(&job->measurement) + 1, switching->period);
-	return note_finished_file(job);
+	TRY(rotation_switch(&job->rotation, job->measurement.start));
+	tell(job, "Dump ", recorder_finished_path(job->recorder), "");
+	return NULL;
 }
 
 static struct tacho_error *obey_commands(struct record_job *job)
@@ -172,8 +159,9 @@ static struct tacho_error *step(struct record_job *job)
 	const struct record_arguments *arguments = job->arguments;
 	struct pollfd fds[MEASUREMENT_FDS];
 
-	TRY(recorder_step(job->recorder, fds, MEASUREMENT_FDS,
-			  measurement_watch(&job->measurement, fds, job->next_switch)));
+	TRY(recorder_step(
+		job->recorder, fds, MEASUREMENT_FDS,
+		measurement_watch(&job->measurement, fds, rotation_deadline(&job->rotation))));
 	TRY(obey_commands(job));
 	uint64_t size = recorder_file_size(job->recorder);
 	if (arguments->max_size &&
@@ -181,9 +169,7 @@ static struct tacho_error *step(struct record_job *job)
 		note(job->call->notes, "stopping, since the recording has reached --max-size");
 		job->stops = true;
 	} else if (user_signal_take() ||
-		   measurement_elapsed(&job->measurement) >= job->next_switch ||
-		   (arguments->switching.size &&
-		    size - job->size_at_start >= arguments->switching.size)) {
+		   rotation_is_due(&job->rotation, measurement_elapsed(&job->measurement))) {
 		TRY(switch_or_snapshot(job));
 	}
 	return NULL;
@@ -215,7 +201,8 @@ static void summarise(struct record_job *job)
 		 totals.bytes / MIB, totals.bytes % MIB * 1000 / MIB);
 	snprintf(after, sizeof(after), " (%" PRIu64 " samples)", totals.samples);
 	tell(job, before,
-	     job->files.count > 1 ? "in several files" : recorder_finished_path(job->recorder),
+	     job->rotation.files.count > 1 ? "in several files"
+					   : recorder_finished_path(job->recorder),
 	     after);
 }
 
@@ -235,8 +222,9 @@ struct tacho_error *record_run(struct invocation *call, struct record_arguments 
 	TRY(start(&job));
 	while (!job.stops && !measurement_is_over(&job.measurement))
 		TRY(step(&job));
-	TRY(recorder_finish(job.recorder));
-	TRY(note_finished_file(&job));
+	TRY(rotation_finish(&job.rotation));
+	if (arguments->switching.enabled)
+		tell(&job, "Dump ", recorder_finished_path(job.recorder), "");
 	measurement_end(&job.measurement);
 	summarise(&job);
 	return NULL;

@@ -3,13 +3,7 @@
 
 #include "cli/sampling_options.h"
 #include "cli/target_options.h"
-#include "record/recorder.h"
-
-/* What --switch-output asks for. SIGUSR2 always switches; the others are 0 if they do not. */
-struct output_switching {
-	bool enabled;
-	uint64_t size, period, files_kept;
-};
+#include "record/rotation.h"
 
 /* All zeros is `record` with no options. A caller may set its own defaults before parsing. */
 struct record_arguments {
@@ -17,7 +11,7 @@ struct record_arguments {
 	struct target_spec target;
 	struct sampling_options sampling;
 	struct recorder_options recorder; /* a NULL path is perf.data */
-	struct output_switching switching;
+	struct rotation_options switching;
 	bool hybrid_merge; /* the default events include instructions */
 	enum choice time, mmap_build_ids;
 	const char *delay, *control;

@@ -1,7 +1,6 @@
 #include "cli/commands/record/record_command.h"
 
 #include "base/text.h"
-#include "cli/measurement.h"
 
 void record_arguments_free(struct record_arguments *arguments)
 {
@@ -37,30 +36,9 @@ static struct tacho_error *set_compression(void *field, const char *text)
 		       : error_new("'%s' is not a level from 0 to %d", text, HIGHEST);
 }
 
-static bool parse_duration(const char *text, uint64_t *nanoseconds)
-{
-	static const uint64_t seconds[] = {1, 60, 3600, 86400};
-	static const char units[] = "smhd";
-	char *end;
-	double number = scan_double(text, &end);
-	const char *unit = *end && !end[1] ? strchr(units, *end) : NULL;
-
-	if (!unit || !(number > 0 && number < 1e5))
-		return false;
-	*nanoseconds = (uint64_t)(number * (double)(seconds[unit - units] * NS_PER_SECOND));
-	return true;
-}
-
 static struct tacho_error *set_switching(void *field, const char *text)
 {
-	struct output_switching *switching = field;
-
-	switching->enabled = true;
-	if (text_equal(text, "signal") || parse_duration(text, &switching->period) ||
-	    (parse_size(text, &switching->size) && switching->size))
-		return NULL;
-	return error_new(
-		"'%s' is not 'signal', a size such as 100M, or a time such as 30s, 5m or 1h", text);
+	return rotation_parse(text, field);
 }
 
 #define AT(field) .offset = offsetof(struct record_arguments, field)

@@ -1,7 +1,7 @@
 #include "cli/commands/stat/stat_options.h"
 
 #include "base/text.h"
-#include "cli/measurement.h"
+#include "cli/target_options.h"
 
 #define LONGEST_MS (UINT64_C(366) * 24 * 3600 * 1000)
 
@@ -92,26 +92,30 @@ const struct option stat_count_options[] = {
 	 "count every event in each of these cgroups, which may be regular expressions",
 	 OPTION_TEXT, AT(request.each_cgroup)},
 	{'i', "no-inherit", NULL, "leave out the children and new threads of the tasks",
-	 OPTION_FLAG, AT(no_inherit)},
+	 OPTION_FLAG, AT(schedule.no_inherit)},
 	{'I', "interval-print", "MS", "print the counts at this interval", OPTION_U64,
-	 AT(interval_ms)},
-	{0, "interval-count", "N", "stop after N intervals", OPTION_U64, AT(interval_count)},
+	 AT(schedule.interval_ms)},
+	{0, "interval-count", "N", "stop after N intervals", OPTION_U64,
+	 AT(schedule.interval_count)},
 	{0, "prometheus", "FILE",
 	 "with -I, keep the counts and metrics in a file for node_exporter", OPTION_TEXT,
 	 AT(prometheus), .completion = COMPLETE_FILE},
 	{0, "timeout", "MS", "stop after this time, and end the command", OPTION_U64,
-	 AT(timeout_ms)},
+	 AT(schedule.timeout_ms)},
 	{'D', "delay", "MS", DELAY_HELP, OPTION_TEXT, AT(delay)},
 	{0, "control", CONTROL_ARGUMENT, CONTROL_HELP, OPTION_TEXT, AT(control)},
 	{'r', "repeat", "N",
 	 "run the command N times, and show the mean and its error; 0 runs it for ever", OPTION_INT,
-	 AT(repeat)},
+	 AT(schedule.repeat)},
 	{0, "table", NULL, "with -r, show the time of each run", OPTION_FLAG, AT(table)},
-	{0, "pre", "COMMAND", "run this shell command before each run", OPTION_TEXT, AT(before)},
-	{0, "post", "COMMAND", "run this shell command after each run", OPTION_TEXT, AT(after)},
+	{0, "pre", "COMMAND", "run this shell command before each run", OPTION_TEXT,
+	 AT(schedule.before)},
+	{0, "post", "COMMAND", "run this shell command after each run", OPTION_TEXT,
+	 AT(schedule.after)},
 	{'S', "sync", NULL, "write out the file systems' caches before each run", OPTION_FLAG,
-	 AT(sync)},
-	{'v', "verbose", NULL, "say why an event is not supported", OPTION_COUNT, AT(verbose)},
+	 AT(schedule.sync)},
+	{'v', "verbose", NULL, "say why an event is not supported", OPTION_COUNT,
+	 AT(schedule.verbose)},
 	{0, "quiet", NULL, "print no results and no notes", OPTION_FLAG, AT(quiet)},
 	{0},
 };
@@ -166,20 +170,21 @@ static const char *find_conflict(const struct stat_arguments *a, bool has_comman
 		bool found;
 		const char *text;
 	} conflicts[] = {
-		{a->repeat < 0, "-r takes 0 or more runs"},
+		{a->schedule.repeat < 0, "-r takes 0 or more runs"},
 		{a->topdown_level < -1, "--td-level takes 0 or more"},
-		{a->interval_ms > LONGEST_MS || a->timeout_ms > LONGEST_MS,
+		{a->schedule.interval_ms > LONGEST_MS || a->schedule.timeout_ms > LONGEST_MS,
 		 "-I and --timeout take at most a year"},
-		{a->repeat != 1 && !has_command, "-r needs a command to repeat"},
+		{a->schedule.repeat != 1 && !has_command, "-r needs a command to repeat"},
 		{a->request.exact && !has_command, "--exact needs a command to repeat"},
-		{a->request.exact && a->interval_ms,
+		{a->request.exact && a->schedule.interval_ms,
 		 "--exact repeats the command, so it cannot go with -I"},
-		{a->recording && (a->repeat != 1 || a->request.exact),
+		{a->recording && (a->schedule.repeat != 1 || a->request.exact),
 		 "'stat record' stores one run, so it cannot go with -r or --exact"},
-		{a->interval_count && !a->interval_ms, "--interval-count needs -I"},
-		{a->prometheus && !a->interval_ms,
+		{a->schedule.interval_count && !a->schedule.interval_ms,
+		 "--interval-count needs -I"},
+		{a->prometheus && !a->schedule.interval_ms,
 		 "--prometheus needs -I, for how often to write the file"},
-		{a->table && a->repeat < 2, "--table needs -r with 2 or more runs"},
+		{a->table && a->schedule.repeat < 2, "--table needs -r with 2 or more runs"},
 		{a->request.all_user && a->request.all_kernel,
 		 "--all-user and --all-kernel together would count nothing"},
 		{a->request.each_cgroup && a->target.cgroups.count,

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cli/machine_names.h"
-#include "count/plan.h"
-#include "count/tally.h"
+#include "count/session.h"
 
 /* How results are shown, whether they were just counted or stored. */
 struct stat_output_arguments {
@@ -22,15 +21,15 @@ struct stat_arguments {
 	struct event_names names;
 	struct count_request request;
 	struct target_spec target;
-	const char *delay, *control, *before, *after, *prometheus;
+	struct count_schedule schedule;
+	const char *delay, *control, *prometheus;
 	const char *recording; /* of 'stat record' and 'stat report' */
-	int repeat, topdown_level, verbose;
-	uint64_t interval_ms, interval_count, timeout_ms;
-	bool topdown, no_inherit, sync, table, quiet;
+	int topdown_level;
+	bool topdown, table, quiet;
 };
 
 #define STAT_DEFAULTS \
-	((struct stat_arguments){.output.log_fd = -1, .repeat = 1, .topdown_level = -1})
+	((struct stat_arguments){.output.log_fd = -1, .schedule.repeat = 1, .topdown_level = -1})
 
 void stat_arguments_free(struct stat_arguments *arguments);
 /* Refuses options that contradict each other, and fills in what one implies. */

@@ -3,23 +3,29 @@
 
 #include <poll.h>
 
-#include "cli/command.h"
 #include "count/control.h"
 #include "count/target.h"
 #include "count/workload.h"
 
-#define DELAY_HELP                                                                               \
-	"start counting after MS; -1 waits for --control, and ranges such as 10-20,30-40 count " \
-	"only then"
-#define CONTROL_HELP                                                                            \
-	"take enable, disable and other commands from a FIFO or a descriptor, and acknowledge " \
-	"them on another"
-#define CONTROL_ARGUMENT "fifo:CTL[,ACK]|fd:CTL[,ACK]"
-
 enum { MEASUREMENT_FDS = 2 };
 
+/* The program handles signals, and the library asks it. */
+struct stop_source {
+	struct tacho_error *(*watch)(int *fd); /* a descriptor that each signal makes readable */
+	int (*check)(void);       /* empties it; the first signal that asked to stop, or 0 */
+	bool (*was_shared)(void); /* the command has had that signal too */
+};
+
+struct measurement_options {
+	char *const *command;        /* ends with NULL, and may have no words */
+	const char *delay, *control; /* as typed, or NULL */
+	bool stdout_to_stderr;
+	const struct stop_source *stop;
+	int *exit_status; /* gets the command's, as a shell gives it, unless that is 0 */
+};
+
 struct measurement {
-	struct invocation *call;
+	struct measurement_options options;
 	struct target *target;
 	struct workload workload;
 	struct control control;
@@ -34,15 +40,13 @@ struct measurement {
 #define MEASUREMENT_NONE \
 	((struct measurement){.workload = WORKLOAD_NONE, .control = CONTROL_CLOSED})
 
-/* `delay` and `control` are the options' values, or NULL. */
-MUST_CHECK struct tacho_error *measurement_open(struct invocation *call, struct target *target,
-						const char *delay, const char *control,
+MUST_CHECK struct tacho_error *measurement_open(const struct measurement_options *options,
+						struct target *target,
 						struct measurement *measurement);
 void measurement_close(struct measurement *measurement);
 
-/* Forks the command in call->argv, if there is one, and holds it. It may be run again and again. */
-MUST_CHECK struct tacho_error *measurement_prepare(struct measurement *measurement,
-						   bool stdout_to_stderr);
+/* Forks the command, if there is one, and holds it. It may be run again and again. */
+MUST_CHECK struct tacho_error *measurement_prepare(struct measurement *measurement);
 MUST_CHECK struct tacho_error *measurement_start(struct measurement *measurement);
 
 /* Fills in what to poll, and returns how long to wait at most for a deadline since the start. */

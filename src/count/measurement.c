@@ -1,4 +1,4 @@
-#include "cli/measurement.h"
+#include "count/measurement.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/stop_signals.h"
 
 /* Tasks that are not tacho's children send no signal when they end. */
 #define LIVENESS_PERIOD (50 * NS_PER_MS)
@@ -38,17 +37,16 @@ static struct tacho_error *parse_delay(struct measurement *measurement, const ch
 				  "give milliseconds, -1, or rising ranges such as 10-20,30-40");
 }
 
-struct tacho_error *measurement_open(struct invocation *call, struct target *target,
-				     const char *delay, const char *control,
-				     struct measurement *measurement)
+struct tacho_error *measurement_open(const struct measurement_options *options,
+				     struct target *target, struct measurement *measurement)
 {
-	measurement->call = call;
+	measurement->options = *options;
 	measurement->target = target;
 	getrlimit(RLIMIT_NOFILE, &measurement->descriptor_limit);
-	if (delay)
-		TRY(parse_delay(measurement, delay));
-	TRY(control_open(control, &measurement->control));
-	return stop_signals_catch(&measurement->signal_fd);
+	if (options->delay)
+		TRY(parse_delay(measurement, options->delay));
+	TRY(control_open(options->control, &measurement->control));
+	return options->stop->watch(&measurement->signal_fd);
 }
 
 void measurement_close(struct measurement *measurement)
@@ -62,28 +60,29 @@ static struct tacho_error *with_shell_status(struct measurement *measurement,
 					     struct tacho_error *error)
 {
 	if (error)
-		measurement->call->exit_status = workload_failure_status(error);
+		*measurement->options.exit_status = workload_failure_status(error);
 	return error;
 }
 
-struct tacho_error *measurement_prepare(struct measurement *measurement, bool stdout_to_stderr)
+struct tacho_error *measurement_prepare(struct measurement *measurement)
 {
-	struct workload_options options = {.stdout_to_stderr = stdout_to_stderr,
+	struct workload_options options = {.stdout_to_stderr =
+						   measurement->options.stdout_to_stderr,
 					   .descriptor_limit = &measurement->descriptor_limit};
 	struct target *target = measurement->target;
-	struct invocation *call = measurement->call;
+	char *const *command = measurement->options.command;
 
-	if (!call->argc)
+	if (!*command)
 		return NULL;
 	TRY(with_shell_status(measurement,
-			      workload_prepare(call->argv, &options, &measurement->workload)));
+			      workload_prepare(command, &options, &measurement->workload)));
 	if (target->kind != TARGET_COMMAND)
 		return NULL;
 	target->threads.count = 0;
 	map_free(&target->known_tids);
 	TRY(target_add_thread(target, measurement->workload.pid, measurement->workload.pid));
 	VEC_FOREACH(thread, &target->threads)
-		snprintf(thread->comm, sizeof(thread->comm), "%s", path_base_name(call->argv[0]));
+		snprintf(thread->comm, sizeof(thread->comm), "%s", path_base_name(command[0]));
 	return NULL;
 }
 
@@ -106,8 +105,8 @@ int measurement_watch(const struct measurement *measurement, struct pollfd fds[M
 {
 	uint64_t now = measurement_elapsed(measurement);
 
-	fds[0] = (struct pollfd){measurement->signal_fd, POLLIN};
-	fds[1] = (struct pollfd){measurement->control.fd, POLLIN};
+	fds[0] = (struct pollfd){.fd = measurement->signal_fd, .events = POLLIN};
+	fds[1] = (struct pollfd){.fd = measurement->control.fd, .events = POLLIN};
 	if (measurement->next_toggle < measurement->toggles.count)
 		deadline = MIN(deadline, measurement->toggles.items[measurement->next_toggle]);
 	if (measurement->target->kind == TARGET_TASKS && !measurement->workload.pid)
@@ -137,7 +136,7 @@ void measurement_acknowledge(struct measurement *measurement, const char *argume
 
 bool measurement_is_over(struct measurement *measurement)
 {
-	if (stop_signals_check())
+	if (measurement->options.stop->check())
 		return true;
 	if (measurement->workload.pid)
 		return workload_has_ended(&measurement->workload);
@@ -147,14 +146,16 @@ bool measurement_is_over(struct measurement *measurement)
 void measurement_end(struct measurement *measurement)
 {
 	struct workload *workload = &measurement->workload;
-	int received = stop_signals_check();
+	int received = measurement->options.stop->check();
 
 	if (!workload->pid)
 		return;
 	bool ended_by_tacho = !received && !workload_has_ended(workload);
-	workload_stop(workload, !received ? SIGTERM : stop_signal_was_shared() ? 0 : received);
+	workload_stop(workload, !received                                 ? SIGTERM
+				: measurement->options.stop->was_shared() ? 0
+									  : received);
 	/* Reaching a limit that the user set is no failure of the command. */
 	if (workload_exit_status(workload) &&
 	    !(ended_by_tacho && WIFSIGNALED(workload->wait_status)))
-		measurement->call->exit_status = workload_exit_status(workload);
+		*measurement->options.exit_status = workload_exit_status(workload);
 }
