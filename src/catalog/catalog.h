@@ -34,12 +34,8 @@ struct catalog_event {
 	const char *unit; /* "" if there is none */
 	double scale;
 	uint64_t period;       /* the vendor's sampling period, or 0; not among the terms */
-	uint64_t counters;     /* a bit for each general counter that can count it; 0: not stated */
-	bool fixed;            /* it has a fixed counter */
-	uint32_t registers[4]; /* the MSRs (offcore and the like), one of which it needs; 0 ends */
-	int precise;           /* 1: can be sampled precisely; 2: must be */
 	double retire_latency; /* the vendor's mean for EVENT:R, or 0 */
-	bool per_package, deprecated;
+	bool deprecated;
 	struct catalog_origin origin; /* of the encoding */
 };
 

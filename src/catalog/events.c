@@ -19,32 +19,20 @@ static const struct {
 	{"cpu_clk_unhalted.ref", "event=0x0,umask=0x3"},
 };
 
-/* Reads a list such as "0xB7, 0xBB", or as much of it as fits. An absent field is an empty one. */
-static struct tacho_error *read_numbers(const struct definition *definition, enum field field,
-					uint64_t *numbers, size_t room, size_t *count)
-{
-	const char *text = definition_text(definition, field);
-
-	for (*count = 0; *(text += strspn(text, ", ;")) && *count < room;) {
-		size_t length = strcspn(text, ", ;");
-		char word[32] = "";
-
-		memcpy(word, text, length < sizeof(word) ? length : 0);
-		if (!parse_u64(word, &numbers[(*count)++]))
-			return definition_error(definition, field, "a number such as 12 or 0xc0");
-		text += length;
-	}
-	return NULL;
-}
-
+/* The first of a list such as "0xB7, 0xBB". An absent field is 0. */
 static struct tacho_error *read_number(const struct definition *definition, enum field field,
 				       uint64_t *number)
 {
-	size_t count;
+	const char *text = definition_text(definition, field);
+	char word[32] = "";
 
+	text += strspn(text, ", ;");
+	size_t length = strcspn(text, ", ;");
+	memcpy(word, text, length < sizeof(word) ? length : 0);
 	*number = 0;
-	return definition->values[field] ? read_numbers(definition, field, number, 1, &count)
-					 : NULL;
+	return !*text || parse_u64(word, number)
+		       ? NULL
+		       : definition_error(definition, field, "a number such as 12 or 0xc0");
 }
 
 static void add_term(struct out *terms, const char *name, uint64_t value)
@@ -91,11 +79,12 @@ static struct tacho_error *term_name(const struct view *view, enum field field, 
 }
 
 static struct tacho_error *write_terms(const struct view *view, const struct definition *definition,
-				       uint32_t msr, struct out *terms)
+				       struct out *terms)
 {
 	const char *filter = definition_text(definition, FIELD_FILTER), *name;
-	uint64_t value;
+	uint64_t value, msr;
 
+	TRY(read_number(definition, FIELD_MSR_INDEX, &msr));
 	TRY(add_code(definition, terms));
 	for (enum field field = FIELD_UMASK; field_term(field); field++) {
 		TRY(read_number(definition, field, &value));
@@ -128,40 +117,19 @@ static struct tacho_error *read_terms(const struct view *view, const struct defi
 			return NULL;
 		}
 	}
-	TRY(write_terms(view, definition, event->registers[0], &terms));
+	TRY(write_terms(view, definition, &terms));
 	TRY_ALLOC(event->terms = arena_string(&view->catalog->arena, out_string(&terms)));
-	return NULL;
-}
-
-static struct tacho_error *read_constraints(const struct definition *definition,
-					    struct catalog_event *event)
-{
-	uint64_t numbers[64];
-	size_t count = 0;
-
-	event->fixed = strncasecmp(definition_text(definition, FIELD_COUNTER), "fixed", 5) == 0;
-	if (!event->fixed)
-		TRY(read_numbers(definition, FIELD_COUNTER, numbers, ARRAY_SIZE(numbers), &count));
-	for (size_t i = 0; i < count; i++)
-		event->counters |= numbers[i] < 64 ? UINT64_C(1) << numbers[i] : 0;
-	TRY(read_numbers(definition, FIELD_MSR_INDEX, numbers, ARRAY_SIZE(event->registers),
-			 &count));
-	for (size_t i = 0; i < count; i++)
-		event->registers[i] = (uint32_t)numbers[i];
 	return NULL;
 }
 
 static struct tacho_error *build_event(const struct view *view, const struct definition *definition,
 				       struct catalog_event *event)
 {
-	uint64_t precise;
-
 	*event = (struct catalog_event){
 		.name = definition->key,
 		.brief = definition_text(definition, FIELD_BRIEF),
 		.details = definition_text(definition, FIELD_DETAILS),
 		.topic = definition_text(definition, FIELD_TOPIC),
-		.per_package = field_is_true(definition->values[FIELD_PER_PACKAGE]),
 		.deprecated = field_is_true(definition->values[FIELD_DEPRECATED]),
 		.origin = definition->encoding,
 	};
@@ -170,9 +138,6 @@ static struct tacho_error *build_event(const struct view *view, const struct def
 		return definition_error(definition, FIELD_RETIRE_LATENCY, "a number");
 	TRY(definition_scale(definition, &event->scale, &event->unit));
 	TRY(read_number(definition, FIELD_PERIOD, &event->period));
-	TRY(read_number(definition, FIELD_PEBS, &precise));
-	event->precise = (int)MIN(precise, 2);
-	TRY(read_constraints(definition, event));
 	return read_terms(view, definition, event);
 }
 

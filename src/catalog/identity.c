@@ -36,16 +36,6 @@ static bool compile_pattern(const char *pattern, regex_t *regex)
 	       regcomp(regex, pattern, REG_EXTENDED) == 0;
 }
 
-bool pattern_is_valid(const char *pattern)
-{
-	regex_t regex;
-
-	if (!compile_pattern(pattern, &regex))
-		return false;
-	regfree(&regex);
-	return true;
-}
-
 /* A quick test that spares most patterns from being compiled. */
 static bool may_match(const char *pattern, const char *text)
 {

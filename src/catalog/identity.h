@@ -7,4 +7,3 @@ enum { PATTERN_LENGTH_LIMIT = 255 };
 
 /* Whether an extended regular expression matches all of the text. */
 bool pattern_matches(const char *pattern, const char *text);
-bool pattern_is_valid(const char *pattern);

@@ -122,7 +122,6 @@ struct tacho_error *compute_figure(struct results *results, size_t bucket,
 
 	*value = (struct metric_value){.applies = count->state != TALLY_ABSENT,
 				       .coverage = count->coverage,
-				       .residency = 1,
 				       .row = column->row};
 	if (count->state != TALLY_COUNTED) {
 		TRY_ALLOC(value->reason =

@@ -240,7 +240,6 @@ static struct tacho_error *compute_metric(struct bucket_evaluation evaluation, b
 	struct input_source source = {.count = count_input, .context = &evaluation};
 
 	*value = (struct metric_value){.applies = applies(&evaluation)};
-	value->residency = evaluation.residency;
 
 	struct expr_value result = metric_evaluate(set, node->formula, &source);
 	if (result.status == EXPR_KNOWN && !isfinite(result.number * node->metric->scale))

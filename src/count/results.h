@@ -44,7 +44,6 @@ struct metric_value {
 	const char *reason; /* why there is no value; NULL if there is one */
 	double value;       /* in the metric's unit */
 	double coverage;
-	double residency; /* of its core type; 1 where that means nothing */
 	enum threshold_state threshold;
 	bool out_of_range; /* a share below 0% or above 100% */
 	size_t row;        /* on whose line it is shown; NO_ROW: on its own */

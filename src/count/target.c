@@ -247,15 +247,6 @@ bool target_is_alive(const struct target *target)
 	return false;
 }
 
-struct tacho_error *target_event_cpus(const struct target *target, const struct event *event,
-				      int_vec *cpus)
-{
-	for (size_t i = 0; i < target->cpus.count; i++)
-		if (!event->cpus.count || cpu_list_has(event->cpus, target->cpus.items[i]))
-			TRY(VEC_PUSH(cpus, target->cpus.items[i]));
-	return NULL;
-}
-
 struct tacho_error *target_assign_cgroups(const struct target_spec *spec, struct event_list *list)
 {
 	AUTO_VEC string_vec names = {0};

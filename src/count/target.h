@@ -57,10 +57,6 @@ void target_drop_ended_threads(struct target *target);
 /* Whether any of its threads or processes still runs. */
 bool target_is_alive(const struct target *target);
 
-/* Appends the target's CPUs on which the event can be opened. */
-MUST_CHECK struct tacho_error *target_event_cpus(const struct target *target,
-						 const struct event *event, int_vec *cpus);
-
 /* Gives each typed event its name from -G; a single name goes to all of them. */
 MUST_CHECK struct tacho_error *target_assign_cgroups(const struct target_spec *spec,
 						     struct event_list *list);

@@ -8,8 +8,6 @@
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>
 
-#define HOST_ARCHITECTURE "x86"
-
 static void read_host_identity(char *text, size_t size)
 {
 	unsigned highest = 0, signature = 0, unused, vendor[4] = {0};
@@ -45,16 +43,6 @@ double machine_tsc_frequency(void)
 						   : advertised_frequency();
 }
 #else
-#if defined(__aarch64__)
-#define HOST_ARCHITECTURE "arm64"
-#elif defined(__powerpc__)
-#define HOST_ARCHITECTURE "powerpc"
-#elif defined(__riscv)
-#define HOST_ARCHITECTURE "riscv"
-#else
-#define HOST_ARCHITECTURE ""
-#endif
-
 static void read_host_identity(char *text, UNUSED size_t size)
 {
 	*text = '\0';
@@ -105,13 +93,4 @@ const char *cpuid_architecture(const char *cpuid)
 	if (strchr(cpuid, '-'))
 		return "riscv";
 	return strlen(cpuid) == MIDR_LENGTH || cpuid[2] != '0' ? "arm64" : "powerpc";
-}
-
-struct tacho_error *machine_architecture(struct machine *machine, const char **name)
-{
-	const char *cpuid;
-
-	TRY(machine_cpuid(machine, NULL, &cpuid));
-	*name = *cpuid_architecture(cpuid) ? cpuid_architecture(cpuid) : HOST_ARCHITECTURE;
-	return NULL;
 }

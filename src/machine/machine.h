@@ -81,7 +81,5 @@ MUST_CHECK struct tacho_error *machine_cpuid(struct machine *machine, const stru
 					     const char **cpuid);
 /* "x86", "arm64", "powerpc" or "riscv", judged by the identity; "" for others. */
 const char *cpuid_architecture(const char *cpuid);
-/* The same for this machine; without an identity, the architecture that tacho was built for. */
-MUST_CHECK struct tacho_error *machine_architecture(struct machine *machine, const char **name);
 /* In Hz; 0 if the CPU does not tell. */
 double machine_tsc_frequency(void);

@@ -241,7 +241,7 @@ static struct tacho_error *parse_format(const char *text, struct pmu_format *for
 	return NULL;
 }
 
-struct tacho_error *pmu_load_formats(struct pmu *pmu)
+static struct tacho_error *load_formats(struct pmu *pmu)
 {
 	AUTO_VEC string_vec names = {0};
 	char text[256];
@@ -269,7 +269,7 @@ struct tacho_error *pmu_find_format(struct pmu *pmu, const char *name,
 				    const struct pmu_format **format)
 {
 	*format = NULL;
-	TRY(pmu_load_formats(pmu));
+	TRY(load_formats(pmu));
 	VEC_FOREACH(known, &pmu->formats)
 		if (text_equal(known->name, name))
 			*format = known;
@@ -302,15 +302,6 @@ bool pmu_format_set(const struct pmu_format *format, uint64_t value, struct even
 	for (uint64_t bits = format->bits; value; bits &= bits - 1, value >>= 1)
 		*word |= value & 1 ? bits & -bits : 0;
 	return true;
-}
-
-uint64_t pmu_format_get(const struct pmu_format *format, const struct event_attr *attr)
-{
-	uint64_t word = *(const uint64_t *)((const char *)attr + word_offset(format)), value = 0;
-
-	for (uint64_t bits = format->bits, place = 1; bits; bits &= bits - 1, place <<= 1)
-		value |= word & bits & -bits ? place : 0;
-	return value;
 }
 
 static bool is_alias_detail(const char *name)
@@ -373,7 +364,6 @@ struct tacho_error *pmu_find_alias(struct pmu *pmu, const char *name, struct pmu
 		TRY_ALLOC(alias->unit = arena_string(arena, text));
 	if (read_alias_file(pmu, spelling, ".scale", text))
 		parse_double(text, &alias->scale);
-	alias->per_package = read_alias_file(pmu, spelling, ".per-pkg", text);
 	alias->snapshot = read_alias_file(pmu, spelling, ".snapshot", text);
 	alias->name = spelling;
 	return VEC_PUSH(&pmu->aliases, *alias);

@@ -26,7 +26,7 @@ struct pmu_alias {
 	const char *terms; /* "event=0x3c,umask=0x1" */
 	const char *unit;  /* "" if none */
 	double scale;
-	bool per_package, snapshot;
+	bool snapshot;
 };
 
 struct pmu {
@@ -67,15 +67,12 @@ bool pmu_capability(const struct pmu *pmu, const char *name, uint64_t *value);
 /* Whether it has Intel's slots event. */
 bool pmu_has_slots(struct pmu *pmu);
 
-/* Fills pmu->formats. */
-MUST_CHECK struct tacho_error *pmu_load_formats(struct pmu *pmu);
-/* Sets NULL if the PMU has no such term. */
+/* Sets NULL if the PMU has no such term. Fills pmu->formats. */
 MUST_CHECK struct tacho_error *pmu_find_format(struct pmu *pmu, const char *name,
 					       const struct pmu_format **format);
 uint64_t pmu_format_limit(const struct pmu_format *format);
 /* Replaces the term's bits. False if the value is too large. */
 bool pmu_format_set(const struct pmu_format *format, uint64_t value, struct event_attr *attr);
-uint64_t pmu_format_get(const struct pmu_format *format, const struct event_attr *attr);
 
 MUST_CHECK struct tacho_error *pmu_alias_names(struct pmu *pmu, const string_vec **names);
 /* Ignores letter case. Sets alias->name to NULL if there is none. */

@@ -1,6 +1,5 @@
 #include "base/text.h"
 #include "cli/commands/stat/stat_output.h"
-#include "cli/commands/stat/stat_run.h"
 #include "cli/recording_options.h"
 #include "cli/target_options.h"
 #include "count/stored/stat_reader.h"
@@ -12,14 +11,6 @@
 	{                                                                                    \
 		stat_output_options, 0                                                       \
 	}
-
-static struct tacho_error *record(struct invocation *call, struct stat_arguments *arguments)
-{
-	TRY(parse_options(call, arguments));
-	if (!arguments->recording)
-		arguments->recording = "perf.data";
-	return stat_run(call, arguments);
-}
 
 static struct tacho_error *print_rounds(struct stat_reader *reader, struct stat_output *output)
 {
@@ -38,7 +29,7 @@ static struct tacho_error *print_rounds(struct stat_reader *reader, struct stat_
 		return NULL;
 	tallies_reset(&output->tallies);
 	TRY(tallies_add(&output->tallies, &reader->readings));
-	return stat_output_total(output, &summary);
+	return stat_output_print(output, &summary);
 }
 
 static struct tacho_error *report(struct invocation *call, struct stat_arguments *arguments)
@@ -47,7 +38,6 @@ static struct tacho_error *report(struct invocation *call, struct stat_arguments
 	AUTO(stat_reader_close) struct stat_reader reader = {0};
 	AUTO(stat_output_close) struct stat_output output = {0};
 
-	TRY(parse_options(call, arguments));
 	TRY(refuse_operands(call));
 	TRY(stat_output_open(call, shown, &output));
 	TRY(stat_reader_open(
@@ -61,19 +51,7 @@ static struct tacho_error *report(struct invocation *call, struct stat_arguments
 	return print_rounds(&reader, &output);
 }
 
-static struct tacho_error *run_record(struct invocation *call)
-{
-	AUTO(stat_arguments_free) struct stat_arguments arguments = STAT_DEFAULTS;
-
-	return record(call, &arguments);
-}
-
-static struct tacho_error *run_report(struct invocation *call)
-{
-	AUTO(stat_arguments_free) struct stat_arguments arguments = STAT_DEFAULTS;
-
-	return report(call, &arguments);
-}
+static struct tacho_error *run(struct invocation *call);
 
 static const struct option record_options[] = {
 	{'o', "output", "FILE",
@@ -90,7 +68,7 @@ static const struct command stat_record = {
 		       "'tacho stat report'.",
 	.groups = (const struct option_group[]){{record_options, 0}, COUNTING_GROUPS, {0}},
 	.options_first = true,
-	.run = run_record,
+	.run = run,
 };
 
 static const struct option report_options[] = {
@@ -106,7 +84,7 @@ static const struct command stat_report = {
 	.description = "Print the counts that 'tacho stat record' or 'perf stat record' stored, "
 		       "added up in any way that they allow.",
 	.groups = (const struct option_group[]){{report_options, 0}, {stat_output_options, 0}, {0}},
-	.run = run_report,
+	.run = run,
 };
 
 static struct tacho_error *run(struct invocation *call)
@@ -121,11 +99,14 @@ static struct tacho_error *run(struct invocation *call)
 		has_dashes &= !text_equal(call->argv[i], "--");
 
 	/* Options may come before a subcommand, but after -- every word is the workload's. */
-	const struct command *subcommand = has_dashes ? NULL : find_subcommand(call);
-	if (!subcommand)
-		return stat_run(call, &arguments);
-	TRY(enter_subcommand(call));
-	return subcommand == &stat_record ? record(call, &arguments) : report(call, &arguments);
+	if (call->command->subcommands && !has_dashes && find_subcommand(call)) {
+		TRY(enter_subcommand(call));
+		TRY(parse_options(call, &arguments));
+	}
+	if (call->command == &stat_record && !arguments.recording)
+		arguments.recording = "perf.data";
+	return call->command == &stat_report ? report(call, &arguments)
+					     : stat_run(call, &arguments);
 }
 
 const struct command cmd_stat = {

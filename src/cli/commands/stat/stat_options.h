@@ -36,5 +36,8 @@ void stat_arguments_free(struct stat_arguments *arguments);
 MUST_CHECK struct tacho_error *stat_arguments_settle(struct stat_arguments *arguments,
 						     bool has_command);
 
+/* Counts the command in call->argv, or the target, and sets call->exit_status. */
+MUST_CHECK struct tacho_error *stat_run(struct invocation *call, struct stat_arguments *arguments);
+
 /* With offsets in a struct stat_arguments. */
 extern const struct option stat_count_options[], stat_output_options[];

@@ -179,7 +179,8 @@ static struct tacho_error *start_file(struct stat_output *output)
 	return NULL;
 }
 
-static struct tacho_error *print(struct stat_output *output, const struct stat_summary *summary)
+struct tacho_error *stat_output_print(struct stat_output *output,
+				      const struct stat_summary *summary)
 {
 	TRY(results_fill(&output->results, &output->tallies));
 	if (output->silent)
@@ -199,11 +200,5 @@ struct tacho_error *stat_output_interval(struct stat_output *output, const struc
 		out_text(&output->stream, CLEAR_SCREEN);
 		output->printer.prints = 0;
 	}
-	return print(output, NULL);
-}
-
-struct tacho_error *stat_output_total(struct stat_output *output,
-				      const struct stat_summary *summary)
-{
-	return print(output, summary);
+	return stat_output_print(output, NULL);
 }

@@ -27,6 +27,6 @@ MUST_CHECK struct tacho_error *stat_output_begin(struct stat_output *output,
 /* Prints one interval by itself, which ended at `time`. */
 MUST_CHECK struct tacho_error *stat_output_interval(struct stat_output *output,
 						    const struct readings *change, uint64_t time);
-/* Prints what has been added to output->tallies. */
-MUST_CHECK struct tacho_error *stat_output_total(struct stat_output *output,
+/* Prints what has been added to output->tallies. An interval has no summary. */
+MUST_CHECK struct tacho_error *stat_output_print(struct stat_output *output,
 						 const struct stat_summary *summary);

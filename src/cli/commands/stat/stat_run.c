@@ -1,5 +1,4 @@
-#include "cli/commands/stat/stat_run.h"
-
+/* The work of 'stat' and 'stat record'. */
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/commands/stat/stat_output.h"
@@ -139,7 +138,7 @@ static struct tacho_error *print_total(void *context, unsigned runs)
 				       .system = timeval_ns(workload->usage.ru_stime)};
 
 	if (!job->arguments->schedule.interval_ms || job->arguments->output.summary)
-		TRY(stat_output_total(&job->output, &summary));
+		TRY(stat_output_print(&job->output, &summary));
 	tallies_reset(&job->output.tallies);
 	return NULL;
 }
