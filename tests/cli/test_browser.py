@@ -2,29 +2,31 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 from harness import (
-    SHARED,
     TACHO,
     needs_root,
-    needs_shared,
     run,
     running,
     scratch,
     tacho,
     wait_until,
 )
-from recordings import known, three_to_one
+from machines import Machine, big_little, intel_hybrid
+from recordings import known, on_two_core_types, three_to_one, with_sharing
 from terminal import Terminal, in_terminal
 
 
 @contextlib.contextmanager
 def browsing(line: str, columns: int = 100, before: str = "") -> Iterator[Terminal]:
-    """Runs a tacho command between two looks at the terminal's settings."""
-    script = f"stty -g >before; {before} sh -c 'echo $$ >pid; exec {TACHO} {line}'; status=$?"
+    """Runs a tacho command between two looks at the terminal's settings.
+
+    `before` holds variables for tacho alone.
+    """
+    script = f"stty -g >before; sh -c 'echo $$ >pid; exec env {before} {TACHO} {line}'; status=$?"
     script += "; stty -g >after; echo status $status; sleep 100"
     with in_terminal("sh", "-c", f"trap : INT; {script}", columns=columns) as terminal:
         yield terminal
@@ -169,38 +171,35 @@ def test_top_is_live() -> None:
             terminal.wait_for(r"sink \+= i;")
 
 
-@needs_shared
 def test_core_types_merge_and_split() -> None:
-    run(SHARED / "tools" / "make-hybrid-recording", "perf.data")
-    with browsing("report", columns=80) as terminal:
-        terminal.wait_for(r"event 'instructions'(.*\n)+.*cpu_atom +cpu_core.*\n.*matrix_multiply")
+    on_two_core_types().save()
+    with browsing("report --no-children", columns=80) as terminal:
+        terminal.wait_for(r"event 'instructions'(.*\n)+.*cpu_core +cpu_atom.*\n.*on_both")
         terminal.press("T")
-        terminal.wait_for(r"IPC.*\n.* 0\.60 .* 0\.80 +\[\.\] hash_lookup")
-        terminal.press("Enter")
-        terminal.wait_for("cpu_atom +cpu_core │")
+        terminal.wait_for(r"IPC.*\n.*on_little\n.* 1\.00 .* 0\.25 +\[\.\] on_both")
+        terminal.press("a")
+        terminal.wait_for("cpu_core +cpu_atom │")
         terminal.press("q", "M")
-        terminal.wait_for("event 'cpu_atom/", without="twin_on_big")
+        terminal.wait_for("event 'cpu_atom/", without="on_big")
 
 
-@needs_shared
 @needs_root
-@pytest.mark.parametrize("machine", ["alderlake-2cpu", "biglittle-2cpu"])
-def test_top_opens_on_merged_instructions(machine: str) -> None:
-    simulator = f"{SHARED}/tools/on-machine {machine} --"
-    with running(known(), "split", 600000), browsing("top", before=simulator) as terminal:
+@pytest.mark.parametrize("make", [intel_hybrid, big_little])
+def test_top_opens_on_merged_instructions(make: Callable[[], Machine]) -> None:
+    settings = " ".join(f"{name}={value}" for name, value in make().environment().items())
+    with running(known(), "split", 600000), browsing("top", before=settings) as terminal:
         terminal.wait_for(r"(?s)Merged, by instructions.*IPC +Time +IPC.*heavy")
         terminal.press("T")
         terminal.wait_for("Merged, by CPU time")
 
 
-@needs_shared
 def test_mem_and_c2c_open_in_the_browser() -> None:
-    run(SHARED / "tools" / "make-mem-recording", "--scenario", "all", "perf.data")
+    with_sharing().save()
     with browsing("mem report") as terminal:
-        terminal.wait_for("(?s)Loads by level.*L0 hit.*l shows them all")
+        terminal.wait_for("(?s)Loads by level.*L1 hit.*Remote L3 hit")
         terminal.press("l", "End")
         terminal.wait_for("Memory hierarchy─")
     with browsing("c2c report", columns=140) as terminal:
-        terminal.wait_for(r"(?s)false sharing +packed_counters.*0x18.*true sharing")
+        terminal.wait_for(r"(?s)false sharing +stats.*stats\.misses.*true sharing")
         terminal.press("Enter")
-        terminal.wait_for("true sharing", without="0x18")
+        terminal.wait_for("true sharing", without="stats.misses")

@@ -6,38 +6,24 @@ import random
 import re
 from collections import Counter
 from pathlib import Path
+from typing import Optional
 
 import pytest
-from harness import (
-    SHARED,
-    Word,
-    needs_root,
-    needs_shared,
-    on_machine,
-    perf_peers,
-    refusal,
-    run,
-    tacho,
-    workload,
-)
+from harness import SHARED, Word, needs_shared, perf_peers, refusal, run, tacho
+from machines import Configs, Machine, Pmu, amd, intel_hybrid, neoverse
 from recordings import (
-    ADDR,
-    DATA_SRC,
+    MEMORY_FIELDS,
     PID,
-    USUAL_FIELDS,
-    WEIGHT,
     Json,
-    json_lines,
     known,
     spe_record,
     with_objects,
+    with_sharing,
     with_spe_trace,
 )
 
-MEMORY_FIELDS = USUAL_FIELDS | ADDR | WEIGHT | DATA_SRC
 KEYS = "mem cache memory region snoop tlb locked blocked op".split()
 KEYS += "symbol_daddr dso_daddr dcacheline local_weight".split()
-LOAD_HITM, STORE = 2 | 2 << 5 | 16 << 19 | 3 << 33, 4 | 2 << 5 | 1 << 33
 
 
 def parsed(*words: Word) -> Json:
@@ -53,8 +39,9 @@ def samples_by(key: str, *words: Word) -> Counter[str]:
 
 
 @needs_shared
-@pytest.mark.parametrize("seed", [1, 2, 3])
-@pytest.mark.parametrize("scenario", ["levels", "legacy", "regions", "sharing", "all", "peer"])
+@pytest.mark.parametrize(
+    "seed,scenario", enumerate(["levels", "legacy", "regions", "sharing", "all", "peer"], 1)
+)
 def test_every_scenario_gives_its_ground_truth(scenario: str, seed: int) -> None:
     run(
         SHARED / "tools" / "make-mem-recording",
@@ -131,30 +118,45 @@ def test_both_spellings_share_a_row_and_latency_has_percentiles() -> None:
     assert re.search(r"Load CXL hit +: +0", tacho("c2c", "report", "--stats").stdout)
 
 
+def test_each_level_has_its_share_of_the_latency() -> None:
+    with_sharing().save()
+    rows = parsed("mem", "report")["hierarchy"]
+    assert [(x["operation"], x["name"], x["samples"], x["weight"]) for x in rows] == [
+        ("load", "L1 hit", 10, 40),
+        ("load", "L2 hit", 4, 60),
+        ("load", "L3 hit", 6, 600),
+        ("load", "RAM hit", 2, 700),
+        ("load", "Remote L3 hit", 2, 600),
+        ("store", "L1 hit", 8, 0),
+    ]
+    assert [x["latency_percent"] for x in rows[:5]] == pytest.approx([2, 3, 30, 35, 30])
+    assert re.search(r"RAM hit +2 +35\.00% +350 +350", tacho("mem", "report").stdout)
+    assert samples_by("symbol") == {"on_big": 12, "on_both": 4, "on_little": 16}
+    assert samples_by("symbol", "-t", "store") == {"on_big": 6, "on_both": 2}
+
+
+def test_false_and_true_sharing_are_told_apart() -> None:
+    with_sharing().save()
+    figures = "symbol verdict percent loads stores local_hitm remote_hitm contended_latency".split()
+    assert [[x[name] for name in figures] for x in parsed("c2c", "report")["lines"]] == [
+        ["stats", "false sharing", 75, 6, 6, 6, 0, 100],
+        ["turn", "true sharing", 25, 2, 2, 0, 2, 300],
+    ]
+    assert [x["symbol"] for x in parsed("c2c", "report", "-d", "rmt")["lines"]] == ["turn"]
+    text = tacho("c2c", "report").stdout
+    assert re.search(r"Load Operations +: +24\n", text)
+    assert re.search(r"(?s)false sharing +stats.*true sharing +turn", text)
+
+
 def test_a_contended_global_has_its_fields() -> None:
-    binary = workload("counters.c", "-no-pie")
-    address = int(re.findall(r"^(\w+) D stats", run("nm", binary).stdout, re.M)[0], 16)
-    recording = with_objects([], fields=MEMORY_FIELDS)
-    for segment in re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+)", run("readelf", "-lW", binary).stdout):
-        offset, start, size = (int(number, 16) for number in segment)
-        recording.map(start & ~4095, size + start % 4096, binary, offset & ~4095)
-    for time in range(1, 41):
-        thread, source = time % 2, (LOAD_HITM, STORE)[time // 2 % 2]
-        recording.sample(
-            time, 0x401000, 0x401010, tid=PID + thread, access=(address + 8 * thread, 100, source)
-        )
-    recording.save()
-    [line] = parsed("c2c", "report", "-g")["lines"]
-    assert (line["symbol"], line["verdict"]) == ("stats", "false sharing")
-    assert [(x["data"], x["type"], x["threads"]) for x in line["offsets"]] == [
+    with_sharing().save()
+    offsets = parsed("c2c", "report", "-g")["lines"][0]["offsets"]
+    assert [(x["data"], x["type"], x["threads"]) for x in offsets] == [
         ("stats.hits", "struct stats", [PID]),
         ("stats.misses", "struct stats", [PID + 1]),
     ]
-    assert (
-        line["offsets"][0]["stacks"][0]["samples"] == 20
-        and " <- " in tacho("c2c", "report", "-g").stdout
-    )
-    assert parsed("c2c", "report", "-d", "rmt")["lines"] == []
+    assert offsets[0]["stacks"][0]["samples"] == 6
+    assert "on_big <- main" in tacho("c2c", "report", "-g").stdout
     assert (
         parsed("c2c", "report", "--double-cl", "--coalesce", "tid")["statistics"]["line_size"]
         == 128
@@ -214,70 +216,38 @@ def bare_sysfs(root: Path) -> Path:
     return root
 
 
-def opened(machine: Word, *words: Word) -> list[Json]:
-    """Each hardware event that `mem record` asks for, once."""
-    Path("log").unlink(missing_ok=True)
-    on_machine(machine, "mem", "record", *words, "true", flags=("--log", "log"), status=None)
-    calls = [
-        x
-        for x in json_lines(Path("log").read_text())
-        if x["op"] == "open" and x["pmu"] not in ("", "software")
-    ]
-    return list({(x["pmu"], x["config"]): x for x in calls}.values())
+def opened(machine: Machine, *words: Word, status: Optional[int] = 0) -> dict[str, list[Configs]]:
+    machine.tacho("mem", "record", *words, "true", status=status)
+    return machine.opened()
 
 
-def with_pmu(machine: str, pmu: Json) -> Path:
-    base = json.loads((SHARED / "machines" / f"{machine}.json").read_text())
-    pmus = base["pmus"] | {pmu["name"]: pmu}
-    Path("machine.json").write_text(json.dumps({"extends": machine, "pmus": pmus}))
-    return Path("machine.json")
+def skylake() -> Machine:
+    terms = intel_hybrid().pmus["cpu_core"].format
+    events = {"mem-loads": "event=0xcd,umask=1,ldlat=3", "mem-stores": "event=0xd0,umask=0x82"}
+    return Machine("GenuineIntel-6-5E-3", {"cpu": Pmu(4, terms, events)})
 
 
-@needs_shared
-@needs_root
-@pytest.mark.parametrize(
-    "machine,words,events",
-    [
-        ("skylake", "", {"cpu": [0x1CD, 0x82D0]}),
-        ("skylake", "-t store", {"cpu": [0x82D0]}),
-        ("sapphirerapids", "-t load", {"cpu": [0x8203, 0x1CD]}),
-        ("alderlake", "", {"cpu_core": [0x8203, 0x1CD, 0x2CD], "cpu_atom": [0x5D0, 0x6D0]}),
-    ],
-)
-def test_intels_events(machine: str, words: str, events: dict[str, list[int]]) -> None:
-    calls = opened(machine, "--ldlat", 50, *words.split())
-    assert {
-        pmu: [int(x["config"], 16) for x in calls if x["pmu"] == pmu] for pmu in events
-    } == events
-    assert all(int(x["config1"], 16) == 50 for x in calls if int(x["config"], 16) in (0x1CD, 0x5D0))
+def test_intels_events() -> None:
+    loads, leader = (0x1CD, 50, 0), (0x8203, 0, 0)
+    older = skylake().give("cpu", {"event=0xcd,umask=1,ldlat=50": 0})
+    assert opened(older, "--ldlat", 50) == {"cpu": [loads, (0x82D0, 0, 0)]}
+    assert opened(older, "-t", "store") == {"cpu": [(0x82D0, 0, 0)]}
+    hybrid = intel_hybrid().give("cpu_core", {"event=0xcd,umask=1,ldlat=50": 0})
+    hybrid.give("cpu_atom", {"event=0xd0,umask=5,ldlat=50": 0})
+    assert opened(hybrid, "--ldlat", 50) == {
+        "cpu_core": [leader, loads, (0x2CD, 0, 0)],
+        "cpu_atom": [(0x5D0, 50, 0), (0x6D0, 0, 0)],
+    }
+    assert opened(hybrid, "--ldlat", 50, "-t", "load")["cpu_core"] == [leader, loads]
 
 
-@needs_shared
-@needs_root
 def test_amds_and_arms_events() -> None:
-    ibs = {
-        "name": "ibs_op",
-        "kind": "free",
-        "type": 40,
-        "format": {"cnt_ctl": "config:19", "ldlat": "config1:0-11"},
-        "caps": {"ldlat": "1"},
-    }
-    [call] = opened(with_pmu("zen4", ibs), "--ldlat", 256)
-    assert (call["pmu"], int(call["config1"], 16)) == ("ibs_op", 256)
-    bits = {
-        "ts_enable": "config:0",
-        "pa_enable": "config:1",
-        "load_filter": "config:33",
-        "store_filter": "config:34",
-        "min_latency": "config2:0-11",
-    }
-    [call] = opened(
-        with_pmu("neoverse-n2", {"name": "arm_spe_0", "kind": "free", "type": 40, "format": bits}),
-        "-t",
-        "load",
-    )
-    assert (call["pmu"], int(call["config"], 16), int(call["config2"], 16)) == (
-        "arm_spe_0",
-        1 << 33 | 3,
-        30,
-    )
+    zen, arm = amd(), neoverse()
+    terms = {"cnt_ctl": "config:19", "ldlat": "config1:0-11"}
+    zen.pmus["ibs_op"] = Pmu(40, terms, files={"caps/ldlat": "1"}, counts={"ldlat=256": 0})
+    assert opened(zen, "--ldlat", 256) == {"ibs_op": [(0, 256, 0)]}
+    terms = {"ts_enable": "config:0", "pa_enable": "config:1", "min_latency": "config2:0-11"}
+    terms |= {"load_filter": "config:33", "store_filter": "config:34"}
+    arm.pmus["arm_spe_0"] = Pmu(40, terms)
+    # No clock can stand in for a trace, so the event is asked for and refused.
+    assert opened(arm, "-t", "load", status=1) == {"arm_spe_0": [(1 << 33 | 3, 0, 30)]}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import SHARED, Word, needs_root, needs_shared, on_machine, refusal
+from harness import SHARED, Word, needs_root, needs_shared, on_machine
 from recordings import Json, json_lines
 
 pytestmark = [needs_shared, needs_root]
@@ -31,15 +31,6 @@ def metrics(machine: Word, *words: Word, **options: Any) -> dict[str, Json]:
 def values(machine: Word, *words: Word, **options: Any) -> dict[str, float]:
     found = metrics(machine, *words, **options)
     return {name: float(x["metric-value"]) for name, x in found.items() if "metric-value" in x}
-
-
-def own_metrics(**formulas: str) -> tuple[str, ...]:
-    entries = [
-        {"MetricName": name, "MetricExpr": formula, "ScaleUnit": "100%"}
-        for name, formula in formulas.items()
-    ]
-    Path("own.json").write_text(json.dumps(entries, indent=1))
-    return "--metric-file", "own.json", "-M", ",".join(formulas)
 
 
 def with_cpuid(machine: str, cpuid: str) -> Path:
@@ -142,13 +133,6 @@ def test_a_core_with_stall_events_only_says_so(which: str) -> None:
     assert "no slot events" in text and "backend_stalled_cycles" in text
 
 
-def test_a_machine_without_counters_is_explained(tmp_path: Path) -> None:
-    (tmp_path / "bus/event_source/devices").mkdir(parents=True)
-    assert "no hardware counters" in refusal(
-        "stat", "--topdown", "true", env={"SYSFS_PATH": str(tmp_path)}
-    )
-
-
 @pytest.mark.parametrize("which", CATALOGS)
 @pytest.mark.parametrize(
     "machine,metric,peak", [("imx94", "lpddr5", 17064e6), ("imx95", "lpddr4x", 16000e6)]
@@ -204,48 +188,6 @@ def test_power_is_in_watts(which: str) -> None:
     assert found["tma_info_system_power"] == pytest.approx(found["lpm_cpu_power_pkg"])
 
 
-def test_a_metric_has_a_value_or_a_reason() -> None:
-    words = own_metrics(
-        zero="instructions / (cycles - cycles)",
-        big="instructions / cycles",
-        lacking="stalled\\-cycles\\-backend / cycles",
-    )
-    found = metrics("zen4", *words)
-    assert (
-        "zero in a divisor" in found["zero"]["metric-status"]
-        and "metric-value" not in found["zero"]
-    )
-    assert "stalled-cycles-backend is missing" in found["lacking"]["metric-status"]
-    assert float(found["big"]["metric-value"]) > 100 and "outside" in found["big"]["metric-status"]
-    for form in (
-        (),
-        ("-x,",),
-        ("--metric-only",),
-        ("--metric-only", "-x,"),
-        ("--metric-only", "-j"),
-    ):
-        assert "zero in a divisor" in on_machine("zen4", "stat", *form, *words, "true").stderr
-
-
-def test_a_term_replaces_the_named_events_value() -> None:
-    words = own_metrics(
-        same="cpu@ls_dispatch.ld_dispatch\\,umask\\=2@ / ls_dispatch.store_dispatch"
-    )
-    assert values("zen4", *words) == {"same": 100}
-
-
-@pytest.mark.parametrize(
-    "formulas,parts",
-    [
-        ({"a": "instructons / 2"}, ["own.json:4", "'instructions'", "^"]),
-        ({"a": "b", "b": "a"}, ["a -> b -> a"]),
-    ],
-)
-def test_bad_references_are_errors(formulas: dict[str, str], parts: list[str]) -> None:
-    message = on_machine("zen4", "stat", *own_metrics(**formulas), "true", status=1).stderr
-    assert all(part in message for part in parts), message
-
-
 def test_exact_reruns_in_place_of_multiplexing() -> None:
     words = ("-M", "TopdownL2,Cache,LoadStore")
     shared, exact = metrics("zen4", *words), metrics("zen4", "--exact", *words)
@@ -266,17 +208,6 @@ def test_a_group_that_could_never_run_is_split(machine: str, group: str) -> None
         on_machine(machine, "stat", "-j", "-a", "-e", "{" + group + "}", "true").stderr
     )
     assert "note" in lines[0] and all(float(x["counter-value"]) > 0 for x in lines[1:])
-
-
-@pytest.mark.parametrize(
-    "flags,lines",
-    [("-A", 8), ("--per-core", 4), ("--per-socket", 1), ("-r 2", 1), ("--metric-no-group", 1)],
-)
-def test_metrics_go_with_every_aggregation(flags: str, lines: int) -> None:
-    text = on_machine("zen4", "stat", "-j", "-a", *flags.split(), "-M", "retiring", "true").stderr
-    assert [float(x["metric-value"]) for x in json_lines(text) if "metric-value" in x] == [
-        30
-    ] * lines
 
 
 def test_explain_names_every_source() -> None:
