@@ -12,9 +12,12 @@ from pathlib import Path
 
 from harness import SANITIZED, Word, workload
 
-# With more calls than this, each distinct call stack fails in turn in place of each call.
-EVERY_CALL_LIMIT = int(os.environ.get("TACHO_FAULT_LIMIT", 150 if SANITIZED else 1500))
+# With more calls than this, only the first and the last call of each distinct stack fail.
+EVERY_CALL_LIMIT = int(os.environ.get("TACHO_FAULT_LIMIT", 150))
+# With more than this, only the first.
+LAST_CALL_LIMIT = 0 if SANITIZED else 1500
 FOLDER = Path("trial")
+CAUSES = {"allocation": ("out of memory", "Cannot allocate memory"), "write": ("No space left",)}
 
 
 @dataclass
@@ -36,6 +39,7 @@ class Job:
     words: Iterable[Word]
     result: Callable[[Outcome], object] = standard_output  # what must be the same in every run
     env: dict[str, str] = field(default_factory=dict)
+    losses: tuple[str, ...] = ()  # notes that name a part of the result as missing
 
     def run(self, kind: str, index: int) -> Outcome:
         shutil.rmtree(FOLDER, ignore_errors=True)
@@ -43,6 +47,8 @@ class Job:
         log = Path("fault.log").resolve()
         library = workload("fail_one_call.c", "-shared", "-fPIC", "-fno-builtin")
         env = {"HOME": str(FOLDER.resolve()), "XDG_CACHE_HOME": "", "LD_PRELOAD": str(library)}
+        # Libraries start in reverse order, so the job's own has started before any call fails.
+        env["LD_PRELOAD"] += " " + self.env.get("LD_PRELOAD", "")
         env |= {"FAULT_KIND": kind, "FAULT_INDEX": str(index), "FAULT_LOG": str(log)}
         # The library's first backtrace loads the unwinder, which the loader never frees.
         Path("known.leaks").write_text("leak:ld-linux\n")
@@ -51,7 +57,7 @@ class Job:
         env["LSAN_OPTIONS"] += ":symbolize=0"
         done = subprocess.run(
             [str(word) for word in self.words],
-            env={**os.environ, **env, **self.env},
+            env={**os.environ, **self.env, **env},
             cwd=FOLDER,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -68,7 +74,8 @@ def calls_to_fail(stacks: list[str]) -> list[int]:
     first: dict[str, int] = {}
     for index, stack in enumerate(stacks, 1):
         first.setdefault(stack, index)
-    return list(first.values())
+    last = {stack: index for index, stack in enumerate(stacks, 1) if len(stacks) <= LAST_CALL_LIMIT}
+    return sorted({*first.values(), *last.values()})
 
 
 @functools.cache
@@ -88,7 +95,7 @@ def messages(outcome: Outcome) -> set[str]:
     return set(re.sub(r"[\d.,]+", "N", outcome.stderr).splitlines())
 
 
-def fault_in(outcome: Outcome, job: Job, clean: Outcome, right: object) -> str:
+def fault_in(outcome: Outcome, job: Job, kind: str, clean: Outcome, right: object) -> str:
     """What is wrong with a run, or nothing."""
     # glibc's regular expressions leak what they have built when an allocation fails.
     if "LeakSanitizer" in outcome.stderr and "pattern_matches" in source_lines(outcome.log):
@@ -100,18 +107,24 @@ def fault_in(outcome: Outcome, job: Job, clean: Outcome, right: object) -> str:
         r"(libasan.*\n)*(Dwarf_\w+_Hash_|libdw)", source_lines(outcome.log)
     ):
         return ""
-    says_so = bool(messages(outcome) - messages(clean))
+    news = "\n".join(messages(outcome) - messages(clean))
     if "Sanitizer" in outcome.stderr or "runtime error:" in outcome.stderr:
         return "a sanitizer's report"
     if outcome.status not in (0, 1):
         return f"status {outcome.status}"
     if outcome.status == 1:
-        return "" if says_so else "a failure with no message"
-    return "" if says_so or job.result(outcome) == right else "a silently wrong result"
+        return "" if news else "a failure with no message"
+    if any(words in news for words in (*CAUSES[kind], *job.losses)) or job.result(outcome) == right:
+        return ""
+    return (
+        "a wrong result whose note names neither cause nor loss"
+        if news
+        else "a silently wrong result"
+    )
 
 
 def assert_survives(job: Job, kind: str) -> None:
-    """Every run must give the right result, or say that it does not."""
+    """Every run must give the right result, or fail, or name in a note the cause or the loss."""
     clean = job.run(kind, 0)
     assert clean.status == 0, clean.stderr
     right = job.result(clean)
@@ -120,7 +133,7 @@ def assert_survives(job: Job, kind: str) -> None:
     for index in calls_to_fail(clean.log.splitlines()):
         outcome = job.run(kind, index)
         noticed += outcome.status != 0
-        if fault := fault_in(outcome, job, clean, right):
+        if fault := fault_in(outcome, job, kind, clean, right):
             faults[f"{fault} after failing\n{source_lines(outcome.log)}"].append((index, outcome))
     assert noticed, f"no failed {kind} was noticed"
     report = [

@@ -1,11 +1,13 @@
 """Every command when an allocation or a write fails."""
 
+import re
 from pathlib import Path
 
 import pytest
-from faults import FOLDER, Job, assert_survives
+from faults import FOLDER, Job, Outcome, assert_survives, fault_in
 from harness import TACHO, Word, scratch, tacho
-from recordings import ADDR, DATA_SRC, USUAL_FIELDS, WEIGHT, known, with_objects
+from machines import zen_waiting_for_memory
+from recordings import known, on_two_core_types, with_sharing
 
 READERS = [
     "report --stdio",
@@ -67,11 +69,23 @@ def test_tables_that_cannot_be_read_are_not_taken_for_missing() -> None:
     ],
 )
 def test_other_reports(command: str, kind: str) -> None:
-    built = with_objects(["app"], fields=USUAL_FIELDS | ADDR | WEIGHT | DATA_SRC)
-    built.sample(1, 0x1000, access=(64, 9, 2 | 16 << 19))
-    assert_survives(
-        Job([TACHO, *command.replace("FILE", str(built.save().resolve())).split()]), kind
+    path = str(with_sharing().save().resolve())
+    assert_survives(Job([TACHO, *command.replace("FILE", path).split()]), kind)
+
+
+@pytest.mark.parametrize("command", ["report --stdio", "annotate --stdio on_both"])
+def test_merging_core_types(command: str) -> None:
+    words: list[Word] = [TACHO, *command.split(), "-i", on_two_core_types().save().resolve()]
+    assert_survives(Job(words, losses=("cannot annotate on_both",)), "allocation")
+
+
+def test_topdown_keeps_its_values() -> None:
+    job = Job(
+        [TACHO, "stat", "--log-fd", 1, "--topdown", "true"],
+        lambda run: re.sub(rb".* seconds .*", b"", run.stdout),
+        zen_waiting_for_memory().environment(),
     )
+    assert_survives(job, "allocation")
 
 
 @pytest.mark.parametrize("kind", ["allocation", "write"])
@@ -111,3 +125,21 @@ def test_measuring(kind: str) -> None:
         "pages",
     ]
     assert_survives(Job(record, lambda _: "main" in tacho("script", cwd=FOLDER).stdout), kind)
+
+
+@pytest.mark.parametrize(
+    "status,output,note,passes",
+    [
+        (0, b"right", "", True),
+        (1, b"", "cannot go on", True),
+        (0, b"wrong", "no names for app: out of memory", True),
+        (0, b"wrong", "", False),
+        (0, b"wrong", "app has no symbols", False),
+        (0, b"wrong", "No space left on device", False),
+        (1, b"", "", False),
+        (-11, b"right", "out of memory", False),
+    ],
+)
+def test_only_the_true_cause_excuses(status: int, output: bytes, note: str, passes: bool) -> None:
+    clean, outcome = Outcome(0, b"right", "", ""), Outcome(status, output, note, "")
+    assert passes != bool(fault_in(outcome, Job([]), "allocation", clean, b"right"))
