@@ -1,6 +1,7 @@
 """top's plain text."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import NOBODY, as_nobody, needs_root, paranoid_level, running, tacho
@@ -22,13 +23,14 @@ def test_a_process_is_followed_and_filtered() -> None:
         assert "[k]" not in tacho(*top, "-K").stdout and "[.]" not in tacho(*top, "-U").stdout
 
 
-@pytest.mark.parametrize("flags", [(), ("-z",)])
-def test_old_samples_fade(flags: tuple[str, ...]) -> None:
+def test_old_samples_fade_or_are_forgotten() -> None:
     script = f"sleep 0.3; {known()} clocks 3000000; exec {known()} split {FOREVER}"
-    with running("sh", "-c", script) as process:
-        text = tacho("top", "--iterations", 6, "-d", 1, *flags, "-p", process.pid).stdout
-    updates = [rows(update).get("heavy", 0) for update in text.split("Samples: ")[1:]]
-    assert len(updates) == 6 and updates[-1] > (90 if flags else 80) > updates[0]
+    with running("sh", "-c", script) as process, ThreadPoolExecutor() as pool:
+        top = ("top", "--iterations", 6, "-d", 1, "-p", process.pid)
+        runs = {80: pool.submit(tacho, *top), 90: pool.submit(tacho, *top, "-z")}
+    for limit, done in runs.items():
+        updates = [rows(x).get("heavy", 0) for x in done.result().stdout.split("Samples: ")[1:]]
+        assert len(updates) == 6 and updates[-1] > limit > updates[0]
 
 
 @needs_root
