@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "store/tar.h"
+#include "store/tar_stream.h"
 #include "symbol/needed_files.h"
 
 #include <errno.h>
@@ -23,14 +23,14 @@ static bool is_recording_name(const char *name)
 }
 
 struct packing {
-	struct tar tar;
+	struct tar_stream *tar;
 	const struct notes *notes;
 	struct archive_summary *summary;
 };
 
 static void packing_end(struct packing *packing)
 {
-	tar_close(&packing->tar);
+	tar_close(packing->tar);
 }
 
 static struct tacho_error *pack_file(void *context, const struct store_entry *entry,
@@ -41,7 +41,7 @@ static struct tacho_error *pack_file(void *context, const struct store_entry *en
 
 	packing->summary->files++;
 	packing->summary->bytes += entry->size;
-	return tar_add(&packing->tar, store_perf_name(entry, name), bytes, entry->size);
+	return tar_add(packing->tar, store_perf_name(entry, name), bytes, entry->size);
 }
 
 static void note_missing(void *context, struct object *object)
@@ -52,7 +52,7 @@ static void note_missing(void *context, struct object *object)
 	     object_explain_missing_names(object));
 }
 
-static struct tacho_error *pack_recording(struct tar *tar, const char *path)
+static struct tacho_error *pack_recording(struct tar_stream *tar, const char *path)
 {
 	const char *name = path_base_name(path);
 	AUTO_CLOSE int fd = -1;
@@ -81,19 +81,20 @@ struct tacho_error *archive_pack(struct symbolizer *symbolizer, const char *reco
 	*summary = (struct archive_summary){0};
 	TRY(draft_file_open(path, 0600, &draft));
 	TRY(tar_open(draft.fd, path, true, &packing.tar));
-	TRY(pack_recording(&packing.tar, recording));
+	TRY(pack_recording(packing.tar, recording));
 	TRY(symbolizer_visit_needed_files(symbolizer,
 					  &(struct needed_file_visitor){.found = pack_file,
 									.missing = note_missing,
 									.context = &packing}));
-	TRY(tar_finish(&packing.tar));
+	TRY(tar_finish(packing.tar));
 	return draft_file_commit(&draft);
 }
 
 struct archive_unpacking {
 	const struct unpack_options *options;
 	struct archive_summary *summary;
-	struct tar tar;
+	const char *path;
+	struct tar_stream *tar;
 	struct store store;
 	uint64_t limit;
 	/* Nothing takes its name until the whole archive has proved sound. */
@@ -108,7 +109,7 @@ static void unpacking_end(struct archive_unpacking *unpacking)
 	VEC_FREE(&unpacking->objects);
 	draft_file_close(&unpacking->recording);
 	store_close(&unpacking->store);
-	tar_close(&unpacking->tar);
+	tar_close(unpacking->tar);
 }
 
 static struct tacho_error *unpack_object(struct archive_unpacking *unpacking,
@@ -117,7 +118,7 @@ static struct tacho_error *unpack_object(struct archive_unpacking *unpacking,
 	char path[PATH_MAX];
 
 	if (entry->size > unpacking->limit - unpacking->summary->bytes)
-		return store_too_small(unpacking->tar.name);
+		return store_too_small(unpacking->path);
 	unpacking->summary->files++;
 	unpacking->summary->bytes += entry->size;
 	/* What this machine stored itself is not replaced by a stranger's word. */
@@ -127,7 +128,7 @@ static struct tacho_error *unpack_object(struct archive_unpacking *unpacking,
 	struct draft_file *draft = &unpacking->objects.items[unpacking->objects.count - 1];
 
 	TRY(store_begin_entry(&unpacking->store, entry, draft));
-	TRY(tar_extract(&unpacking->tar, draft->fd, draft->path));
+	TRY(tar_extract(unpacking->tar, draft->fd, draft->path));
 	close_fd(&draft->fd);
 	return NULL;
 }
@@ -158,10 +159,10 @@ static struct tacho_error *unpack_recording(struct archive_unpacking *unpacking,
 	char magic[4] = "";
 
 	TRY(draft_file_open(path, 0600, draft));
-	TRY(tar_extract(&unpacking->tar, draft->fd, path));
+	TRY(tar_extract(unpacking->tar, draft->fd, path));
 	read_fully(draft->fd, magic, sizeof(magic), 0);
 	if (memcmp(magic, "PERF", sizeof(magic)) != 0 && memcmp(magic, "2ELI", sizeof(magic)) != 0)
-		return error_new("%s in %s is not a recording", name, unpacking->tar.name);
+		return error_new("%s in %s is not a recording", name, unpacking->path);
 	if (lstat(path, &status) == 0 && !unpacking->options->overwrite &&
 	    !has_same_bytes(draft->fd, path))
 		return error_hint(error_new("%s exists and is another file", path),
@@ -173,19 +174,20 @@ static struct tacho_error *unpack_recording(struct archive_unpacking *unpacking,
 static struct tacho_error *unpack_members(struct archive_unpacking *unpacking)
 {
 	for (struct tar_member member;;) {
-		TRY(tar_next(&unpacking->tar, &member));
-		struct store_entry entry = {.origin = unpacking->tar.name, .size = member.size};
+		TRY(tar_next(unpacking->tar, &member));
+		if (!member.name)
+			return NULL;
+		struct store_entry entry = {.origin = unpacking->path, .size = member.size};
 		const char *name = member.name + (text_starts_with(member.name, "./") ? 2 : 0);
 
-		if (!member.name[0])
-			return NULL;
 		if (member.is_regular && store_parse_perf_name(name, &entry.id, &entry.kind))
 			TRY(unpack_object(unpacking, &entry));
 		else if (member.is_regular && is_recording_name(name) && !unpacking->recording.path)
 			TRY(unpack_recording(unpacking, name));
 		else if (!text_ends_with(member.name, "/"))
 			note(unpacking->options->notes,
-			     "skipped %s, which is no part of such an archive", member.name);
+			     "skipped %.*s, which is no part of such an archive", TAR_NAME_SIZE,
+			     member.name);
 	}
 }
 
@@ -194,7 +196,7 @@ struct tacho_error *archive_unpack(const char *path, const struct unpack_options
 {
 	AUTO(unpacking_end)
 	struct archive_unpacking unpacking = {
-		.options = options, .summary = summary, .recording = DRAFT_FILE_NONE};
+		.options = options, .summary = summary, .path = path, .recording = DRAFT_FILE_NONE};
 	AUTO_CLOSE int fd = -1;
 
 	*summary = (struct archive_summary){0};

@@ -1,8 +1,11 @@
 """A name is right or absent, and outlives its file."""
 
+import gzip
+import io
 import os
 import re
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -201,6 +204,40 @@ def test_an_archive_carries_the_names() -> None:
     shutil.rmtree("cache")
     tacho("archive", "--unpack", "perf.data.tar.gz")
     assert shares()["heavy"] > 50
+
+
+def tar_of(*members: tarfile.TarInfo) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as tar:
+        for member in members:
+            member.size = 8 if member.isreg() else 0
+            tar.addfile(member, io.BytesIO(b"PERFILE2"))
+    return packed.getvalue()
+
+
+def test_no_member_of_an_archive_chooses_where_it_goes() -> None:
+    names = ["../out.data", "in/side.data", ".hidden.data", "a" * 200 + ".data", "perf.data"]
+    members = [tarfile.TarInfo(name) for name in ["hard.data", "soft.data", *names]]
+    for member, kind in zip(members, (tarfile.LNKTYPE, tarfile.SYMTYPE)):
+        member.type, member.linkname = kind, "../sent.tar"
+    Path("sent.tar").write_bytes(tar_of(*members))
+    os.mkdir("there")
+    assert tacho("archive", "--unpack", "../sent.tar", cwd="there").stderr.count("skipped") == 6
+    assert os.listdir("there") == ["perf.data"] and not Path("out.data").exists()
+
+
+def test_a_damaged_archive_leaves_nothing() -> None:
+    plain, holed = tar_of(tarfile.TarInfo("perf.data")), tarfile.TarInfo("perf.data")
+    holed.pax_headers = {"GNU.sparse.map": "0,8", "GNU.sparse.size": str(1 << 20)}
+    stored = gzip.compress(plain, 0)
+    changed = stored.replace(b"PERFILE2", b"PERFILE3")
+    for damaged in (plain[:516], plain[:1024], stored[:-4], changed, tar_of(holed)):
+        Path("sent.tar").write_bytes(damaged)
+        assert "damaged" in refusal("archive", "--unpack", "sent.tar")
+        assert not list(Path().glob("*perf.data*"))
+    for foreign in (b"", b"text\n" * 300):
+        Path("sent.tar").write_bytes(foreign)
+        assert "not an archive" in refusal("archive", "--unpack", "sent.tar")
 
 
 def test_the_store_is_managed_and_bounded() -> None:
