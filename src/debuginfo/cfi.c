@@ -1,17 +1,17 @@
 #include "debuginfo/cfi.h"
 
+#include "base/hash.h"
+#include "base/intern.h"
 #include "debuginfo/cfi_guard.h"
 #include "debuginfo/dwarf.h"
 
-enum { X86_64_REGISTERS = 17, X86_64_SP = 7, AARCH64_SP = 31 };
-
 struct cfi {
+	const struct arch *arch;
 	Dwarf_CFI *eh_frame;
 	struct eh_frame_guard guard;
 	Dwarf *debug_frame;
-	bool debug_frame_sought;
-	struct interner distinct; /* of rows, of which most positions share a few hundred */
-	struct map by_position;   /* to ids there */
+	struct interner distinct; /* of rows, of which most addresses share a few hundred */
+	struct map by_address;    /* to ids there */
 };
 
 #define NO_ROW UINT32_MAX
@@ -57,11 +57,10 @@ static void read_register_rule(Dwarf_Frame *frame, int number, bool is_sp, struc
 }
 
 /* Takes over the frame. */
-static struct tacho_error *make_row(struct cfi *cfi, uint16_t machine, Dwarf_Frame *frame,
-				    uint32_t *id)
+static struct tacho_error *make_row(struct cfi *cfi, Dwarf_Frame *frame, uint32_t *id)
 {
 	AUTO_FREE Dwarf_Frame *owned = frame;
-	int registers = machine == EM_X86_64 ? X86_64_REGISTERS : CFI_REGISTERS;
+	int registers = cfi->arch->dwarf_count;
 	struct cfi_row row;
 
 	memset(&row, 0, sizeof(row));
@@ -72,8 +71,7 @@ static struct tacho_error *make_row(struct cfi *cfi, uint16_t machine, Dwarf_Fra
 	row.return_register = (uint8_t)return_register;
 	read_cfa_rule(frame, &row);
 	for (int number = 0; number < registers; number++)
-		read_register_rule(frame, number,
-				   number == (machine == EM_X86_64 ? X86_64_SP : AARCH64_SP), &row);
+		read_register_rule(frame, number, number == cfi->arch->sp, &row);
 	if (row.computed || row.cfa_register == CFI_REGISTERS)
 		row.frame = frame;
 	TRY(intern(&cfi->distinct, &row, sizeof(row), id));
@@ -82,86 +80,49 @@ static struct tacho_error *make_row(struct cfi *cfi, uint16_t machine, Dwarf_Fra
 	return NULL;
 }
 
-static struct tacho_error *need_debug_frame(struct object *object)
+struct tacho_error *cfi_create(const struct elf_file *file, struct cfi **cfi)
 {
-	static const char name[] = ".debug_frame";
-	struct dwarf_info *unused;
-
-	if (object->cfi->debug_frame_sought)
-		return NULL;
-	object->cfi->debug_frame_sought = true;
-	if (!elf_file_has_section(object->image, name))
-		TRY(object_need_debug(object));
-	struct elf_file *file =
-		elf_file_has_section(object->image, name) ? object->image : object->debug;
-
-	if (!elf_file_has_section(file, name))
-		return NULL;
-	/* First, since opening a file hides the link to its dwz file. */
-	TRY(object_need_dwarf(object, &unused));
-	TRY(dwarf_open_file(file, &object->cfi->debug_frame));
-	if (!debug_frame_is_modest(file))
-		dwarf_end(TAKE(object->cfi->debug_frame));
+	TRY_ALLOC(*cfi = calloc(1, sizeof(**cfi)));
+	(*cfi)->arch = arch_of_machine(file->header.e_machine);
+	if (file->has_code)
+		TRY_LIBDW((*cfi)->guard = eh_frame_guard_of(file));
+	if ((*cfi)->guard.usable)
+		TRY_LIBDW((*cfi)->eh_frame = dwarf_getcfi_elf(file->elf));
 	return NULL;
 }
 
-static struct tacho_error *open_eh_frame(struct cfi *cfi, const struct elf_file *image)
+struct tacho_error *cfi_add_debug_frame(struct cfi *cfi, struct elf_file *file)
 {
-	TRY_LIBDW(cfi->guard = eh_frame_guard_of(image));
-	if (cfi->guard.usable)
-		TRY_LIBDW(cfi->eh_frame = dwarf_getcfi_elf(image->elf));
+	map_free(&cfi->by_address);
+	TRY(dwarf_open_file(file, &cfi->debug_frame));
+	if (!debug_frame_is_modest(file))
+		dwarf_end(TAKE(cfi->debug_frame));
 	return NULL;
 }
 
 /* Leaves *id alone if the table, which may be NULL, has nothing for the address. */
-static struct tacho_error *find_in_table(struct cfi *cfi, Dwarf_CFI *table, uint16_t machine,
-					 uint64_t address, uint32_t *id)
+static struct tacho_error *find_in_table(struct cfi *cfi, Dwarf_CFI *table, uint64_t address,
+					 uint32_t *id)
 {
 	Dwarf_Frame *frame;
 
-	return dwarf_cfi_addrframe(table, address, &frame) == 0 ? make_row(cfi, machine, frame, id)
-								: NULL;
+	return dwarf_cfi_addrframe(table, address, &frame) == 0 ? make_row(cfi, frame, id) : NULL;
 }
 
-static struct tacho_error *read_row(struct object *object, uint16_t machine, uint64_t position,
-				    uint32_t *id)
+struct tacho_error *cfi_find(struct cfi *cfi, uint64_t address, const struct cfi_row **row)
 {
-	struct cfi *cfi = object->cfi;
-	uint64_t address;
-
-	if (!object_address_of(object, position, &address) ||
-	    (object->image ? object->image : object->debug)->header.e_machine != machine)
-		return NULL;
-	if (eh_frame_guard_allows(&cfi->guard, address))
-		TRY_LIBDW(TRY(find_in_table(cfi, cfi->eh_frame, machine, address, id)));
-	if (*id != NO_ROW)
-		return NULL;
-	TRY(need_debug_frame(object));
-	TRY_LIBDW(TRY(find_in_table(cfi, dwarf_getcfi(cfi->debug_frame), machine, address, id)));
-	return NULL;
-}
-
-struct tacho_error *object_cfi_row(struct object *object, uint16_t machine, uint64_t position,
-				   const struct cfi_row **row)
-{
-	*row = NULL;
-	if (object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_VDSO)
-		return NULL;
-	if (!object->cfi) {
-		TRY(object_need_image(object));
-		TRY_ALLOC(object->cfi = calloc(1, sizeof(*object->cfi)));
-		if (object->image && object->image->has_code)
-			TRY(open_eh_frame(object->cfi, object->image));
-	}
-	const uint32_t *known = map_find(&object->cfi->by_position, position);
+	const uint32_t *known = map_find(&cfi->by_address, address);
 	uint32_t id = known ? *known : NO_ROW;
 
 	if (!known) {
-		TRY(read_row(object, machine, position, &id));
-		TRY(map_put(&object->cfi->by_position, position, id));
+		if (eh_frame_guard_allows(&cfi->guard, address))
+			TRY_LIBDW(TRY(find_in_table(cfi, cfi->eh_frame, address, &id)));
+		if (id == NO_ROW)
+			TRY_LIBDW(TRY(
+				find_in_table(cfi, dwarf_getcfi(cfi->debug_frame), address, &id)));
+		TRY(map_put(&cfi->by_address, address, id));
 	}
-	if (id != NO_ROW)
-		*row = interned_bytes(&object->cfi->distinct, id);
+	*row = id == NO_ROW ? NULL : interned_bytes(&cfi->distinct, id);
 	return NULL;
 }
 
@@ -172,7 +133,7 @@ void cfi_destroy(struct cfi *cfi)
 	VEC_FOREACH(key, &cfi->distinct.keys)
 		free(((const struct cfi_row *)key->bytes)->frame);
 	interner_free(&cfi->distinct);
-	map_free(&cfi->by_position);
+	map_free(&cfi->by_address);
 	dwarf_cfi_end(cfi->eh_frame);
 	dwarf_end(cfi->debug_frame);
 	free(cfi);

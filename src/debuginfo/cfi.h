@@ -1,14 +1,12 @@
-/* Call-frame information: how to find the caller of the code at a position. */
+/* Call-frame information: how to find the caller of the code at an address. */
 #pragma once
 
-#include "symbol/symbolizer.h"
+#include "arch/arch.h"
+#include "object/elf_file.h"
 
 #include <elfutils/libdw.h>
 
-/* Registers have their DWARF numbers. This many cover the integer ones of x86-64 and arm64. */
-enum { CFI_REGISTERS = 32 };
-
-/* A register that is in neither mask keeps its value. */
+/* Registers have their DWARF numbers. One that is in neither mask keeps its value. */
 struct cfi_row {
 	Dwarf_Frame *frame; /* only kept for the rules that need the interpreter */
 	uint32_t saved;     /* these registers lie at the CFA plus saved_at[] */
@@ -20,12 +18,12 @@ struct cfi_row {
 	int16_t saved_at[CFI_REGISTERS];
 };
 
-/*
- * From .eh_frame, or else .debug_frame. *row, which lives as long as the object, is NULL if no
- * table covers the position or the file is not for that ELF machine.
- */
-MUST_CHECK struct tacho_error *object_cfi_row(struct object *object, uint16_t machine,
-					      uint64_t position, const struct cfi_row **row);
-
 struct cfi;
+
+/* Starts with the file's .eh_frame, if it has the code. The file must outlive it. */
+MUST_CHECK struct tacho_error *cfi_create(const struct elf_file *file, struct cfi **cfi);
+MUST_CHECK struct tacho_error *cfi_add_debug_frame(struct cfi *cfi, struct elf_file *file);
+/* *row, which lives as long as the tables, is NULL if neither covers the address. */
+MUST_CHECK struct tacho_error *cfi_find(struct cfi *cfi, uint64_t address,
+					const struct cfi_row **row);
 void cfi_destroy(struct cfi *cfi);

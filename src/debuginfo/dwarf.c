@@ -2,9 +2,10 @@
 
 #include "base/search.h"
 #include "base/text.h"
+#include "debuginfo/source.h"
 #include "debuginfo/split_dwarf.h"
+#include "debuginfo/variable.h"
 #include "object/packed_sections.h"
-#include "symbol/locate.h"
 
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise)
 {
@@ -104,16 +105,8 @@ static struct tacho_error *index_units(struct dwarf_info *info)
 	return NULL;
 }
 
-static struct tacho_error *load(struct object *object, struct dwarf_info *info)
+struct tacho_error *dwarf_info_load(struct dwarf_info *info)
 {
-	TRY(object_need_image(object));
-	if (!elf_file_has_dwarf(object->image))
-		TRY(object_need_debug(object));
-	info->file = elf_file_has_dwarf(object->image) ? object->image : object->debug;
-	/* A kernel module's DWARF would have to be relocated first. */
-	if (!elf_file_has_dwarf(info->file) || info->file->header.e_type == ET_REL)
-		return NULL;
-	TRY(locate_shared_debug(object, info->file, &info->shared_file));
 	TRY(dwarf_open_file(info->file, &info->dwarf));
 	if (info->dwarf && info->shared_file)
 		TRY(dwarf_open_file(info->shared_file, &info->shared));
@@ -124,25 +117,15 @@ static struct tacho_error *load(struct object *object, struct dwarf_info *info)
 	return NULL;
 }
 
-struct tacho_error *object_need_dwarf(struct object *object, struct dwarf_info **info)
-{
-	if (!object->dwarf) {
-		AUTO(dwarf_info_destroy_p) struct dwarf_info *made = calloc(1, sizeof(*made));
-
-		TRY_ALLOC(made);
-		TRY(load(object, made));
-		object->dwarf = TAKE(made);
-	}
-	*info = object->dwarf->dwarf ? object->dwarf : NULL;
-	return NULL;
-}
-
 void dwarf_info_destroy(struct dwarf_info *info)
 {
 	if (!info)
 		return;
 	VEC_FOREACH(unit, &info->units)
 		split_unit_destroy(unit->split);
+	variables_destroy(info->variables);
+	source_destroy(info->source);
+	arena_free(&info->arena);
 	VEC_FREE(&info->units);
 	VEC_FREE(&info->units_by_address);
 	dwarf_end(info->dwarf);
@@ -151,12 +134,12 @@ void dwarf_info_destroy(struct dwarf_info *info)
 	free(info);
 }
 
-struct tacho_error *dwarf_unit_open(struct object *object, struct dwarf_unit *unit)
+struct tacho_error *dwarf_unit_open(const struct dwarf_info *info, struct dwarf_unit *unit)
 {
 	if (unit->split_sought)
 		return NULL;
 	unit->split_sought = true;
-	return split_unit_open(object, &unit->die, &unit->split, &unit->contents);
+	return split_unit_open(info, &unit->die, &unit->split, &unit->contents);
 }
 
 struct tacho_error *dwarf_unit_ranges(const struct dwarf_unit *unit, Dwarf_Die *die, size_t value,

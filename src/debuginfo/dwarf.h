@@ -4,12 +4,14 @@
  */
 #pragma once
 
+#include "base/arena.h"
 #include "debuginfo/range_index.h"
-#include "symbol/object.h"
+#include "object/elf_file.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <errno.h>
+#include <limits.h>
 
 enum { DIE_DEPTH_LIMIT = 256 };
 
@@ -28,20 +30,31 @@ struct dwarf_unit {
 };
 
 struct dwarf_info {
-	struct elf_file *file; /* the object's image or debug file */
-	struct elf_file *shared_file;
+	struct elf_file *file;        /* the object's image or debug file */
+	struct elf_file *shared_file; /* dwz's, which it owns; may be NULL */
+	bool keep_mangled;
+	/* Split files are sought under the root, beside the object's path, and in the store. */
+	const char *root, *path;
+	bool (*find_stored)(const void *store, const struct build_id *key, char path[PATH_MAX]);
+	const void *store;
+	struct build_id store_id;
+
 	Dwarf *dwarf, *shared;
 	VEC(struct dwarf_unit) units;
 	range_index units_by_address;
+	struct unit_source *source;
+	struct variables *variables;
+	struct arena arena;
 };
 
-/* *info is NULL if the object has no DWARF. The object owns it. */
-MUST_CHECK struct tacho_error *object_need_dwarf(struct object *object, struct dwarf_info **info);
+/* Set the first group of fields, and zero the rest. `dwarf` stays NULL if libdw cannot read it. */
+MUST_CHECK struct tacho_error *dwarf_info_load(struct dwarf_info *info);
 void dwarf_info_destroy(struct dwarf_info *info);
 DEFINE_AUTO(struct dwarf_info, dwarf_info_destroy)
 
 /* Readies unit->contents. */
-MUST_CHECK struct tacho_error *dwarf_unit_open(struct object *object, struct dwarf_unit *unit);
+MUST_CHECK struct tacho_error *dwarf_unit_open(const struct dwarf_info *info,
+					       struct dwarf_unit *unit);
 
 /* Adds each address range of a DIE of the unit's contents. */
 MUST_CHECK struct tacho_error *dwarf_unit_ranges(const struct dwarf_unit *unit, Dwarf_Die *die,

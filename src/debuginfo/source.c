@@ -139,7 +139,7 @@ static struct tacho_error *find_scope(struct unit_source *source, const struct d
 	return NULL;
 }
 
-static struct tacho_error *name_scope(struct object *object, struct inline_scope *scope)
+static struct tacho_error *name_scope(struct dwarf_info *dwarf, struct inline_scope *scope)
 {
 	Dwarf_Attribute attribute;
 
@@ -149,8 +149,8 @@ static struct tacho_error *name_scope(struct object *object, struct inline_scope
 		dwarf_attr_integrate(&scope->die, DW_AT_linkage_name, &attribute)
 			?: dwarf_attr_integrate(&scope->die, DW_AT_MIPS_linkage_name, &attribute));
 
-	if (mangled && !object->symbolizer->options.keep_mangled)
-		TRY_ALLOC(scope->name = demangle(&object->arena, mangled));
+	if (mangled && !dwarf->keep_mangled)
+		TRY_ALLOC(scope->name = demangle(&dwarf->arena, mangled));
 	else
 		scope->name = mangled ? mangled : dwarf_diename(&scope->die);
 	return NULL;
@@ -180,14 +180,14 @@ static void find_call_site(struct dwarf_unit *unit, Dwarf_Die *call, struct sour
 }
 
 /* Past the limit, the last frame keeps being replaced, so that it ends as the real function. */
-static struct tacho_error *list_frames(struct object *object, struct dwarf_unit *unit,
+static struct tacho_error *list_frames(struct dwarf_info *dwarf, struct dwarf_unit *unit,
 				       uint32_t index, bool with_lines, struct source_frame *frames,
 				       size_t *count)
 {
 	for (struct source_frame *frame = frames;;) {
-		struct inline_scope *scope = &object->source->scopes.items[index];
+		struct inline_scope *scope = &dwarf->source->scopes.items[index];
 
-		TRY(name_scope(object, scope));
+		TRY(name_scope(dwarf, scope));
 		frame->function = scope->name;
 		*count = (size_t)(frame - frames) + 1;
 		if ((index = scope->caller) == NO_SCOPE)
@@ -199,57 +199,33 @@ static struct tacho_error *list_frames(struct object *object, struct dwarf_unit 
 	}
 }
 
-static struct tacho_error *resolve(struct object *object, uint64_t position, bool with_lines,
-				   struct source_frame *frames, size_t *count)
+struct tacho_error *source_find(struct dwarf_info *dwarf, uint64_t address, bool with_lines,
+				struct source_frame frames[INLINE_DEPTH_LIMIT], size_t *count)
 {
-	struct dwarf_info *dwarf;
+	const struct range *range = range_index_find(&dwarf->units_by_address, address);
 	struct dwarf_function *function;
-	uint64_t address;
 	uint32_t scope;
 
 	*count = 0;
-	TRY(object_need_dwarf(object, &dwarf));
-	const struct range *range = dwarf && object_address_of(object, position, &address)
-					    ? range_index_find(&dwarf->units_by_address, address)
-					    : NULL;
-
 	if (!range)
 		return NULL;
 	struct dwarf_unit *unit = &dwarf->units.items[range->value];
 
-	if (!object->source)
-		TRY_ALLOC(object->source = calloc(1, sizeof(*object->source)));
-	TRY(VEC_EXTEND_TO(&object->source->units, dwarf->units.count));
-	TRY(dwarf_unit_open(object, unit));
+	if (!dwarf->source)
+		TRY_ALLOC(dwarf->source = calloc(1, sizeof(*dwarf->source)));
+	TRY(VEC_EXTEND_TO(&dwarf->source->units, dwarf->units.count));
+	TRY(dwarf_unit_open(dwarf, unit));
 	frames[0] = (struct source_frame){0};
 	if (with_lines)
 		TRY_LIBDW(find_line(unit, address, frames));
 	*count = frames[0].file != NULL;
-	TRY_LIBDW(
-		TRY(find_function(object->source, unit, &object->source->units.items[range->value],
-				  address, &function)));
+	TRY_LIBDW(TRY(find_function(dwarf->source, unit, &dwarf->source->units.items[range->value],
+				    address, &function)));
 	if (!function)
 		return NULL;
-	TRY_LIBDW(TRY(find_scope(object->source, unit, function, address, &scope)));
-	TRY_LIBDW(TRY(list_frames(object, unit, scope, with_lines, frames, count)));
+	TRY_LIBDW(TRY(find_scope(dwarf->source, unit, function, address, &scope)));
+	TRY_LIBDW(TRY(list_frames(dwarf, unit, scope, with_lines, frames, count)));
 	return NULL;
-}
-
-struct tacho_error *object_source(struct object *object, uint64_t position,
-				  struct source_frame frames[INLINE_DEPTH_LIMIT], size_t *count)
-{
-	return resolve(object, position, true, frames, count);
-}
-
-struct tacho_error *object_inlines(struct object *object, uint64_t position,
-				   struct source_frame frames[INLINE_DEPTH_LIMIT], size_t *count)
-{
-	return resolve(object, position, false, frames, count);
-}
-
-bool object_lacks_source(const struct object *object)
-{
-	return object->dwarf && !object->dwarf->dwarf;
 }
 
 void source_destroy(struct unit_source *source)

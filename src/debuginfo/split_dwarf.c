@@ -141,14 +141,13 @@ PRINTF_LIKE(2) static struct tacho_error *try_file(struct split_unit *unit, cons
 	return NULL;
 }
 
-static struct tacho_error *find_file(const struct object *object, Dwarf_Die *skeleton,
+static struct tacho_error *find_file(const struct dwarf_info *info, Dwarf_Die *skeleton,
 				     struct split_unit *unit)
 {
-	const struct symbolizer *symbolizer = object->symbolizer;
-	const char *root = symbolizer->options.symfs ? symbolizer->options.symfs : "";
+	const char *root = info->root;
 	const char *name =
 		die_string(skeleton, unit->version >= 5 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
-	const char *built_in = die_string(skeleton, DW_AT_comp_dir), *path = object->key.path;
+	const char *built_in = die_string(skeleton, DW_AT_comp_dir), *path = info->path;
 	int folder = (int)(path_base_name(path) - path);
 	const struct build_id keys[] = {build_id_from(&unit->id, sizeof(unit->id)),
 					unit->package_key};
@@ -164,8 +163,7 @@ static struct tacho_error *find_file(const struct object *object, Dwarf_Die *ske
 		TRY(try_file(unit, "%s%.*s%s", root, folder, path, path_base_name(name)));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (store_find(&symbolizer->store, &keys[i], STORE_SPLIT_DWARF, stored) ||
-		    store_find_in_perf(&symbolizer->store, &keys[i], STORE_SPLIT_DWARF, stored))
+		if (info->find_stored(info->store, &keys[i], stored))
 			TRY(try_file(unit, "%s", stored));
 	return NULL;
 }
@@ -184,19 +182,19 @@ static struct bytes section_holding(const struct elf_file *file, const void *ent
 	return (struct bytes){0};
 }
 
-struct tacho_error *split_unit_open(struct object *object, Dwarf_Die *skeleton,
+struct tacho_error *split_unit_open(const struct dwarf_info *info, Dwarf_Die *skeleton,
 				    struct split_unit **result, Dwarf_Die *contents)
 {
 	AUTO(split_unit_destroy_p) struct split_unit *unit = calloc(1, sizeof(*unit));
-	const struct elf_file *linked = object->dwarf->file;
+	const struct elf_file *linked = info->file;
 
 	TRY_ALLOC(unit);
 	if (linked->header.e_ident[EI_DATA] != ELFDATA2LSB ||
 	    dwarf_cu_info(skeleton->cu, &unit->version, NULL, NULL, NULL, &unit->id,
 			  &unit->address_size, &unit->offset_size) != 0)
 		return NULL;
-	unit->package_key = object_store_id(object);
-	TRY(find_file(object, skeleton, unit));
+	unit->package_key = info->store_id;
+	TRY(find_file(info, skeleton, unit));
 	if (!unit->file)
 		return NULL;
 	dwarf_lowpc(skeleton, &unit->base_address);

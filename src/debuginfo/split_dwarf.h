@@ -4,7 +4,7 @@
 #include "debuginfo/dwarf.h"
 
 /* Leaves both outputs alone if the file is missing or belongs to another build. */
-MUST_CHECK struct tacho_error *split_unit_open(struct object *object, Dwarf_Die *skeleton,
+MUST_CHECK struct tacho_error *split_unit_open(const struct dwarf_info *info, Dwarf_Die *skeleton,
 					       struct split_unit **unit, Dwarf_Die *contents);
 void split_unit_destroy(struct split_unit *unit);
 DEFINE_AUTO(struct split_unit, split_unit_destroy)

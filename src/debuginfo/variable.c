@@ -1,5 +1,6 @@
 #include "debuginfo/variable.h"
 
+#include "base/out.h"
 #include "debuginfo/dwarf.h"
 #include "debuginfo/split_dwarf.h"
 
@@ -71,16 +72,16 @@ static struct tacho_error *index_variables(struct variables *variables,
 	return NULL;
 }
 
-static struct tacho_error *need_variables(struct object *object, struct dwarf_info *dwarf)
+static struct tacho_error *need_variables(struct dwarf_info *dwarf)
 {
-	if (object->variables)
+	if (dwarf->variables)
 		return NULL;
-	TRY_ALLOC(object->variables = calloc(1, sizeof(*object->variables)));
+	TRY_ALLOC(dwarf->variables = calloc(1, sizeof(*dwarf->variables)));
 	VEC_FOREACH(unit, &dwarf->units) {
-		TRY(dwarf_unit_open(object, unit));
-		TRY_LIBDW(TRY(index_variables(object->variables, unit, &unit->contents, 0)));
+		TRY(dwarf_unit_open(dwarf, unit));
+		TRY_LIBDW(TRY(index_variables(dwarf->variables, unit, &unit->contents, 0)));
 	}
-	range_index_finish(&object->variables->by_address);
+	range_index_finish(&dwarf->variables->by_address);
 	return NULL;
 }
 
@@ -185,39 +186,33 @@ static uint64_t write_field(struct out *path, Dwarf_Die type, uint64_t offset)
 	return 0;
 }
 
-static struct tacho_error *keep_text(struct object *object, struct out *text, const char **kept)
+static struct tacho_error *keep_text(struct dwarf_info *dwarf, struct out *text, const char **kept)
 {
 	const char *string = out_string(text);
 
 	TRY(out_flush(text));
-	TRY_ALLOC(*kept = arena_string(&object->arena, string));
+	TRY_ALLOC(*kept = arena_string(&dwarf->arena, string));
 	text->length = 0;
 	return NULL;
 }
 
-struct tacho_error *object_variable_part(struct object *object, uint64_t linked_address,
-					 struct variable_part *part)
+struct tacho_error *variable_find(struct dwarf_info *dwarf, uint64_t address,
+				  struct variable_part *part)
 {
 	AUTO_OUT struct out text = OUT_MEMORY;
-	struct dwarf_info *dwarf;
 	Dwarf_Die type;
 
-	*part = (struct variable_part){0};
-	TRY(object_need_dwarf(object, &dwarf));
-	if (!dwarf)
-		return NULL;
-	TRY(need_variables(object, dwarf));
-	uint64_t address = linked_address + object->linked_shift;
-	const struct range *range = range_index_find(&object->variables->by_address, address);
-	Dwarf_Die *variable = range ? &object->variables->dies.items[range->value] : NULL;
+	TRY(need_variables(dwarf));
+	const struct range *range = range_index_find(&dwarf->variables->by_address, address);
+	Dwarf_Die *variable = range ? &dwarf->variables->dies.items[range->value] : NULL;
 
 	if (!variable || !type_of(variable, &type))
 		return NULL;
 	part->offset = address - range->start;
 	write_type(&text, &type, 0);
-	TRY(keep_text(object, &text, &part->type));
+	TRY(keep_text(dwarf, &text, &part->type));
 	part->size = write_field(&text, type, part->offset);
-	TRY(keep_text(object, &text, &part->field));
+	TRY(keep_text(dwarf, &text, &part->field));
 	part->variable = dwarf_diename(variable);
 	return NULL;
 }

@@ -1,9 +1,12 @@
 /* What DWARF says about the bytes of a global or static variable. */
 #pragma once
 
-#include "symbol/symbolizer.h"
+#include "base/error.h"
 
-/* The strings live as long as the object. */
+struct dwarf_info;
+struct variables;
+
+/* The strings live as long as the DWARF. */
 struct variable_part {
 	const char *variable; /* NULL if DWARF has no variable at the address */
 	const char *type;     /* of the variable, as "struct stats" or "long int[4]" */
@@ -12,9 +15,7 @@ struct variable_part {
 	uint64_t size;        /* of the innermost field; 0 in padding */
 };
 
-/* The first call reads all of the object's DWARF. Fails only for lack of memory. */
-MUST_CHECK struct tacho_error *object_variable_part(struct object *object, uint64_t linked_address,
-						    struct variable_part *part);
-
-struct variables;
+/* Leaves *part alone if there is no variable. Fails only for lack of memory. */
+MUST_CHECK struct tacho_error *variable_find(struct dwarf_info *dwarf, uint64_t address,
+					     struct variable_part *part);
 void variables_destroy(struct variables *variables);

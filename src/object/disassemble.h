@@ -1,11 +1,16 @@
-/* Machine code as instructions, for x86 and arm64, by way of capstone. */
+/* Machine code as instructions, by way of capstone. */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/arena.h"
 #include "base/vec.h"
-#include "symbol/code.h"
 
-enum flow { FLOW_NONE, FLOW_JUMP, FLOW_CALL, FLOW_RETURN };
+struct object_code {
+	const uint8_t *bytes; /* from the position on; they live as long as the object */
+	size_t size;          /* to the end of the segment; 0 if the file is missing */
+	uint64_t address;     /* the linked address of the first byte */
+	uint16_t machine;     /* as EM_X86_64 */
+};
 
 struct instruction {
 	uint64_t address; /* linked */

@@ -261,21 +261,3 @@ struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 	}
 	return (struct bytes){0};
 }
-
-uint16_t elf_machine_of(const char *arch)
-{
-	static const struct {
-		const char *prefix;
-		uint16_t machine;
-	} machines[] = {
-		{"x86_64", EM_X86_64}, {"amd64", EM_X86_64}, {"aarch64", EM_AARCH64},
-		{"arm64", EM_AARCH64}, {"arm", EM_ARM},      {"i386", EM_386},
-		{"i586", EM_386},      {"i686", EM_386},     {"riscv", EM_RISCV},
-		{"ppc64", EM_PPC64},   {"s390", EM_S390},
-	};
-
-	for (size_t i = 0; arch && i < ARRAY_SIZE(machines); i++)
-		if (text_starts_with(arch, machines[i].prefix))
-			return machines[i].machine;
-	return EM_NONE;
-}

@@ -68,6 +68,3 @@ struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 
 /* Finds the build ID among ELF notes. Its size is 0 if there is none. */
 struct build_id build_id_in_notes(const void *notes, size_t size, size_t alignment, bool swapped);
-
-/* The ELF machine for an architecture as uname gives it, or EM_NONE. */
-uint16_t elf_machine_of(const char *arch);

@@ -1,5 +1,6 @@
 #include "object/elf_symbols.h"
 
+#include "arch/arch.h"
 #include "base/text.h"
 
 /* Where a section lies. One whose symbols are of no use is empty. */
@@ -75,6 +76,8 @@ static struct tacho_error *read_section(const struct elf_file *file,
 	if (!symbols || !names || !names->d_buf || !names->d_size ||
 	    ((const char *)names->d_buf)[names->d_size - 1] != '\0')
 		return NULL;
+	uint64_t mode_bits = arch_of_machine(file->header.e_machine)->function_mode_bits;
+
 	for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
 		if (symbol.st_shndx >= MIN(placements->count, SHN_LORESERVE) || !symbol.st_name ||
 		    symbol.st_name >= names->d_size)
@@ -84,8 +87,8 @@ static struct tacho_error *read_section(const struct elf_file *file,
 		uint64_t start =
 			symbol.st_value + (file->header.e_type == ET_REL ? place->start : 0);
 
-		if (file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-			start &= ~UINT64_C(1); /* the Thumb bit */
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+			start &= ~mode_bits;
 		if (start < place->start || start >= place->end || !is_wanted(&symbol, name, place))
 			continue;
 		TRY(symbol_table_add(table, name, start,

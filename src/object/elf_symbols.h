@@ -12,7 +12,7 @@ MUST_CHECK struct tacho_error *elf_read_symbols(const struct elf_file *file,
 						struct symbol_table *table);
 
 /*
- * Fills `stubs` with the PLT entries of an x86 or arm64 file, each under its target's name.
+ * Fills `stubs` with the PLT entries of a file, each under its target's name.
  * `symbols` is the file's finished table, which names the targets of indirect functions.
  */
 MUST_CHECK struct tacho_error *elf_read_plt(const struct elf_file *file,

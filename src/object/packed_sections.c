@@ -2,10 +2,9 @@
 
 #include "base/deflate.h"
 #include "base/pages.h"
+#include "base/parallel.h"
 #include "base/text.h"
-#include "base/worker.h"
 
-#include <stdatomic.h>
 #include <zstd.h>
 
 enum { PACKED_WITH_ZLIB = 1, PACKED_WITH_ZSTD = 2 };
@@ -25,7 +24,6 @@ struct packed_section {
 struct section_unpacking {
 	struct libdeflate library;
 	VEC(struct packed_section) sections;
-	atomic_size_t taken;
 };
 
 /* Leaves `bytes` NULL for a section that is left to libelf. */
@@ -52,20 +50,15 @@ static struct tacho_error *prepare(const struct elf_file *file, struct libdeflat
 	return NULL;
 }
 
-/* Two threads take sections in turn. */
-static struct tacho_error *unpack_some(void *context)
+static struct tacho_error *unpack_section(void *context, size_t index)
 {
 	struct section_unpacking *all = context;
+	struct packed_section *next = &all->sections.items[index];
 
-	for (size_t i; (i = atomic_fetch_add(&all->taken, 1)) < all->sections.count;) {
-		struct packed_section *next = &all->sections.items[i];
-
-		next->is_done = next->is_zstd
-					? ZSTD_decompress(next->bytes, next->size, next->from.start,
-							  next->from.size) == next->size
-					: inflate_exactly(&all->library, next->from.start,
-							  next->from.size, next->bytes, next->size);
-	}
+	next->is_done = next->is_zstd ? ZSTD_decompress(next->bytes, next->size, next->from.start,
+							next->from.size) == next->size
+				      : inflate_exactly(&all->library, next->from.start,
+							next->from.size, next->bytes, next->size);
 	return NULL;
 }
 
@@ -90,7 +83,6 @@ static void unpacking_free(struct section_unpacking *all)
 struct tacho_error *unpack_debug_sections(struct elf_file *file)
 {
 	AUTO(unpacking_free) struct section_unpacking all = {0};
-	struct worker worker = {0};
 
 	for (struct elf_section section = {0}; elf_file_next_section(file, &section);) {
 		struct packed_section packed = {.section = section};
@@ -103,10 +95,7 @@ struct tacho_error *unpack_debug_sections(struct elf_file *file)
 			all.sections.items[all.sections.count++] = packed;
 	}
 	TRY(VEC_RESERVE(&file->unpacked, all.sections.count));
-	if (all.sections.count > 1)
-		worker_begin(&worker, unpack_some, &all);
-	tacho_error_free(unpack_some(&all));
-	worker_free(&worker);
+	TRY(parallel_for(all.sections.count, unpack_section, &all));
 	VEC_FOREACH(packed, &all.sections)
 		if (packed->is_done)
 			show_as_plain(file, packed);

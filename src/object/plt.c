@@ -4,73 +4,10 @@
  */
 #include "object/elf_symbols.h"
 
+#include "arch/arch.h"
 #include "base/hash.h"
 
-#include <endian.h>
-#include <string.h>
-
 enum { STUB_SIZE_LIMIT = 24 };
-
-struct stub {
-	uint64_t address;
-	struct bytes code; /* from the address to the end of the section */
-	uint64_t got;      /* what position-independent i386 code counts from */
-};
-
-static uint32_t word_at(const uint8_t *bytes)
-{
-	uint32_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return le32toh(word);
-}
-
-static bool starts_with(struct bytes code, size_t at, const char *prefix, size_t operand_size)
-{
-	return at + strlen(prefix) + operand_size <= code.size &&
-	       memcmp(code.start + at, prefix, strlen(prefix)) == 0;
-}
-
-/* Each returns the length of the code up to the use of the slot, or 0 if this is no stub. */
-static size_t decode_x86(const struct stub *stub, bool is_64, uint64_t *slot)
-{
-	size_t at = 0;
-
-	if (starts_with(stub->code, at, "\xf3\x0f\x1e", 1)) /* endbr */
-		at += 4;
-	if (starts_with(stub->code, at, "\x41\xbb", 4)) /* mov $index, %r11d */
-		at += 6;
-	if (starts_with(stub->code, at, "\xf2", 0)) /* bnd */
-		at += 1;
-	uint64_t base;
-	if (starts_with(stub->code, at, "\xff\x25", 4))
-		base = is_64 ? stub->address + at + 6 : 0;
-	else if (!is_64 && starts_with(stub->code, at, "\xff\xa3", 4))
-		base = stub->got;
-	else
-		return 0;
-	*slot = base + (uint64_t)(int32_t)word_at(stub->code.start + at + 2);
-	return at + 6;
-}
-
-static size_t decode_arm64(const struct stub *stub, uint64_t *slot)
-{
-	size_t at = starts_with(stub->code, 0, "\x5f\x24\x03\xd5", 0) ? 4 : 0; /* bti c */
-
-	if (at + 8 > stub->code.size)
-		return 0;
-	uint32_t adrp = word_at(stub->code.start + at), load = word_at(stub->code.start + at + 4);
-
-	/* adrp x16, page; ldr x17, [x16, offset] */
-	if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
-		return 0;
-	uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
-	uint64_t sign = UINT64_C(1) << 20;
-
-	*slot = (((stub->address + at) >> 12) + (pages ^ sign) - sign) * 4096 +
-		(load >> 10 & 0xfff) * 8;
-	return at + 8;
-}
 
 /* The stubs that are still to be named, by slot. */
 struct unnamed_stubs {
@@ -88,25 +25,23 @@ static struct tacho_error *find_stubs(const struct elf_file *file,
 				      const struct elf_section *section, uint64_t got,
 				      struct unnamed_stubs *stubs)
 {
-	bool is_arm = file->header.e_machine == EM_AARCH64;
+	const struct arch *arch = arch_of_machine(file->header.e_machine);
 	struct bytes code = elf_section_bytes(section);
-	size_t step = is_arm ? 4 : 8;
 
 	for (size_t at = 0; at < code.size;) {
-		struct stub stub = {.address = section->header.sh_addr + at,
-				    .code = {.start = code.start + at, .size = code.size - at},
-				    .got = got};
+		struct plt_stub stub = {.address = section->header.sh_addr + at,
+					.code = code.start + at,
+					.room = code.size - at,
+					.got = got};
 		uint64_t slot = 0;
-		size_t length =
-			is_arm ? decode_arm64(&stub, &slot)
-			       : decode_x86(&stub, file->header.e_machine == EM_X86_64, &slot);
+		size_t length = arch->decode_stub(&stub, &slot);
 
 		if (length) {
 			TRY(map_put(&stubs->by_slot, slot, (uint32_t)stubs->found.entries.count));
 			TRY(symbol_table_add(&stubs->found, NULL, stub.address,
-					     MIN(stub.code.size, STUB_SIZE_LIMIT), 0));
+					     MIN(stub.room, STUB_SIZE_LIMIT), 0));
 		}
-		at += length ? align_up(length, step) : step;
+		at += align_up(MAX(length, 1), arch->stub_alignment);
 	}
 	return NULL;
 }
@@ -196,10 +131,9 @@ struct tacho_error *elf_read_plt(const struct elf_file *file, const struct symbo
 				 struct symbol_table *stubs)
 {
 	AUTO(unnamed_stubs_free) struct unnamed_stubs unnamed = {0};
-	uint16_t machine = file->header.e_machine;
 	struct elf_section section;
 
-	if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
+	if (!arch_of_machine(file->header.e_machine)->decode_stub)
 		return NULL;
 	bool has_got = elf_file_find_section(file, ".got.plt", &section) ||
 		       elf_file_find_section(file, ".got", &section);

@@ -3,6 +3,13 @@
 
 #include "base/vec.h"
 
+/* One function or variable. */
+struct symbol {
+	const char *name;
+	uint64_t start; /* counted as the address that was asked about */
+	uint64_t size;
+};
+
 /* What speaks for a name among those of one address, weakest first. */
 enum symbol_merit {
 	MERIT_GLOBAL = 1,

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/hash.h"
 #include "base/vec.h"
-#include "symbol/symbolizer.h"
+#include "object/symbol_table.h"
 
 #define JIT_FILE_LIMIT (UINT64_C(4) << 30)
 enum { JIT_NAME_LIMIT = 8192 };

@@ -1,8 +1,8 @@
 #include "sample/attrs.h"
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sample/registers.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -14,12 +14,6 @@ enum { DWARF_STACK_SIZE = 8192, UNWIND_STACK_SIZE = 60 * 1024, SPE_PERIOD = 4096
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
-#ifdef __x86_64__
-#define WEIGHT_FIELD PERF_SAMPLE_WEIGHT_STRUCT
-#else
-#define WEIGHT_FIELD PERF_SAMPLE_WEIGHT
-#endif
 
 static uint64_t bits_if(bool condition, uint64_t bits)
 {
@@ -125,7 +119,8 @@ static uint64_t sample_fields(const struct sampler_setup *setup, const struct ev
 	       bits_if(options->data_address, PERF_SAMPLE_ADDR) |
 	       bits_if(options->data_source || plan->has_aux_area, PERF_SAMPLE_DATA_SRC) |
 	       bits_if(options->physical_address, PERF_SAMPLE_PHYS_ADDR) |
-	       bits_if(options->weight, WEIGHT_FIELD) |
+	       bits_if(options->weight, arch_native()->has_weight_struct ? PERF_SAMPLE_WEIGHT_STRUCT
+									 : PERF_SAMPLE_WEIGHT) |
 	       bits_if(options->transaction, PERF_SAMPLE_TRANSACTION) |
 	       bits_if(options->data_page_size, PERF_SAMPLE_DATA_PAGE_SIZE) |
 	       bits_if(options->code_page_size, PERF_SAMPLE_CODE_PAGE_SIZE) |
@@ -180,7 +175,7 @@ static struct tacho_error *set_call_graph(const struct sampler_setup *setup, str
 		return NULL;
 	if (graph.mode == CALL_GRAPH_FP) {
 		/* A leaf function's caller may be in no frame yet. */
-		attr->sample_regs_user |= LINK_REGISTER;
+		attr->sample_regs_user |= arch_native()->leaf_registers;
 		return NULL;
 	}
 	attr->exclude_callchain_user = 1;
@@ -194,13 +189,13 @@ static struct tacho_error *set_call_graph(const struct sampler_setup *setup, str
 					   PERF_SAMPLE_BRANCH_HW_INDEX;
 		return NULL;
 	}
-	if (!ALL_REGISTERS)
+	if (!arch_native()->all_registers)
 		return error_hint(error_new("tacho can unwind stacks on x86-64 and arm64 only"),
 				  "use --call-graph fp");
 	plan->unwinds = graph.mode == CALL_GRAPH_UNWIND;
 	plan->default_stack = plan->unwinds && !graph.stack_size;
 	attr->sample_type |= PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user |= ALL_REGISTERS;
+	attr->sample_regs_user |= arch_native()->all_registers;
 	attr->sample_stack_user = graph.stack_size ? graph.stack_size
 				  : plan->unwinds  ? UNWIND_STACK_SIZE
 						   : DWARF_STACK_SIZE;

@@ -1,9 +1,9 @@
 #include "sample/options.h"
 
+#include "arch/arch.h"
 #include "base/out.h"
 #include "base/text.h"
 #include "perfdata/format/record.h"
-#include "sample/registers.h"
 
 #include <time.h>
 
@@ -148,18 +148,18 @@ struct tacho_error *branch_type_parse(const char *text, uint64_t *type)
 
 struct tacho_error *registers_parse(const char *text, uint64_t *mask)
 {
-	static const char *const names[] = {REGISTER_NAMES};
-	struct named_value table[ARRAY_SIZE(names) + 1] = {0};
+	const struct arch *arch = arch_native();
+	struct named_value table[8 * sizeof(*mask) + 1] = {0};
 	size_t count = 0;
 
 	if (!*text) {
-		*mask = ALL_REGISTERS;
+		*mask = arch->all_registers;
 		return NULL;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (ALL_REGISTERS >> i & 1)
-			table[count++] =
-				(struct named_value){.name = names[i], .value = UINT64_C(1) << i};
+	for (size_t i = 0; i < arch->register_count; i++)
+		if (arch->all_registers >> i & 1)
+			table[count++] = (struct named_value){.name = arch->register_names[i],
+							      .value = UINT64_C(1) << i};
 	return look_up_all(table, text, "a register", mask);
 }
 

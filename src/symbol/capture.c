@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/intern.h"
+#include "base/relay.h"
 #include "base/text.h"
-#include "base/thread.h"
 #include "object/identity.h"
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
@@ -37,29 +37,17 @@ struct capture {
 	VEC(struct jit_process) jit_processes;
 	struct arena arena;
 
-	pthread_t copier;
-	bool copier_started;  /* and not joined */
-	pthread_mutex_t lock; /* guards the next three */
+	struct relay
+		copier; /* each pass empties the queue, so that no copy waits for a later one */
+	pthread_mutex_t lock; /* guards the next two */
 	VEC(struct copy) queue;
 	bool copier_busy;
-	struct tacho_error *failure;
 
 	/* These belong to whoever is copying. */
+	struct tacho_error *failure;
 	uint64_t limit, copied;
 	bool knows_limit;
 };
-
-struct tacho_error *capture_create(const struct notes *notes, struct capture **capture)
-{
-	AUTO(capture_destroy_p) struct capture *made = calloc(1, sizeof(*made));
-
-	TRY_ALLOC(made);
-	made->notes = notes;
-	pthread_mutex_init(&made->lock, NULL);
-	TRY(store_open(&made->store));
-	*capture = TAKE(made);
-	return NULL;
-}
 
 static struct tacho_error *make_copy(struct capture *capture, struct copy *copy)
 {
@@ -89,31 +77,35 @@ static struct tacho_error *make_copy(struct capture *capture, struct copy *copy)
 		    : store_add_file(&capture->store, &copy->entry, copy->fd);
 }
 
-static void *copy_queue(void *argument)
+static struct tacho_error *copy_queue(void *context, UNUSED void *batch)
 {
-	struct capture *capture = argument;
+	struct capture *capture = context;
 
 	pthread_mutex_lock(&capture->lock);
 	while (capture->queue.count) {
 		struct copy copy = capture->queue.items[--capture->queue.count];
 
 		pthread_mutex_unlock(&capture->lock);
-		struct tacho_error *error = make_copy(capture, &copy);
-
+		capture->failure = error_first(capture->failure, make_copy(capture, &copy));
 		close_fd(&copy.fd);
 		pthread_mutex_lock(&capture->lock);
-		capture->failure = error_first(capture->failure, error);
 	}
 	capture->copier_busy = false;
 	pthread_mutex_unlock(&capture->lock);
 	return NULL;
 }
 
-static void await_copier(struct capture *capture)
+struct tacho_error *capture_create(const struct notes *notes, struct capture **capture)
 {
-	if (capture->copier_started)
-		pthread_join(capture->copier, NULL);
-	capture->copier_started = false;
+	AUTO(capture_destroy_p) struct capture *made = calloc(1, sizeof(*made));
+
+	TRY_ALLOC(made);
+	made->notes = notes;
+	made->copier = (struct relay){.stage = copy_queue, .context = made, .waits_for_disk = true};
+	pthread_mutex_init(&made->lock, NULL);
+	TRY(store_open(&made->store));
+	*capture = TAKE(made);
+	return NULL;
 }
 
 /* Takes over the descriptor. */
@@ -127,12 +119,9 @@ static struct tacho_error *queue_copy(struct capture *capture, struct copy copy)
 	pthread_mutex_unlock(&capture->lock);
 	if (error)
 		close_fd(&copy.fd);
-	if (!was_busy || is_full)
-		await_copier(capture);
-	if (!was_busy &&
-	    !(capture->copier_started = thread_start(&capture->copier, copy_queue, capture)))
-		copy_queue(capture);
-	return error;
+	if (!was_busy)
+		return error_first(error, relay_pass(&capture->copier));
+	return is_full ? error_first(error, relay_wait(&capture->copier)) : error;
 }
 
 static bool is_stored(const struct capture *capture, const struct build_id *id,
@@ -300,7 +289,7 @@ static struct tacho_error *copy_jit_map(struct capture *capture, const struct ji
 
 struct tacho_error *capture_finish(struct capture *capture, uint64_t first_sample_time)
 {
-	await_copier(capture);
+	TRY(relay_wait(&capture->copier));
 	struct tacho_error *error = TAKE(capture->failure);
 
 	if (first_sample_time) {
@@ -330,7 +319,7 @@ void capture_destroy(struct capture *capture)
 		close_fd(&copy->fd);
 	VEC_FREE(&capture->queue);
 	pthread_mutex_unlock(&capture->lock);
-	await_copier(capture);
+	relay_free(&capture->copier);
 	pthread_mutex_destroy(&capture->lock);
 	VEC_FOREACH(copy, &capture->at_end)
 		close_fd(&copy->fd);

@@ -11,7 +11,7 @@ struct tacho_error *object_code(struct object *object, uint64_t position, struct
 
 	*code = (struct object_code){0};
 	TRY(object_need_image(object));
-	const struct elf_file *file = object->image ? object->image : object->debug;
+	const struct elf_file *file = object_layout(object);
 
 	if (!file || !file->has_code || !object_address_of(object, position, &address))
 		return NULL;
@@ -22,15 +22,13 @@ struct tacho_error *object_code(struct object *object, uint64_t position, struct
 		.size = bytes.size,
 		.address = address,
 		.machine = file->header.e_machine,
-		.is_64_bit = file->header.e_ident[EI_CLASS] == ELFCLASS64,
-		.is_big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB,
 	};
 	return NULL;
 }
 
 enum code_role object_code_role(const struct object *object, const struct object_code *code)
 {
-	const struct elf_file *file = object->image ? object->image : object->debug;
+	const struct elf_file *file = object_layout(object);
 	uint64_t entry = file->header.e_entry;
 
 	for (struct elf_section section = {0}; elf_file_next_section(file, &section);)

@@ -1,15 +1,8 @@
 /* An object's machine code. */
 #pragma once
 
+#include "object/disassemble.h"
 #include "symbol/symbolizer.h"
-
-struct object_code {
-	const uint8_t *bytes; /* from the position on; they live as long as the object */
-	size_t size;          /* to the end of the segment; 0 if the file is missing */
-	uint64_t address;     /* the linked address of the first byte */
-	uint16_t machine;     /* as EM_X86_64 */
-	bool is_64_bit, is_big_endian;
-};
 
 /* For a file, the vDSO, and the kernel where its vmlinux is found. Fails only for lack of memory.
  */
@@ -32,3 +25,12 @@ enum code_role { CODE_ORDINARY, CODE_PLT, CODE_ENTRY_POINT };
 
 /* What the file's layout alone says about a position at which object_code found code. */
 enum code_role object_code_role(const struct object *object, const struct object_code *code);
+
+struct cfi_row;
+
+/*
+ * From .eh_frame, or else .debug_frame. *row, which lives as long as the object, is NULL if no
+ * table covers the position or the file is not for that ELF machine.
+ */
+MUST_CHECK struct tacho_error *object_cfi_row(struct object *object, uint16_t machine,
+					      uint64_t position, const struct cfi_row **row);

@@ -37,8 +37,7 @@ static struct tacho_error *read_code(struct object *object, int fd, off_t offset
 		*code = (struct object_code){.bytes = bytes,
 					     .size = size,
 					     .address = function->start,
-					     .machine = machine,
-					     .is_64_bit = machine != EM_386 && machine != EM_ARM};
+					     .machine = machine};
 	return NULL;
 }
 

@@ -175,7 +175,7 @@ static bool has_recorded_length(const struct object *kernel, const struct symbol
 }
 
 /* How much a list is known to be the recorded kernel's. */
-enum trust {
+enum list_trust {
 	TRUST_AS_IS,      /* even if the recording does not say where the kernel lay */
 	TRUST_RELOCATED,  /* the same build, from any boot */
 	TRUST_IF_IN_PLACE /* only if it starts and ends exactly where the recorded one did */
@@ -183,7 +183,7 @@ enum trust {
 
 /* Takes over the text, which may be NULL. */
 static struct tacho_error *use_list(struct object *kernel, const char *place, char *list,
-				    enum trust trust)
+				    enum list_trust trust)
 {
 	AUTO_FREE char *text = list;
 	AUTO(symbol_table_free) struct symbol_table table = {0};
@@ -217,7 +217,7 @@ static struct tacho_error *use_list(struct object *kernel, const char *place, ch
 	return NULL;
 }
 
-static struct tacho_error *use_file(struct object *kernel, const char *path, enum trust trust)
+static struct tacho_error *use_file(struct object *kernel, const char *path, enum list_trust trust)
 {
 	char *text = NULL;
 
@@ -231,7 +231,8 @@ static struct tacho_error *use_running_kernel(struct object *kernel)
 {
 	const struct symbolizer *symbolizer = kernel->symbolizer;
 	struct build_id running = build_id_of_kernel();
-	enum trust trust = kernel->kernel == SAMENESS_SAME ? TRUST_RELOCATED : TRUST_IF_IN_PLACE;
+	enum list_trust trust =
+		kernel->kernel == SAMENESS_SAME ? TRUST_RELOCATED : TRUST_IF_IN_PLACE;
 	char path[PATH_MAX], *text;
 
 	if (kernel->kernel == SAMENESS_DIFFERENT) {

@@ -1,10 +1,7 @@
 #include "symbol/object.h"
 
-#include "base/thread.h"
 #include "debuginfo/cfi.h"
 #include "debuginfo/dwarf.h"
-#include "debuginfo/source.h"
-#include "debuginfo/variable.h"
 #include "object/demangle.h"
 #include "object/elf_symbols.h"
 #include "object/unpack.h"
@@ -81,13 +78,13 @@ static struct tacho_error *read_symbols(struct object *object)
 	return object->symbols.entries.count ? NULL : read_elf_symbols(object);
 }
 
-static void *run_loader(void *argument)
+static struct tacho_error *run_loader(void *context, UNUSED void *batch)
 {
-	struct object *object = argument;
+	struct object *object = context;
+	struct tacho_error *error = read_symbols(object);
 
-	object->loader_failure = read_symbols(object);
 	atomic_fetch_sub(&object->symbolizer->loaders, 1);
-	return NULL;
+	return error;
 }
 
 /* Modules, JIT code and debuginfod use state that all objects share. */
@@ -105,30 +102,28 @@ void object_prefetch(struct object *object)
 	    atomic_load(&symbolizer->loaders) >= LOADER_LIMIT)
 		return;
 	atomic_fetch_add(&symbolizer->loaders, 1);
-	object->loading = thread_start(&object->loader, run_loader, object);
-	if (!object->loading)
-		atomic_fetch_sub(&symbolizer->loaders, 1);
+	object->loader =
+		(struct relay){.stage = run_loader, .context = object, .waits_for_disk = true};
+	object->loading = true;
+	tacho_error_free(relay_pass(&object->loader));
 }
 
 static struct tacho_error *await_loader(struct object *object)
 {
 	if (!object->loading)
 		return NULL;
-	pthread_join(object->loader, NULL);
-	object->loading = false;
-	return TAKE(object->loader_failure);
-}
+	struct tacho_error *error = relay_wait(&object->loader);
 
-static const struct elf_file *layout_of(const struct object *object)
-{
-	return object->image ? object->image : object->debug;
+	relay_free(&object->loader);
+	object->loading = false;
+	return error;
 }
 
 static struct tacho_error *place_vmlinux(struct object *kernel)
 {
 	AUTO(symbol_table_free) struct symbol_table table = {0};
 
-	TRY(elf_read_symbols(layout_of(kernel), &table));
+	TRY(elf_read_symbols(object_layout(kernel), &table));
 	kernel->is_placed = kernel_relocate(&kernel->key, &table, &kernel->linked_shift);
 	return NULL;
 }
@@ -145,12 +140,6 @@ struct tacho_error *object_need_image(struct object *object)
 	return object->key.kind == OBJECT_KERNEL ? place_vmlinux(object) : NULL;
 }
 
-struct tacho_error *object_need_debug(struct object *object)
-{
-	TRY(await_loader(object));
-	return locate_debug(object);
-}
-
 struct tacho_error *object_need_symbols(struct object *object)
 {
 	TRY(await_loader(object));
@@ -164,7 +153,7 @@ static bool has_run_time_positions(const struct object *object)
 
 bool object_address_of(const struct object *object, uint64_t position, uint64_t *address)
 {
-	const struct elf_file *layout = layout_of(object);
+	const struct elf_file *layout = object_layout(object);
 
 	if (object->is_placed)
 		*address = position + object->linked_shift;
@@ -247,7 +236,7 @@ bool object_data_address(struct object *object, uint64_t position, uint64_t *lin
 	if (has_run_time_positions(object))
 		return object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE;
 	tacho_error_free(object_need_image(object));
-	const struct elf_file *layout = layout_of(object);
+	const struct elf_file *layout = object_layout(object);
 
 	if (!layout || !layout->segments.count)
 		return false;
@@ -276,8 +265,6 @@ void object_destroy(struct object *object)
 	tacho_error_free(await_loader(object));
 	jit_destroy(object->jit);
 	cfi_destroy(object->cfi);
-	variables_destroy(object->variables);
-	source_destroy(object->source);
 	dwarf_info_destroy(object->dwarf);
 	symbol_table_free(&object->symbols);
 	symbol_table_free(&object->stubs);

@@ -4,12 +4,12 @@
 #include "base/hash.h"
 #include "base/intern.h"
 #include "base/out.h"
+#include "base/relay.h"
 #include "object/elf_file.h"
 #include "object/symbol_table.h"
 #include "store/store.h"
 #include "symbol/symbolizer.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 /* Whether the recording was made here. */
@@ -44,7 +44,7 @@ struct object {
 
 	/* Each may be NULL, and a separate debug file may stand in for a missing image. */
 	struct elf_file *image, *debug, *mini_debug;
-	bool image_sought, debug_sought, layout_sought, symbols_sought;
+	bool image_sought, debug_sought, debug_frame_sought, layout_sought, symbols_sought;
 	struct out searched; /* the places that were tried, for the user */
 
 	struct symbol_table symbols, stubs;
@@ -57,21 +57,22 @@ struct object {
 	VEC(struct symbol *) named;
 	struct jit *jit;
 	struct dwarf_info *dwarf;
-	struct unit_source *source;
-	struct variables *variables;
 	struct cfi *cfi;
 	const char *explanation;
 	struct arena arena;
 
-	pthread_t loader;
+	struct relay loader;
 	bool loading;
-	struct tacho_error *loader_failure;
 };
 
 /* Each waits for object_prefetch, and leaves object->image or ->debug NULL if there is none. */
 MUST_CHECK struct tacho_error *object_need_image(struct object *object);
-MUST_CHECK struct tacho_error *object_need_debug(struct object *object);
 MUST_CHECK struct tacho_error *object_need_symbols(struct object *object);
+
+static inline const struct elf_file *object_layout(const struct object *object)
+{
+	return object->image ? object->image : object->debug;
+}
 
 /* False if the position lies outside the object, or that is missing. Needs the image. */
 bool object_address_of(const struct object *object, uint64_t position, uint64_t *address);

@@ -3,12 +3,14 @@
  * or absent: a file that is not the one that was recorded gives none.
  *
  * A "position" is a file offset in a file or the vDSO, and a run-time address in anything else.
- * A symbolizer and its objects are for one thread at a time.
+ * A symbolizer and its objects are for one thread at a time. Symbols live as long as it does.
  */
 #pragma once
 
 #include "base/build_id.h"
-#include "base/error.h"
+#include "debuginfo/source.h"
+#include "debuginfo/variable.h"
+#include "object/symbol_table.h"
 
 struct recording_info;
 struct symbolizer;
@@ -56,21 +58,6 @@ struct object_key {
 	uint64_t length; /* of the kernel's or a module's mapping */
 };
 
-/* One function or variable. It keeps its address while the symbolizer lives. */
-struct symbol {
-	const char *name;
-	uint64_t start; /* a position */
-	uint64_t size;
-};
-
-struct source_frame {
-	const char *function; /* demangled; NULL if DWARF does not name it */
-	const char *file;     /* NULL if unknown */
-	uint32_t line;
-};
-
-enum { INLINE_DEPTH_LIMIT = 64 };
-
 /* The options' strings must outlive the symbolizer. */
 MUST_CHECK struct tacho_error *symbolizer_create(const struct symbolizer_options *options,
 						 struct symbolizer **symbolizer);
@@ -88,9 +75,6 @@ bool is_jitdump_path(const char *path);
 /* A process mapped this jit-PID.dump file at this time, which is 0 if unknown. */
 MUST_CHECK struct tacho_error *symbolizer_map_jitdump(struct symbolizer *symbolizer, int32_t pid,
 						      const char *path, uint64_t time);
-
-#define symbolizer_add_jitdump(symbolizer, pid, path) \
-	symbolizer_map_jitdump(symbolizer, pid, path, 0)
 
 const struct object_key *object_key(const struct object *object);
 
@@ -110,6 +94,10 @@ bool object_changes_over_time(const struct object *object);
 /* The variable at an address in the object's own (linked) address space, .bss included. */
 MUST_CHECK struct tacho_error *object_variable(struct object *object, uint64_t linked_address,
 					       const struct symbol **symbol);
+
+/* What DWARF says about the same. The first call reads all of the object's. */
+MUST_CHECK struct tacho_error *object_variable_part(struct object *object, uint64_t linked_address,
+						    struct variable_part *part);
 
 /* What object_variable takes for a position, .bss included. False outside the object. */
 bool object_data_address(struct object *object, uint64_t position, uint64_t *linked_address);

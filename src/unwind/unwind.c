@@ -1,20 +1,16 @@
 #include "unwind/unwind.h"
 
-#include "object/elf_file.h"
-#include "unwind/link_register.h"
 #include "unwind/unwind_history.h"
 #include "unwind/unwind_site.h"
 
-#include <sys/utsname.h>
-
-enum { SITE_CACHE_SIZE = 8192, X86_64_RETURN_COLUMN = 16 };
+enum { SITE_CACHE_SIZE = 8192 };
 
 /* No stack is larger; an address further away is on another one. */
 #define STACK_SIZE_LIMIT (64 * MIB)
 
 struct unwinder {
 	struct process_table *table;
-	const struct unwind_arch *arch;
+	const struct arch *arch;
 	bool join_cut_stacks;
 	struct unwind_site sites[SITE_CACHE_SIZE];
 	struct frame_mark marks[UNWIND_FRAME_LIMIT];
@@ -25,13 +21,9 @@ struct tacho_error *unwinder_create(struct process_table *table,
 				    const struct unwinder_options *options,
 				    struct unwinder **unwinder)
 {
-	struct utsname here = {0};
-
 	TRY_ALLOC(*unwinder = calloc(1, sizeof(**unwinder)));
-	uname(&here);
 	(*unwinder)->table = table;
-	(*unwinder)->arch =
-		unwind_arch_for(elf_machine_of(options->arch ? options->arch : here.machine));
+	(*unwinder)->arch = options->arch ? arch_named(options->arch) : arch_native();
 	(*unwinder)->join_cut_stacks = options->join_cut_stacks;
 	return NULL;
 }
@@ -67,7 +59,7 @@ static struct tacho_error *choose_step(struct unwinder *unwinder, struct address
 				       struct stack_copy copy, const struct unwind_frame *frame,
 				       enum unwind_site_kind *kind)
 {
-	const struct unwind_arch *arch = unwinder->arch;
+	const struct arch *arch = unwinder->arch;
 	uint64_t recorded = 0;
 	bool leads;
 
@@ -79,22 +71,21 @@ static struct tacho_error *choose_step(struct unwinder *unwinder, struct address
 	    stack_read(&copy, frame->registers[arch->fp] + sizeof(uint64_t), &recorded) &&
 	    (recorded & arch->address_mask) == link)
 		return NULL;
-	TRY(link_leads_to_caller(unwinder->table, space, frame->registers[UNWIND_PC], link,
+	TRY(link_leads_to_caller(unwinder->table, arch, space, frame->registers[UNWIND_PC], link,
 				 &leads));
 	if (leads)
 		*kind = SITE_NO_FRAME_RECORD;
 	return NULL;
 }
 
-static bool step(const struct unwind_arch *arch, const struct unwind_site *site,
+static bool step(const struct arch *arch, const struct unwind_site *site,
 		 enum unwind_site_kind kind, struct stack_copy *copy, struct unwind_frame *frame)
 {
 	copy->missed = 0;
 	switch (kind) {
 	case SITE_TABLE:
-		/* The expression for an x86-64 PLT reads the PC. */
-		if (site->row->frame && arch->machine == EM_X86_64)
-			frame_set(frame, X86_64_RETURN_COLUMN, site->pc);
+		if (site->row->frame && arch->pc_column)
+			frame_set(frame, arch->pc_column, site->pc);
 		return step_by_table(arch, site->row, copy, frame);
 	case SITE_NO_FRAME:
 		return step_without_frame(arch, 0, copy, frame);
@@ -109,7 +100,7 @@ static bool step(const struct unwind_arch *arch, const struct unwind_site *site,
 	}
 }
 
-static struct frame_mark mark_frame(const struct unwind_arch *arch, const struct unwind_site *site,
+static struct frame_mark mark_frame(const struct arch *arch, const struct unwind_site *site,
 				    const struct unwind_frame *frame, bool is_leaf)
 {
 	bool follows_call = !frame->interrupted && site->kind != SITE_SIGNAL_RETURN &&
@@ -158,17 +149,17 @@ static struct tacho_error *walk(struct unwinder *unwinder, struct address_space 
 }
 
 /* False if the sample lacks the PC or the stack pointer. */
-static bool load_registers(const struct unwind_arch *arch, const struct sample_registers *sampled,
+static bool load_registers(const struct arch *arch, const struct sample_registers *sampled,
 			   struct unwind_frame *frame)
 {
 	const uint64_t *value = sampled->values;
 
 	*frame = (struct unwind_frame){.interrupted = true};
-	for (size_t i = 0; i < arch->sampled_count; i++) {
+	for (size_t i = 0; i < arch->register_count; i++) {
 		if (!(sampled->mask >> i & 1))
 			continue;
-		if (arch->sampled[i] >= 0)
-			frame_set(frame, (unsigned)arch->sampled[i], *value);
+		if (arch->dwarf_numbers[i] >= 0)
+			frame_set(frame, (unsigned)arch->dwarf_numbers[i], *value);
 		value++;
 	}
 	return frame->registers[UNWIND_PC] && frame_knows(frame, arch->sp);
@@ -227,12 +218,12 @@ static void prefetch_frames(const struct thread_history *history, const struct s
 struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread *thread,
 				  const struct sample *sample, struct unwound_stack *stack)
 {
-	const struct unwind_arch *arch = unwinder->arch;
+	const struct arch *arch = unwinder->arch;
 	struct unwind_frame frame;
 
 	stack->count = stack->needed_bytes = 0;
 	stack->end = UNWIND_NO_STACK;
-	if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE || !arch ||
+	if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE || !arch->dwarf_numbers ||
 	    !load_registers(arch, &sample->user_registers, &frame))
 		return NULL;
 	if (sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_64) {
@@ -267,12 +258,12 @@ struct tacho_error *unwind_skipped_caller(struct unwinder *unwinder, const struc
 					  const struct sample *sample, const uint64_t *chain,
 					  size_t length, uint64_t *caller)
 {
-	const struct unwind_arch *arch = unwinder->arch;
+	const struct arch *arch = unwinder->arch;
 	struct unwind_frame frame;
 	const struct unwind_site *site;
 
 	*caller = 0;
-	if (sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_64 || !arch)
+	if (sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_64 || !arch->dwarf_numbers)
 		return NULL;
 	load_registers(arch, &sample->user_registers, &frame);
 	if (!frame_knows(&frame, arch->link))
@@ -289,7 +280,8 @@ struct tacho_error *unwind_skipped_caller(struct unwinder *unwinder, const struc
 
 	/* A table does not say when the frame pointer is set, which may be long after the save. */
 	if (!leads && (site->kind == SITE_TABLE || site->kind == SITE_FRAME_POINTER))
-		TRY(link_leads_to_caller(unwinder->table, thread->space, chain[0], link, &leads));
+		TRY(link_leads_to_caller(unwinder->table, arch, thread->space, chain[0], link,
+					 &leads));
 	*caller = leads ? link : 0;
 	return NULL;
 }

@@ -2,8 +2,6 @@
 
 #include "symbol/code.h"
 
-#include <elf.h>
-
 static bool code_starts_with(const struct object_code *code, const char *bytes, size_t size)
 {
 	return code->size >= size && memcmp(code->bytes, bytes, size) == 0;
@@ -12,23 +10,11 @@ static bool code_starts_with(const struct object_code *code, const char *bytes, 
 /* Code that was interrupted may be about to make its frame, or have just given it up. */
 static enum unwind_site_kind classify_instruction(const struct object_code *code)
 {
-	static const struct {
-		uint16_t machine;
-		const char *bytes;
-		enum unwind_site_kind kind;
-	} instructions[] = {
-		{EM_X86_64, "\xf3\x0f\x1e\xfa", SITE_NO_FRAME},    /* endbr64 */
-		{EM_X86_64, "\x55\x48\x89\xe5", SITE_NO_FRAME},    /* push %rbp; mov %rsp, %rbp */
-		{EM_X86_64, "\x48\x89\xe5", SITE_FRAME_HALF_MADE}, /* mov %rsp, %rbp */
-		{EM_X86_64, "\xc3", SITE_NO_FRAME},                /* ret */
-		{EM_AARCH64, "\xfd\x7b\xbf\xa9", SITE_NO_FRAME},   /* stp x29, x30, [sp, #-16]! */
-		{EM_AARCH64, "\xc0\x03\x5f\xd6", SITE_NO_FRAME},   /* ret */
-	};
+	const struct frameless_code *known = arch_of_machine(code->machine)->frameless;
 
-	for (size_t i = 0; i < ARRAY_SIZE(instructions); i++)
-		if (code->machine == instructions[i].machine &&
-		    code_starts_with(code, instructions[i].bytes, strlen(instructions[i].bytes)))
-			return instructions[i].kind;
+	for (; known->bytes; known++)
+		if (code_starts_with(code, known->bytes, strlen(known->bytes)))
+			return known->pushed_frame_pointer ? SITE_FRAME_HALF_MADE : SITE_NO_FRAME;
 	return SITE_FRAME_POINTER;
 }
 
@@ -45,7 +31,7 @@ static enum unwind_site_kind classify_without_table(const struct object *object,
 	return role == CODE_PLT ? SITE_NO_FRAME : classify_instruction(code);
 }
 
-struct tacho_error *site_examine(struct process_table *table, const struct unwind_arch *arch,
+struct tacho_error *site_examine(struct process_table *table, const struct arch *arch,
 				 struct address_space *space, struct unwind_site *site)
 {
 	/* A call may be the last instruction of its function. */
@@ -60,8 +46,7 @@ struct tacho_error *site_examine(struct process_table *table, const struct unwin
 	}
 	TRY(image_object(table, mapping->image, &object));
 	TRY(object_cfi_row(object, arch->machine, address + mapping->to_position, &site->row));
-	/* arm64's table for a signal return, where there is one, restores only two registers. */
-	if (site->row && !(site->row->is_signal_frame && arch->machine == EM_AARCH64)) {
+	if (site->row && !(site->row->is_signal_frame && arch->has_partial_signal_table)) {
 		site->kind = site->row->is_outermost ? SITE_OUTERMOST : SITE_TABLE;
 		return NULL;
 	}
@@ -77,4 +62,32 @@ bool site_has_link_unsaved(const struct unwind_site *site)
 	if (site->kind != SITE_TABLE)
 		return site->kind == SITE_NO_FRAME;
 	return !((site->row->saved | site->row->computed) >> site->row->return_register & 1);
+}
+
+struct tacho_error *link_leads_to_caller(struct process_table *table, const struct arch *arch,
+					 struct address_space *space, uint64_t pc, uint64_t link,
+					 bool *leads)
+{
+	uint64_t call = link - arch->call_size;
+	const struct mapping *here = address_space_find(space, pc);
+	const struct mapping *there = address_space_find(space, call);
+	const struct symbol *function, *caller;
+	struct object_code code;
+	struct object *object;
+
+	*leads = false;
+	if (!here || !there || !there->executable || link % arch->call_size)
+		return NULL;
+	TRY(image_object(table, there->image, &object));
+	TRY(object_code(object, call + there->to_position, &code));
+	if (code.size >= arch->call_size && !arch->is_call(code.bytes))
+		return NULL;
+	*leads = here->image != there->image;
+	/* Generated code jumps between its named pieces, so its names do not mark functions. */
+	if (*leads || !code.size)
+		return NULL;
+	TRY(object_symbol(object, pc + here->to_position, 0, &function));
+	TRY(object_symbol(object, call + there->to_position, 0, &caller));
+	*leads = function != caller;
+	return NULL;
 }

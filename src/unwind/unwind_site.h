@@ -24,9 +24,18 @@ struct unwind_site {
 };
 
 /* Sets `row` and `kind`, from `pc` and `interrupted`. Fails only for lack of memory. */
-MUST_CHECK struct tacho_error *site_examine(struct process_table *table,
-					    const struct unwind_arch *arch,
+MUST_CHECK struct tacho_error *site_examine(struct process_table *table, const struct arch *arch,
 					    struct address_space *space, struct unwind_site *site);
 
 /* True if the return address is sure to be still in the link register. */
 bool site_has_link_unsaved(const struct unwind_site *site);
+
+/*
+ * Until a function stores its link register in a frame record, which a leaf never does, frame
+ * pointers lead past its caller. This says whether `link`, as seen at `pc`, follows a call in
+ * another function. It does not once the function has made a call, or has reused the register.
+ */
+MUST_CHECK struct tacho_error *link_leads_to_caller(struct process_table *table,
+						    const struct arch *arch,
+						    struct address_space *space, uint64_t pc,
+						    uint64_t link, bool *leads);

@@ -9,7 +9,7 @@ static void forget(struct unwind_frame *frame, unsigned number)
 	frame->known &= ~(UINT32_C(1) << number);
 }
 
-static bool enter_caller(const struct unwind_arch *arch, uint64_t sp, uint64_t return_address,
+static bool enter_caller(const struct arch *arch, uint64_t sp, uint64_t return_address,
 			 struct unwind_frame *frame)
 {
 	/* Only a function that was interrupted may have used no stack, so every walk ends. */
@@ -23,8 +23,8 @@ static bool enter_caller(const struct unwind_arch *arch, uint64_t sp, uint64_t r
 	return rose;
 }
 
-static bool find_cfa(const struct unwind_arch *arch, const struct cfi_row *row,
-		     struct stack_copy *stack, const struct unwind_frame *frame, uint64_t *cfa)
+static bool find_cfa(const struct arch *arch, const struct cfi_row *row, struct stack_copy *stack,
+		     const struct unwind_frame *frame, uint64_t *cfa)
 {
 	struct expression_result result;
 	Dwarf_Op *ops;
@@ -79,8 +79,8 @@ static void restore_computed(const struct cfi_row *row, uint64_t cfa, struct sta
 	}
 }
 
-bool step_by_table(const struct unwind_arch *arch, const struct cfi_row *row,
-		   struct stack_copy *stack, struct unwind_frame *frame)
+bool step_by_table(const struct arch *arch, const struct cfi_row *row, struct stack_copy *stack,
+		   struct unwind_frame *frame)
 {
 	uint64_t cfa, sp = frame->registers[arch->sp];
 
@@ -109,7 +109,7 @@ bool step_by_table(const struct unwind_arch *arch, const struct cfi_row *row,
 	return enter_caller(arch, cfa, return_address, frame);
 }
 
-bool step_by_frame_pointer(const struct unwind_arch *arch, struct stack_copy *stack,
+bool step_by_frame_pointer(const struct arch *arch, struct stack_copy *stack,
 			   struct unwind_frame *frame)
 {
 	uint64_t fp = frame->registers[arch->fp], next_fp, return_address;
@@ -121,12 +121,12 @@ bool step_by_frame_pointer(const struct unwind_arch *arch, struct stack_copy *st
 	frame->known = 0;
 	frame_set(frame, arch->fp, next_fp);
 	enter_caller(arch, fp + 2 * WORD, return_address, frame);
-	/* On arm64 the pair may lie anywhere in its frame. */
+	/* With a link register, the pair may lie anywhere in its frame. */
 	frame->sp_is_bound = arch->link < CFI_REGISTERS;
 	return true;
 }
 
-bool step_without_frame(const struct unwind_arch *arch, uint64_t pushed, struct stack_copy *stack,
+bool step_without_frame(const struct arch *arch, uint64_t pushed, struct stack_copy *stack,
 			struct unwind_frame *frame)
 {
 	uint64_t sp = frame->registers[arch->sp] + pushed, return_address;
@@ -138,15 +138,14 @@ bool step_without_frame(const struct unwind_arch *arch, uint64_t pushed, struct 
 	       enter_caller(arch, sp + WORD, return_address, frame);
 }
 
-bool step_by_link(const struct unwind_arch *arch, struct unwind_frame *frame)
+bool step_by_link(const struct arch *arch, struct unwind_frame *frame)
 {
 	enter_caller(arch, frame->registers[arch->sp], frame->registers[arch->link], frame);
 	frame->sp_is_bound = true;
 	return true;
 }
 
-bool step_over_signal(const struct unwind_arch *arch, struct stack_copy *stack,
-		      struct unwind_frame *frame)
+bool step_over_signal(const struct arch *arch, struct stack_copy *stack, struct unwind_frame *frame)
 {
 	uint64_t context = frame->registers[arch->sp] + arch->context_offset, value;
 

@@ -1,0 +1,180 @@
+/* x86-64, and i386, which shares its instructions and its sampled registers. */
+#include "arch/arch.h"
+
+#include "base/text.h"
+
+#include <capstone/capstone.h>
+#include <ctype.h>
+#include <elf.h>
+#include <endian.h>
+
+enum { INSTRUCTION_LIMIT = 15 };
+enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
+
+static const char *const register_names[] = {
+	"ax", "bx", "cx", "dx", "si", "di", "bp",  "sp",  "ip",  "flags", "cs",  "ss",
+	"ds", "es", "fs", "gs", "r8", "r9", "r10", "r11", "r12", "r13",   "r14", "r15"};
+
+static const int8_t dwarf_numbers[ARRAY_SIZE(register_names)] = {
+	RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, UNWIND_PC, -1,  -1,  -1,
+	-1,  -1,  -1,  -1,  R8,  R9,  R10, R11, R12,       R13, R14, R15};
+
+/* As in struct sigcontext. */
+static const int8_t context[] = {R8,  R9,  R10, R11, R12, R13, R14, R15,      RDI,
+				 RSI, RBP, RBX, RDX, RAX, RCX, RSP, UNWIND_PC};
+
+static bool stub_has(const struct plt_stub *stub, size_t at, const char *opcode,
+		     size_t operand_size)
+{
+	return at + strlen(opcode) + operand_size <= stub->room &&
+	       memcmp(stub->code + at, opcode, strlen(opcode)) == 0;
+}
+
+static size_t decode_jump(const struct plt_stub *stub, bool is_64_bit, uint64_t *slot)
+{
+	size_t at = 0;
+	uint64_t base;
+	uint32_t distance;
+
+	if (stub_has(stub, at, "\xf3\x0f\x1e", 1)) /* endbr */
+		at += 4;
+	if (stub_has(stub, at, "\x41\xbb", 4)) /* mov $index, %r11d */
+		at += 6;
+	if (stub_has(stub, at, "\xf2", 0)) /* bnd */
+		at += 1;
+	if (stub_has(stub, at, "\xff\x25", 4))
+		base = is_64_bit ? stub->address + at + 6 : 0;
+	else if (!is_64_bit && stub_has(stub, at, "\xff\xa3", 4))
+		base = stub->got;
+	else
+		return 0;
+	memcpy(&distance, stub->code + at + 2, sizeof(distance));
+	*slot = base + (uint64_t)(int32_t)le32toh(distance);
+	return at + 6;
+}
+
+static size_t decode_stub_64(const struct plt_stub *stub, uint64_t *slot)
+{
+	return decode_jump(stub, true, slot);
+}
+
+static size_t decode_stub_32(const struct plt_stub *stub, uint64_t *slot)
+{
+	return decode_jump(stub, false, slot);
+}
+
+/*
+ * The length of an x86 instruction with a VEX or EVEX prefix, or 0 for another. capstone lacks much
+ * of AVX-512, and stepping over such an instruction whole keeps those after it right.
+ */
+static size_t vector_instruction_size(const uint8_t *start, size_t room)
+{
+	uint8_t bytes[INSTRUCTION_LIMIT] = {0};
+
+	memcpy(bytes, start, MIN(room, sizeof(bytes)));
+	size_t prefix = bytes[0] == 0xc5 ? 2 : bytes[0] == 0xc4 ? 3 : bytes[0] == 0x62 ? 4 : 0;
+	unsigned map = prefix == 2 ? 1 : bytes[1] & 7, opcode = bytes[prefix];
+	unsigned mode = bytes[prefix + 1] >> 6, base = bytes[prefix + 1] & 7;
+	bool has_index = mode != 3 && base == 4;
+	bool has_immediate =
+		map == 3 || (map == 1 && ((opcode >= 0x70 && opcode <= 0x73) || opcode == 0xc2 ||
+					  (opcode >= 0xc4 && opcode <= 0xc6)));
+
+	if (has_index)
+		base = bytes[prefix + 2] & 7;
+	size_t displacement = mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;
+	return prefix ? prefix + 2 + has_index + displacement + has_immediate : 0;
+}
+
+static enum flow flow_of(const char *mnemonic)
+{
+	const char *after_prefix = strrchr(mnemonic, ' ');
+
+	mnemonic = after_prefix ? after_prefix + 1 : mnemonic;
+	if (*mnemonic == 'j' || text_starts_with(mnemonic, "loop"))
+		return FLOW_JUMP;
+	if (text_starts_with(mnemonic, "call"))
+		return FLOW_CALL;
+	return text_starts_with(mnemonic, "ret") ? FLOW_RETURN : FLOW_NONE;
+}
+
+/* "-0x10(%rip)" or "[rip - 0x10]". */
+static uint64_t relative_address(const char *operands, uint64_t next)
+{
+	const char *number = strstr(operands, "(%rip)");
+	bool negative;
+
+	if (number) {
+		while (number > operands && isalnum((unsigned char)number[-1]))
+			number--;
+		negative = number > operands && number[-1] == '-';
+	} else if ((number = strstr(operands, "[rip ")) && strlen(number) > strlen("[rip + ")) {
+		negative = number[strlen("[rip ")] == '-';
+		number += strlen("[rip + ");
+	} else {
+		return 0;
+	}
+	uint64_t distance = strtoull(number, NULL, 0);
+
+	return negative ? next - distance : next + distance;
+}
+
+const struct arch arch_x86_64 = {
+	.family = "x86",
+	.uname_prefixes = {"x86_64", "amd64"},
+	.machine = EM_X86_64,
+
+	.register_names = register_names,
+	.register_count = ARRAY_SIZE(register_names),
+	.prints_capitals = true,
+	.all_registers = 0xff0fff, /* a 64-bit kernel does not save ds, es, fs and gs */
+	.has_weight_struct = true,
+
+	.dwarf_numbers = dwarf_numbers,
+	.dwarf_count = RIP + 1,
+	.sp = RSP,
+	.fp = RBP,
+	.pc_column = RIP, /* a PLT's expression reads it */
+	.callee_saved = 1 << RBX | 1 << RBP | REGISTER_RANGE(R12, R15),
+	.address_mask = UINT64_MAX,
+	.frameless = {{.bytes = "\xf3\x0f\x1e\xfa"}, /* endbr64 */
+		      {.bytes = "\x55\x48\x89\xe5"}, /* push %rbp; mov %rsp, %rbp */
+		      {.bytes = "\x48\x89\xe5", .pushed_frame_pointer = true},
+		      {.bytes = "\xc3"}}, /* ret */
+
+	.sigreturn = "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", /* mov $15, %rax; syscall */
+	.sigreturn_size = 9,
+	.context_offset = 40, /* of uc_mcontext */
+	.context = context,
+	.context_count = ARRAY_SIZE(context),
+
+	.link = CFI_REGISTERS,
+
+	.decode_stub = decode_stub_64,
+	.stub_alignment = 8,
+
+	.capstone_arch = CS_ARCH_X86,
+	.capstone_mode = CS_MODE_64,
+	.has_att_syntax = true,
+	.flow_of = flow_of,
+	.instruction_size = vector_instruction_size,
+	.relative_address = relative_address,
+};
+
+const struct arch arch_i386 = {
+	.family = "x86",
+	.uname_prefixes = {"i386", "i486", "i586", "i686", "x86"},
+	.machine = EM_386,
+
+	.register_names = register_names,
+	.register_count = ARRAY_SIZE(register_names),
+	.prints_capitals = true,
+
+	.decode_stub = decode_stub_32,
+	.stub_alignment = 8,
+
+	.capstone_arch = CS_ARCH_X86,
+	.capstone_mode = CS_MODE_32,
+	.has_att_syntax = true,
+	.flow_of = flow_of,
+};

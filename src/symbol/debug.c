@@ -1,0 +1,118 @@
+/* Finds the DWARF and the unwind tables of an object, and asks them about its positions. */
+#include "debuginfo/cfi.h"
+#include "debuginfo/dwarf.h"
+#include "symbol/code.h"
+#include "symbol/locate.h"
+
+static bool find_split_file(const void *store, const struct build_id *key, char path[PATH_MAX])
+{
+	return store_find(store, key, STORE_SPLIT_DWARF, path) ||
+	       store_find_in_perf(store, key, STORE_SPLIT_DWARF, path);
+}
+
+/* Leaves object->dwarf->dwarf NULL if there is none. */
+static struct tacho_error *need_dwarf(struct object *object)
+{
+	const struct symbolizer *symbolizer = object->symbolizer;
+
+	if (object->dwarf)
+		return NULL;
+	TRY(object_need_image(object));
+	if (!elf_file_has_dwarf(object->image))
+		TRY(locate_debug(object));
+	AUTO(dwarf_info_destroy_p) struct dwarf_info *info = malloc(sizeof(*info));
+
+	TRY_ALLOC(info);
+	*info = (struct dwarf_info){.file = elf_file_has_dwarf(object->image) ? object->image
+									      : object->debug,
+				    .keep_mangled = symbolizer->options.keep_mangled,
+				    .root = symbolizer->options.symfs ?: "",
+				    .path = object->key.path,
+				    .find_stored = find_split_file,
+				    .store = &symbolizer->store,
+				    .store_id = object_store_id(object)};
+	/* A kernel module's DWARF would have to be relocated first. */
+	if (elf_file_has_dwarf(info->file) && info->file->header.e_type != ET_REL) {
+		TRY(locate_shared_debug(object, info->file, &info->shared_file));
+		TRY(dwarf_info_load(info));
+	}
+	object->dwarf = TAKE(info);
+	return NULL;
+}
+
+bool object_lacks_source(const struct object *object)
+{
+	return object->dwarf && !object->dwarf->dwarf;
+}
+
+static struct tacho_error *find_source(struct object *object, uint64_t position, bool with_lines,
+				       struct source_frame *frames, size_t *count)
+{
+	uint64_t address;
+
+	*count = 0;
+	TRY(need_dwarf(object));
+	if (object_lacks_source(object) || !object_address_of(object, position, &address))
+		return NULL;
+	return source_find(object->dwarf, address, with_lines, frames, count);
+}
+
+struct tacho_error *object_source(struct object *object, uint64_t position,
+				  struct source_frame frames[INLINE_DEPTH_LIMIT], size_t *count)
+{
+	return find_source(object, position, true, frames, count);
+}
+
+struct tacho_error *object_inlines(struct object *object, uint64_t position,
+				   struct source_frame frames[INLINE_DEPTH_LIMIT], size_t *count)
+{
+	return find_source(object, position, false, frames, count);
+}
+
+struct tacho_error *object_variable_part(struct object *object, uint64_t linked_address,
+					 struct variable_part *part)
+{
+	*part = (struct variable_part){0};
+	TRY(need_dwarf(object));
+	if (object_lacks_source(object))
+		return NULL;
+	return variable_find(object->dwarf, linked_address + object->linked_shift, part);
+}
+
+static struct tacho_error *seek_debug_frame(struct object *object)
+{
+	static const char name[] = ".debug_frame";
+
+	object->debug_frame_sought = true;
+	if (!elf_file_has_section(object->image, name))
+		TRY(locate_debug(object));
+	struct elf_file *file =
+		elf_file_has_section(object->image, name) ? object->image : object->debug;
+
+	if (!elf_file_has_section(file, name))
+		return NULL;
+	/* First, since opening a file hides the link to its dwz file. */
+	TRY(need_dwarf(object));
+	return cfi_add_debug_frame(object->cfi, file);
+}
+
+struct tacho_error *object_cfi_row(struct object *object, uint16_t machine, uint64_t position,
+				   const struct cfi_row **row)
+{
+	uint64_t address;
+
+	*row = NULL;
+	if (object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_VDSO)
+		return NULL;
+	TRY(object_need_image(object));
+	if (!object_address_of(object, position, &address) ||
+	    object_layout(object)->header.e_machine != machine)
+		return NULL;
+	if (!object->cfi)
+		TRY(cfi_create(object_layout(object), &object->cfi));
+	TRY(cfi_find(object->cfi, address, row));
+	if (*row || object->debug_frame_sought)
+		return NULL;
+	TRY(seek_debug_frame(object));
+	return cfi_find(object->cfi, address, row);
+}
