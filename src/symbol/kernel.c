@@ -5,7 +5,6 @@
 #include "object/identity.h"
 
 #include <ctype.h>
-#include <endian.h>
 #include <stdio.h>
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
@@ -79,24 +78,6 @@ struct kallsyms_line {
 	const char *module; /* followed by ']'; NULL for the kernel's own */
 };
 
-/* False unless all eight are digits as the kernel writes them. */
-static inline bool parse_eight_hex(const char *digits, uint64_t *number)
-{
-	const uint64_t ones = UINT64_C(0x0101010101010101);
-	uint64_t text;
-
-	memcpy(&text, digits, sizeof(text));
-	text = be64toh(text);
-	uint64_t value = ((text & 0xf * ones) + 9 * (text >> 6 & ones)) & 0xf * ones;
-
-	if (text != value + '0' * ones + ((value + 6 * ones) >> 4 & ones) * ('a' - '0' - 10))
-		return false;
-	value = (value >> 4 | value) & UINT64_C(0x00ff00ff00ff00ff);
-	value = (value >> 8 | value) & UINT64_C(0x0000ffff0000ffff);
-	*number = *number << 32 | (uint32_t)(value >> 16 | value);
-	return true;
-}
-
 /* Parses "ADDRESS TYPE NAME\t[MODULE]" and moves on. A line of another shape has no name. */
 static void parse_line(char **cursor, struct kallsyms_line *line)
 {
@@ -105,8 +86,6 @@ static void parse_line(char **cursor, struct kallsyms_line *line)
 
 	*cursor = end + (*end != '\0');
 	*line = (struct kallsyms_line){0};
-	while (end - at >= 8 && parse_eight_hex(at, &address))
-		at += 8;
 	for (; isxdigit((unsigned char)*at); at++)
 		address = address << 4 | (unsigned)((*at & 0xf) + 9 * (*at >> 6));
 	line->address = address;

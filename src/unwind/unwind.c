@@ -202,19 +202,6 @@ static size_t join(const struct unwinder *unwinder, const struct thread_history 
 	return callers;
 }
 
-/* Most frames lie where the last stack's did, and the walk would wait for each in turn. */
-static void prefetch_frames(const struct thread_history *history, const struct stack_copy *copy)
-{
-	VEC_FOREACH(earlier, &history->frames) {
-		uint64_t saved_registers = earlier->sp - CACHE_LINE - copy->start;
-
-		if (saved_registers < copy->size && copy->size - saved_registers >= CACHE_LINE) {
-			prefetch(copy->bytes + saved_registers);
-			prefetch(copy->bytes + saved_registers + CACHE_LINE - 1);
-		}
-	}
-}
-
 struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread *thread,
 				  const struct sample *sample, struct unwound_stack *stack)
 {
@@ -236,7 +223,6 @@ struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread
 				  .size = sample->stack_size};
 	struct thread_history *history = history_of(&unwinder->history, thread);
 
-	prefetch_frames(history, &copy);
 	TRY(walk(unwinder, thread->space, &copy, &frame, stack));
 	size_t walked = stack->count;
 	size_t joined = stack->end == UNWIND_CUT && unwinder->join_cut_stacks
