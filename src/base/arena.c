@@ -12,10 +12,16 @@ struct arena_block {
 	char bytes[];
 };
 
+static void *fail(struct arena *arena)
+{
+	arena->has_failed = true;
+	return NULL;
+}
+
 void *arena_alloc(struct arena *arena, size_t size)
 {
 	if (size > SIZE_MAX / 2)
-		return NULL;
+		return fail(arena);
 	size = align_up(MAX(size, 1), 8);
 	if (size > arena->room) {
 		size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, 256 * KIB) : 4 * KIB;
@@ -23,10 +29,12 @@ void *arena_alloc(struct arena *arena, size_t size)
 		struct arena_block *block = calloc(1, sizeof(*block) + block_size);
 
 		if (!block)
-			return NULL;
+			return fail(arena);
 		block->previous = arena->blocks;
 		block->size = block_size;
-		*arena = (struct arena){.blocks = block, .next = block->bytes, .room = block_size};
+		arena->blocks = block;
+		arena->next = block->bytes;
+		arena->room = block_size;
 	}
 	arena->next += size;
 	arena->room -= size;
@@ -37,7 +45,8 @@ void *arena_array(struct arena *arena, size_t count, size_t item_size)
 {
 	size_t size;
 
-	return __builtin_mul_overflow(count, item_size, &size) ? NULL : arena_alloc(arena, size);
+	return __builtin_mul_overflow(count, item_size, &size) ? fail(arena)
+							       : arena_alloc(arena, size);
 }
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size)
@@ -65,7 +74,7 @@ char *arena_format(struct arena *arena, const char *format, ...)
 	va_start(arguments, format);
 	AUTO_FREE char *text = text_vformat(format, arguments);
 	va_end(arguments);
-	return text ? arena_string(arena, text) : NULL;
+	return text ? arena_string(arena, text) : fail(arena);
 }
 
 void arena_free(struct arena *arena)

@@ -7,6 +7,7 @@ struct arena {
 	struct arena_block *blocks;
 	char *next;
 	size_t room;
+	bool has_failed; /* some allocation returned NULL */
 };
 
 /* Each returns NULL when memory runs out. Memory is zeroed and aligned to eight bytes. */

@@ -7,11 +7,11 @@
 void json_out_key(struct json_out *json, const char *key)
 {
 	if (json->needs_comma)
-		out_char(json->out, ',');
+		out_text(json->out, json->in_perf_layout ? ", " : ",");
 	json->needs_comma = true;
 	if (key) {
 		out_json_string(json->out, key);
-		out_char(json->out, ':');
+		out_text(json->out, json->in_perf_layout ? " : " : ":");
 	}
 }
 

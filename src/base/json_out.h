@@ -6,6 +6,7 @@
 struct json_out {
 	struct out *out;
 	bool needs_comma;
+	bool in_perf_layout; /* with spaces around colons, and after commas */
 };
 
 void json_out_begin_object(struct json_out *json, const char *key);

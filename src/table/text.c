@@ -1,0 +1,263 @@
+#include "table/text.h"
+
+#include "base/escape.h"
+#include "base/parallel.h"
+#include "base/text.h"
+
+enum { WIDTH_LIMIT = 4096, ROWS_IN_A_TURN = 2048, TURNS_AT_ONCE = 8 };
+
+/* Rows are measured and drawn in turns, each on a thread of its own where the table allows. */
+struct text_job {
+	const struct table *table;
+	const struct text_style *style;
+	int_vec widths;
+	size_t first_row;
+	int *turn_widths;
+	struct out lines[TURNS_AT_ONCE];
+};
+
+static void text_job_free(struct text_job *job)
+{
+	VEC_FREE(&job->widths);
+	for (size_t i = 0; i < TURNS_AT_ONCE; i++)
+		out_free(&job->lines[i]);
+}
+
+static struct tacho_error *take_turns(struct text_job *job, size_t rows,
+				      struct tacho_error *(*turn)(void *job, size_t index))
+{
+	size_t count = align_up(rows, ROWS_IN_A_TURN) / ROWS_IN_A_TURN;
+
+	if (job->table->is_thread_safe)
+		return parallel_for(count, turn, job);
+	for (size_t i = 0; i < count; i++)
+		TRY(turn(job, i));
+	return NULL;
+}
+
+static struct tacho_error *measure_turn(void *context, size_t turn)
+{
+	AUTO(cell_scratch_free) struct cell_scratch scratch = CELL_SCRATCH;
+	const struct text_job *job = context;
+	const struct table *table = job->table;
+	int *widths = job->turn_widths + turn * table->column_count;
+	struct cell cell;
+
+	for (size_t row = turn * ROWS_IN_A_TURN;
+	     row < MIN((turn + 1) * ROWS_IN_A_TURN, table->row_count); row++) {
+		for (size_t i = 0; i < table->column_count; i++) {
+			if (!table->columns[i].fits_cells)
+				continue;
+			TRY(table_cell(table, row, i, &scratch, &cell));
+			size_t width = terminal_text_width(cell_text(&cell, &scratch));
+
+			if (width > (size_t)widths[i])
+				widths[i] = (int)MIN(width, WIDTH_LIMIT);
+		}
+	}
+	return out_flush(&scratch.text);
+}
+
+struct tacho_error *table_measure(const struct table *table, int_vec *widths)
+{
+	size_t turns = table->row_count / ROWS_IN_A_TURN + 1, count = table->column_count;
+	AUTO_FREE int *found = calloc(turns * count + 1, sizeof(*found));
+
+	TRY_ALLOC(found);
+	TRY(take_turns(&(struct text_job){.table = table, .turn_widths = found}, table->row_count,
+		       measure_turn));
+	widths->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct table_column *column = &table->columns[i];
+		int width = column->header ? (int)terminal_text_width(column->header) : 0;
+
+		for (size_t turn = 0; turn < turns; turn++)
+			width = MAX(MAX(width, abs(column->width)), found[turn * count + i]);
+		TRY(VEC_PUSH(widths, column->width < 0 ? -width : width));
+	}
+	return NULL;
+}
+
+static struct tacho_error *apply_given_widths(const char *text, int_vec *widths)
+{
+	AUTO(arena_free) struct arena arena = {0};
+	AUTO_VEC string_vec words = {0};
+	int width;
+
+	TRY(text_split(&arena, text, ",", &words));
+	for (size_t i = 0; i < words.count && i < widths->count; i++) {
+		if (!parse_int(words.items[i], &width) || width < 0 || width > WIDTH_LIMIT)
+			return error_new("--column-widths: '%s' is not a width from 0 to %d",
+					 words.items[i], WIDTH_LIMIT);
+		if (width)
+			widths->items[i] = widths->items[i] < 0 ? -width : width;
+	}
+	return NULL;
+}
+
+/* Blanks wait in *owed until something follows them, so that no line ends in padding. */
+static void put_field(struct out *out, const char *text, int width, long *owed)
+{
+	long room = abs(width) - (long)terminal_text_width(text);
+
+	out_repeat(out, ' ', *owed + (width > 0 ? MAX(room, 0) : 0));
+	out_terminal_text(out, text, 0);
+	*owed = width < 0 ? MAX(room, 0) : 0;
+}
+
+static void print_header(struct out *out, const struct table *table, const int *widths, long owed,
+			 bool as_dots)
+{
+	for (size_t i = 0, next; i < table->column_count; i = next) {
+		const struct table_column *column = &table->columns[i];
+		int width = widths[i];
+
+		for (next = i + 1;
+		     next < table->column_count && table->columns[next].shares_header;)
+			width += widths[next++];
+		if (!column->header)
+			continue;
+		owed += column->gap;
+		if (as_dots) {
+			put_field(out, "", 0, &owed);
+			out_repeat(out, '.', abs(width));
+		} else if (*column->header) {
+			put_field(out, column->header, width, &owed);
+		} else {
+			owed += abs(width);
+		}
+	}
+	out_char(out, '\n');
+}
+
+void table_print_groups(struct out *out, const struct table *table, const int *widths)
+{
+	bool has_groups = false;
+	int span = 0;
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		const char *group = table->columns[i].group;
+
+		span += table->columns[i].gap + abs(widths[i]);
+		if (!group || (i + 1 < table->column_count && table->columns[i + 1].group == group))
+			continue;
+		out_terminal_text(out, group, span);
+		span = 0;
+		has_groups = true;
+	}
+	out_repeat(out, '\n', has_groups);
+}
+
+static const char *cut_to_width(const char *text, int width, struct arena *arena)
+{
+	size_t length = 0;
+
+	for (; text[length] && width; width--)
+		length += MAX(utf8_length(text + length), 1);
+	return arena_copy(arena, text, length);
+}
+
+static struct tacho_error *print_row(struct out *out, const struct table *table, const int *widths,
+				     size_t row, bool cuts, struct cell_scratch *scratch)
+{
+	struct cell cell;
+	long owed = 0;
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (!table->columns[i].header)
+			continue;
+		TRY(table_cell(table, row, i, scratch, &cell));
+		const char *text = cell_text(&cell, scratch);
+
+		if (cuts && widths[i] < 0)
+			TRY_ALLOC(text = cut_to_width(text, -widths[i], &scratch->arena));
+		owed += table->columns[i].gap;
+		if (*text || cell.kind == CELL_TEXT)
+			put_field(out, text, widths[i], &owed);
+		else
+			owed += abs(widths[i]);
+	}
+	out_char(out, '\n');
+	TRY_ALLOC(!scratch->text.failure);
+	return NULL;
+}
+
+struct tacho_error *table_print_row(struct out *out, const struct table *table, const int *widths,
+				    size_t row)
+{
+	AUTO(cell_scratch_free) struct cell_scratch scratch = CELL_SCRATCH;
+
+	if (row != HEADER_ROW)
+		return print_row(out, table, widths, row, false, &scratch);
+	print_header(out, table, widths, 0, false);
+	return NULL;
+}
+
+static struct tacho_error *print_turn(void *context, size_t turn)
+{
+	AUTO(cell_scratch_free) struct cell_scratch scratch = CELL_SCRATCH;
+	struct text_job *job = context;
+	const struct table *table = job->table;
+	const struct text_style *style = job->style;
+	/* A copy, since the turns' buffers share cache lines. */
+	struct out lines = job->lines[turn];
+	struct tacho_error *error = NULL;
+	size_t first = job->first_row + turn * ROWS_IN_A_TURN;
+
+	for (size_t row = first; !error && row < MIN(first + ROWS_IN_A_TURN, table->row_count);
+	     row++) {
+		out_repeat(&lines, '\n', style->spaces_rows);
+		out_text(&lines, style->lead ? style->lead : "");
+		error = print_row(&lines, table, job->widths.items, row, style->widths, &scratch);
+		if (!error && table_children(table, row))
+			error = table_print(&lines, table_children(table, row),
+					    &(struct text_style){.lead = style->lead});
+		if (!error && style->after_row)
+			error = style->after_row(table, row, &lines);
+	}
+	job->lines[turn] = lines;
+	return error;
+}
+
+static void print_heading(struct out *out, const struct text_job *job)
+{
+	const struct text_style *style = job->style;
+	const struct table *table = job->table;
+
+	out_repeat(out, '\n', style->spaces_rows);
+	table_print_groups(out, table, job->widths.items);
+	for (int dots = 0; dots <= style->header_is_comment; dots++) {
+		out_text(out, style->header_is_comment ? "#" : style->lead ? style->lead : "");
+		print_header(out, table, job->widths.items, -(long)style->header_is_comment, dots);
+	}
+	out_text(out, style->header_is_comment ? "#\n" : "");
+}
+
+struct tacho_error *table_print(struct out *out, const struct table *table,
+				const struct text_style *style)
+{
+	AUTO(text_job_free) struct text_job job = {.table = table, .style = style};
+
+	if (style->separator)
+		return table_print_csv(out, table, style);
+	TRY(table_measure(table, &job.widths));
+	if (style->widths)
+		TRY(apply_given_widths(style->widths, &job.widths));
+	if (!style->hides_header && table_has_headers(table))
+		print_heading(out, &job);
+	for (size_t i = 0; i < TURNS_AT_ONCE; i++)
+		job.lines[i] = OUT_MEMORY;
+	while (job.first_row < table->row_count && !out->failure) {
+		size_t rows = MIN(table->row_count - job.first_row, TURNS_AT_ONCE * ROWS_IN_A_TURN);
+
+		TRY(take_turns(&job, rows, print_turn));
+		for (struct out *lines = job.lines; lines < job.lines + TURNS_AT_ONCE; lines++) {
+			TRY(out_flush(lines));
+			if (lines->length)
+				out_bytes(out, lines->bytes, lines->length);
+			lines->length = 0;
+		}
+		job.first_row += rows;
+	}
+	return NULL;
+}
