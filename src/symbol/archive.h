@@ -7,6 +7,10 @@
 #include "symbol/symbolizer.h"
 
 #define ARCHIVE_SUFFIX ".tar.gz"
+#define USUAL_RECORDING "perf.data"
+
+/* Whether an archive may hold a recording under that name. */
+bool is_recording_name(const char *name);
 
 struct archive_summary {
 	size_t files; /* not counting the recording */

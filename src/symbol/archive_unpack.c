@@ -3,16 +3,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "store/tar_stream.h"
-#include "symbol/needed_files.h"
+#include "store/store.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
-#define USUAL_RECORDING "perf.data"
-
-/* A name that cannot lead elsewhere, nor be that of a file which a shell or a tool would run. */
-static bool is_recording_name(const char *name)
+/* It cannot lead elsewhere, nor be that of a file which a shell or a tool would run. */
+bool is_recording_name(const char *name)
 {
 	static const char plain[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-";
@@ -20,74 +17,6 @@ static bool is_recording_name(const char *name)
 	return !name[strspn(name, plain)] && !strchr(".-", name[0]) &&
 	       strlen(name) < TAR_NAME_SIZE &&
 	       (text_ends_with(name, ".data") || text_starts_with(name, USUAL_RECORDING "."));
-}
-
-struct packing {
-	struct tar_stream *tar;
-	const struct notes *notes;
-	struct archive_summary *summary;
-};
-
-static void packing_end(struct packing *packing)
-{
-	tar_close(packing->tar);
-}
-
-static struct tacho_error *pack_file(void *context, const struct store_entry *entry,
-				     const void *bytes)
-{
-	struct packing *packing = context;
-	char name[PERF_NAME_SIZE];
-
-	packing->summary->files++;
-	packing->summary->bytes += entry->size;
-	return tar_add(packing->tar, store_perf_name(entry, name), bytes, entry->size);
-}
-
-static void note_missing(void *context, struct object *object)
-{
-	const struct packing *packing = context;
-
-	note(packing->notes, "left out %s: %s", object_key(object)->path,
-	     object_explain_missing_names(object));
-}
-
-static struct tacho_error *pack_recording(struct tar_stream *tar, const char *path)
-{
-	const char *name = path_base_name(path);
-	AUTO_CLOSE int fd = -1;
-	struct stat status;
-
-	TRY(file_open_regular(AT_FDCWD, path, &fd, &status));
-	size_t size = (size_t)status.st_size;
-	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-
-	if (bytes == MAP_FAILED)
-		return error_from_errno(errno, "cannot read %s", path);
-	struct tacho_error *error =
-		tar_add(tar, is_recording_name(name) ? name : USUAL_RECORDING, bytes, size);
-
-	munmap(bytes, size);
-	return error;
-}
-
-struct tacho_error *archive_pack(struct symbolizer *symbolizer, const char *recording,
-				 const char *path, const struct notes *notes,
-				 struct archive_summary *summary)
-{
-	AUTO(draft_file_close) struct draft_file draft = DRAFT_FILE_NONE;
-	AUTO(packing_end) struct packing packing = {.notes = notes, .summary = summary};
-
-	*summary = (struct archive_summary){0};
-	TRY(draft_file_open(path, 0600, &draft));
-	TRY(tar_open(draft.fd, path, true, &packing.tar));
-	TRY(pack_recording(packing.tar, recording));
-	TRY(symbolizer_visit_needed_files(symbolizer,
-					  &(struct needed_file_visitor){.found = pack_file,
-									.missing = note_missing,
-									.context = &packing}));
-	TRY(tar_finish(packing.tar));
-	return draft_file_commit(&draft);
 }
 
 struct archive_unpacking {
