@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "store/tar_stream.h"
 #include "debuginfo/split_dwarf.h"
+#include "store/tar_stream.h"
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
 
@@ -24,7 +24,8 @@ static void packing_end(struct packing *packing)
 }
 
 /* Each entry once. */
-static struct tacho_error *pack_bytes(struct packing *packing, struct store_entry entry, const void *bytes)
+static struct tacho_error *pack_bytes(struct packing *packing, struct store_entry entry,
+				      const void *bytes)
 {
 	size_t known = packing->packed.keys.count;
 	char name[PERF_NAME_SIZE];
@@ -42,7 +43,8 @@ static struct tacho_error *pack_bytes(struct packing *packing, struct store_entr
 }
 
 /* The recording goes under its `name`; for any other file that is NULL. */
-static struct tacho_error *pack_descriptor(struct packing *packing, struct store_entry entry, const char *name, int fd)
+static struct tacho_error *pack_descriptor(struct packing *packing, struct store_entry entry,
+					   const char *name, int fd)
 {
 	struct stat status;
 
@@ -53,7 +55,8 @@ static struct tacho_error *pack_descriptor(struct packing *packing, struct store
 
 	if (bytes == MAP_FAILED)
 		return error_from_errno(errno, "cannot read %s", entry.origin);
-	struct tacho_error *error = name ? tar_add(packing->tar, name, bytes, entry.size) : pack_bytes(packing, entry, bytes);
+	struct tacho_error *error = name ? tar_add(packing->tar, name, bytes, entry.size)
+					 : pack_bytes(packing, entry, bytes);
 
 	munmap(bytes, entry.size);
 	return error;
@@ -61,7 +64,7 @@ static struct tacho_error *pack_descriptor(struct packing *packing, struct store
 
 /* A file is read afresh, since using it changed the section headers in its mapping. */
 static struct tacho_error *pack_elf(struct packing *packing, struct store_entry entry,
-				     const struct elf_file *file)
+				    const struct elf_file *file)
 {
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
@@ -83,10 +86,10 @@ static struct tacho_error *pack_dwarf(struct packing *packing, const struct dwar
 
 	if (shared)
 		TRY(pack_elf(packing,
-			      (struct store_entry){.id = shared->build_id,
-						   .kind = STORE_DEBUG,
-						   .origin = shared->path},
-			      shared));
+			     (struct store_entry){.id = shared->build_id,
+						  .kind = STORE_DEBUG,
+						  .origin = shared->path},
+			     shared));
 	VEC_FOREACH(unit, &dwarf->units) {
 		struct store_entry entry = {.kind = STORE_SPLIT_DWARF};
 
@@ -109,9 +112,10 @@ static struct tacho_error *pack_jit(struct packing *packing, struct object *obje
 
 		TRY(jit_open_file(object, kinds[i], &fd));
 		TRY(pack_descriptor(packing,
-				     (struct store_entry){.id = object_store_id(object),
-							  .kind = kinds[i],
-							  .origin = object->key.path}, NULL, fd));
+				    (struct store_entry){.id = object_store_id(object),
+							 .kind = kinds[i],
+							 .origin = object->key.path},
+				    NULL, fd));
 	}
 	return NULL;
 }
@@ -136,18 +140,18 @@ static struct tacho_error *pack_object(struct packing *packing, struct object *o
 		return pack_kallsyms(packing, object);
 	TRY(object_need_image(object));
 	TRY(pack_elf(packing,
-		      (struct store_entry){.id = object_store_id(object),
-					   .kind = STORE_ELF,
-					   .origin = object->key.path},
-		      object->image));
+		     (struct store_entry){.id = object_store_id(object),
+					  .kind = STORE_ELF,
+					  .origin = object->key.path},
+		     object->image));
 	if (object->debug) {
 		struct build_id id = object->debug->build_id.size ? object->debug->build_id
 								  : object_store_id(object);
 
 		TRY(pack_elf(packing,
-			      (struct store_entry){
-				      .id = id, .kind = STORE_DEBUG, .origin = object->key.path},
-			      object->debug));
+			     (struct store_entry){
+				     .id = id, .kind = STORE_DEBUG, .origin = object->key.path},
+			     object->debug));
 	}
 	return object->dwarf ? pack_dwarf(packing, object->dwarf) : NULL;
 }
@@ -165,7 +169,8 @@ struct tacho_error *archive_pack(struct symbolizer *symbolizer, const char *reco
 	TRY(draft_file_open(path, 0600, &draft));
 	TRY(tar_open(draft.fd, path, true, &packing.tar));
 	TRY(file_open_regular(AT_FDCWD, recording, &fd, NULL));
-	TRY(pack_descriptor(&packing, (struct store_entry){.origin = recording}, is_recording_name(name) ? name : USUAL_RECORDING, fd));
+	TRY(pack_descriptor(&packing, (struct store_entry){.origin = recording},
+			    is_recording_name(name) ? name : USUAL_RECORDING, fd));
 	VEC_FOREACH(slot, &symbolizer->objects) {
 		struct object *object = *slot;
 
@@ -176,7 +181,8 @@ struct tacho_error *archive_pack(struct symbolizer *symbolizer, const char *reco
 		packing.found_any = false;
 		TRY(pack_object(&packing, object));
 		if (!packing.found_any)
-			note(notes, "left out %s: %s", object->key.path, object_explain_missing_names(object));
+			note(notes, "left out %s: %s", object->key.path,
+			     object_explain_missing_names(object));
 	}
 	TRY(tar_finish(packing.tar));
 	return draft_file_commit(&draft);

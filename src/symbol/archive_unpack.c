@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "store/tar_stream.h"
 #include "store/store.h"
+#include "store/tar_stream.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -247,17 +247,6 @@ bool object_data_address(struct object *object, uint64_t position, uint64_t *lin
 	       position - last->offset < last->memory_size;
 }
 
-uint64_t object_linked_address(struct object *object, uint64_t position)
-{
-	uint64_t address = position;
-
-	if (has_run_time_positions(object))
-		return position;
-	tacho_error_free(object_need_image(object));
-	object_address_of(object, position, &address);
-	return address;
-}
-
 void object_destroy(struct object *object)
 {
 	if (!object)

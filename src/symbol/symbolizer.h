@@ -102,9 +102,6 @@ MUST_CHECK struct tacho_error *object_variable_part(struct object *object, uint6
 /* What object_variable takes for a position, .bss included. False outside the object. */
 bool object_data_address(struct object *object, uint64_t position, uint64_t *linked_address);
 
-/* The address that the linker gave to a position; the position itself if the file is missing. */
-uint64_t object_linked_address(struct object *object, uint64_t position);
-
 /*
  * The source of a position: the innermost inlined function first and the real one last, each with
  * the line reached in it. *count is 0 without debug information. Strings live with the symbolizer.
