@@ -7,10 +7,8 @@ struct tacho_error *stat_print(struct stat_printer *printer, const struct stat_s
 	printer->is_summary = summary && printer->style.intervals;
 	if (printer->style.format == STAT_TEXT)
 		stat_print_text(printer, summary);
-	else if (printer->style.format == STAT_CSV)
-		stat_print_csv(printer);
 	else
-		stat_print_json(printer);
+		TRY(stat_print_table(printer));
 	printer->prints++;
 	return printer->field.failure ? error_no_memory() : out_flush(printer->out);
 }

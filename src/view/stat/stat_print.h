@@ -21,7 +21,6 @@ void stat_printer_free(struct stat_printer *printer);
 
 /* The forms themselves. */
 void stat_print_text(struct stat_printer *printer, const struct stat_summary *summary);
-void stat_print_csv(struct stat_printer *printer);
-void stat_print_json(struct stat_printer *printer);
+MUST_CHECK struct tacho_error *stat_print_table(struct stat_printer *printer);
 /* The top-down trees with their verdicts, and the histograms. */
 void stat_draw(struct stat_printer *printer);
