@@ -19,6 +19,9 @@ LAST_CALL_LIMIT = 0 if SANITIZED else 1500
 FOLDER = Path("trial")
 CAUSES = {"allocation": ("out of memory", "Cannot allocate memory"), "write": ("No space left",)}
 
+# A sanitized run is slow, and checks the way back from a stack, which commands have in common.
+sanitized_stacks: set[str] = set()
+
 
 @dataclass
 class Outcome:
@@ -130,12 +133,18 @@ def assert_survives(job: Job, kind: str) -> None:
     right = job.result(clean)
     faults = collections.defaultdict(list)
     noticed = 0
-    for index in calls_to_fail(clean.log.splitlines()):
+    stacks = clean.log.splitlines()
+    repeated = sanitized_stacks.intersection(stacks)
+    if SANITIZED and kind == "allocation":
+        sanitized_stacks.update(stacks)
+    for index in calls_to_fail(stacks):
+        if stacks[index - 1] in repeated:
+            continue
         outcome = job.run(kind, index)
         noticed += outcome.status != 0
         if fault := fault_in(outcome, job, kind, clean, right):
             faults[f"{fault} after failing\n{source_lines(outcome.log)}"].append((index, outcome))
-    assert noticed, f"no failed {kind} was noticed"
+    assert noticed or repeated, f"no failed {kind} was noticed"
     report = [
         f"{kind} {[index for index, _ in runs]}: {fault}\n{runs[0][1].stderr[:3000]}"
         for fault, runs in faults.items()

@@ -54,8 +54,13 @@ static void log_stack(bool in_full)
 	int depth = backtrace(frames, STACK_DEPTH);
 	uintmax_t hash = 0;
 
-	for (int i = 0; i < depth; i++)
-		hash = hash * 1000003 + (uintptr_t)frames[i];
+	/* Of offsets, which are the same in every run. */
+	for (int i = 0; i < depth; i++) {
+		Dl_info place = {0};
+
+		dladdr(frames[i], &place);
+		hash = hash * 1000003 + (uintptr_t)frames[i] - (uintptr_t)place.dli_fbase;
+	}
 	if (in_full)
 		backtrace_symbols_fd(frames, depth, LOG_FD);
 	else
