@@ -1,12 +1,12 @@
 #include <tacho/recording.h>
 
 #include "api/options.h"
-#include "stream/replay.h"
+#include "stream/stream.h"
 
 #define KNOWN_FLAGS (TACHO_RECORDING_INLINES | TACHO_RECORDING_LINES | TACHO_RECORDING_MANGLED)
 
 struct tacho_recording {
-	struct replay replay;
+	struct stream *stream;
 	struct notes notes;
 	struct arena strings;
 	bool with_lines, ended, failed;
@@ -42,19 +42,20 @@ struct tacho_error *tacho_recording_open(const char *path,
 	TRY(keep(opened, &wanted.kallsyms));
 	TRY(keep(opened, &wanted.vmlinux));
 
-	struct resolver_options resolving = {
+	struct stream_options resolving = {
+		.path = path,
 		.symfs = wanted.symfs,
 		.kallsyms = wanted.kallsyms,
 		.vmlinux = wanted.vmlinux,
 		.keep_mangled = wanted.flags & TACHO_RECORDING_MANGLED,
-		.detail = DETAIL_ADDRESS,
-		.stacks = true,
+
 		.inlines = wanted.flags & TACHO_RECORDING_INLINES,
 		.max_stack = wanted.max_stack,
 		.notes = &opened->notes,
 	};
-	TRY(replay_open(&opened->replay, path, &opened->notes));
-	TRY(replay_start(&opened->replay, &resolving));
+	TRY(stream_open(&resolving, &opened->stream));
+	TRY(stream_start(opened->stream,
+			 (struct stream_needs){.detail = DETAIL_ADDRESS, .stacks = true}));
 	*recording = TAKE(opened);
 	return NULL;
 }
@@ -62,7 +63,7 @@ struct tacho_error *tacho_recording_open(const char *path,
 static struct tacho_error *describe_frame(struct tacho_recording *recording, uint32_t id,
 					  uint64_t address, struct tacho_frame *frame)
 {
-	struct frames *frames = &recording->replay.resolver->frames;
+	struct frames *frames = &recording->stream->frames;
 	struct source_frame source = {0};
 
 	if (recording->with_lines)
@@ -75,7 +76,7 @@ static struct tacho_error *describe_frame(struct tacho_recording *recording, uin
 		.object = function->image ? function->image->long_name : NULL,
 		.file = source.file,
 		.line = source.line,
-		.inlined = function->inlined,
+		.inlined = function->kind == FRAME_INLINED,
 		.kernel = function->level == 'k',
 	};
 	return NULL;
@@ -110,13 +111,13 @@ static struct tacho_error *describe_sample(struct tacho_recording *recording,
 
 static struct tacho_error *advance(struct tacho_recording *recording)
 {
-	const struct resolved_sample *resolved;
+	struct stream_event event;
 
-	TRY(replay_next(&recording->replay, &resolved));
-	if (resolved)
-		return describe_sample(recording, resolved);
+	TRY(stream_next(recording->stream, &event));
+	if (event.kind)
+		return describe_sample(recording, event.resolved);
 	recording->ended = true;
-	replay_state_trust(&recording->replay, &recording->notes);
+	stream_state_trust(recording->stream, &recording->notes);
 	return NULL;
 }
 
@@ -135,14 +136,14 @@ struct tacho_error *tacho_recording_next(struct tacho_recording *recording,
 
 uint64_t tacho_recording_lost_samples(const struct tacho_recording *recording)
 {
-	return trust_lost_samples(&recording->replay.resolver->trust);
+	return trust_lost_samples(&recording->stream->trust);
 }
 
 void tacho_recording_close(struct tacho_recording *recording)
 {
 	if (!recording)
 		return;
-	replay_close(&recording->replay);
+	stream_close(recording->stream);
 	VEC_FREE(&recording->frames);
 	VEC_FREE(&recording->frame_pointers);
 	arena_free(&recording->strings);

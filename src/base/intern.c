@@ -58,14 +58,15 @@ struct tacho_error *interner_reserve(struct interner *table, size_t key_count)
 	return count == table->slot_count ? NULL : grow(table, count);
 }
 
-uint32_t intern_hash(const void *bytes, size_t size)
+static uint32_t intern_hash(const void *bytes, size_t size)
 {
 	return (uint32_t)hash_bytes(bytes, size);
 }
 
-struct tacho_error *intern_hashed(struct interner *table, const void *bytes, size_t size,
-				  uint32_t hash, uint32_t *id)
+struct tacho_error *intern(struct interner *table, const void *bytes, size_t size, uint32_t *id)
 {
+	uint32_t hash = intern_hash(bytes, size);
+
 	if (table->keys.count * 3 >= table->slot_count * 2)
 		TRY(interner_reserve(table, table->keys.count));
 	struct intern_slot *slot = probe(table, bytes, size, hash);
@@ -80,11 +81,6 @@ struct tacho_error *intern_hashed(struct interner *table, const void *bytes, siz
 	}
 	*id = slot->id_plus_one - 1;
 	return NULL;
-}
-
-struct tacho_error *intern(struct interner *table, const void *bytes, size_t size, uint32_t *id)
-{
-	return intern_hashed(table, bytes, size, intern_hash(bytes, size), id);
 }
 
 struct tacho_error *intern_string(struct interner *table, const char *text, uint32_t *id)
@@ -127,12 +123,6 @@ void intern_prefetch(const struct interner *table, const struct interned *keys, 
 	for (size_t i = 0; i < count; i++)
 		if (likely_ids[i] != UINT32_MAX)
 			prefetch(table->keys.items[likely_ids[i]].bytes);
-}
-
-void intern_prefetch_slot(const struct interner *table, uint32_t hash)
-{
-	if (table->slot_count)
-		prefetch(&table->slots[hash & (table->slot_count - 1)]);
 }
 
 void interner_drop_index(struct interner *table)

@@ -30,11 +30,7 @@ bool intern_find(const struct interner *table, const void *bytes, size_t size, u
  */
 void intern_prefetch(const struct interner *table, const struct interned *keys, size_t count,
 		     uint32_t *likely_ids);
-/* Interning in steps: the hash may be made on another thread, and its slot fetched early. */
-uint32_t intern_hash(const void *bytes, size_t size);
-void intern_prefetch_slot(const struct interner *table, uint32_t hash);
-MUST_CHECK struct tacho_error *intern_hashed(struct interner *table, const void *bytes, size_t size,
-					     uint32_t hash, uint32_t *id);
+
 /* Saves memory in a table that is complete: its keys can still be read by id, but not found. */
 void interner_drop_index(struct interner *table);
 void interner_free(struct interner *table);

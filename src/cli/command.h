@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/choice.h"
 #include "base/out.h"
 #include "base/vec.h"
 
@@ -19,13 +20,6 @@ enum option_kind {
 	OPTION_CALL,      /* whatever `parse` does with the field */
 	OPTION_NO_EFFECT, /* perf's flag for what tacho does anyway; its help says so */
 };
-
-enum choice { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO };
-
-static inline bool choice_or(enum choice choice, bool otherwise)
-{
-	return choice == CHOICE_DEFAULT ? otherwise : choice == CHOICE_YES;
-}
 
 enum completion {
 	COMPLETE_NOTHING,

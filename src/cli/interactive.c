@@ -27,3 +27,12 @@ struct tacho_error *interface_open(const struct invocation *call,
 							  .check_stop_signals = stop_signals_check},
 				    tui);
 }
+
+struct tacho_error *interface_open_recording(const struct invocation *call, struct tui *tui,
+					     struct recording_arguments *arguments,
+					     struct stream **stream)
+{
+	arguments->stream.on_progress = tui ? tui_progress : NULL;
+	arguments->stream.progress_context = tui;
+	return open_recording(arguments, interface_notes(call, tui), stream);
+}

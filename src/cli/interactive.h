@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/recording_options.h"
 #include "tui/tui.h"
 
 struct interface_arguments {
@@ -18,6 +19,12 @@ extern const struct option interface_options[];
 MUST_CHECK struct tacho_error *interface_open(const struct invocation *call,
 					      const struct interface_arguments *arguments,
 					      struct tui **tui);
+
+/* Opens a recording whose notes and progress go to the tui, if there is one. */
+MUST_CHECK struct tacho_error *interface_open_recording(const struct invocation *call,
+							struct tui *tui,
+							struct recording_arguments *arguments,
+							struct stream **stream);
 
 static inline const struct notes *interface_notes(const struct invocation *call, struct tui *tui)
 {

@@ -18,12 +18,12 @@ const struct option input_options[] = {
 };
 
 const struct option symbol_options[] = {
-	{0, "symfs", "FOLDER", "look for binaries under this folder", OPTION_TEXT,
-	 AT(resolver.symfs), .completion = COMPLETE_FOLDER},
+	{0, "symfs", "FOLDER", "look for binaries under this folder", OPTION_TEXT, AT(stream.symfs),
+	 .completion = COMPLETE_FOLDER},
 	{0, "kallsyms", "FILE", "take the kernel's symbols from this copy of /proc/kallsyms",
-	 OPTION_TEXT, AT(resolver.kallsyms), .completion = COMPLETE_FILE},
+	 OPTION_TEXT, AT(stream.kallsyms), .completion = COMPLETE_FILE},
 	{'k', "vmlinux", "FILE", "take the kernel's symbols from this image", OPTION_TEXT,
-	 AT(resolver.vmlinux), .completion = COMPLETE_FILE},
+	 AT(stream.vmlinux), .completion = COMPLETE_FILE},
 	{0, "demangle", NULL, "show C++ and Rust names as in the source (default: on)",
 	 OPTION_CHOICE, AT(demangle)},
 	{0, "itrace", NULL,
@@ -42,14 +42,14 @@ const struct option stack_options[] = {
 
 const struct option filter_options[] = {
 	{'c', "comms", "NAMES", "only these commands; file://PATH reads a list", OPTION_TEXT,
-	 AT(resolver.filter.comms)},
-	{0, "pid", "PIDS", "only these processes", OPTION_TEXT, AT(resolver.filter.pids)},
-	{0, "tid", "TIDS", "only these threads", OPTION_TEXT, AT(resolver.filter.tids)},
-	{'d', "dsos", "NAMES", "only these objects", OPTION_TEXT, AT(resolver.filter.dsos)},
-	{'S', "symbols", "NAMES", "only these functions", OPTION_TEXT, AT(resolver.filter.symbols)},
-	{'C', "cpu", "CPUS", "only these CPUs, as in 0-3,8", OPTION_TEXT, AT(resolver.filter.cpus)},
+	 AT(stream.filter.comms)},
+	{0, "pid", "PIDS", "only these processes", OPTION_TEXT, AT(stream.filter.pids)},
+	{0, "tid", "TIDS", "only these threads", OPTION_TEXT, AT(stream.filter.tids)},
+	{'d', "dsos", "NAMES", "only these objects", OPTION_TEXT, AT(stream.filter.dsos)},
+	{'S', "symbols", "NAMES", "only these functions", OPTION_TEXT, AT(stream.filter.symbols)},
+	{'C', "cpu", "CPUS", "only these CPUs, as in 0-3,8", OPTION_TEXT, AT(stream.filter.cpus)},
 	{0, "time", "RANGES", "only START,END in seconds, or shares such as 10%/2 and 0%-50%",
-	 OPTION_TEXT, AT(resolver.filter.times)},
+	 OPTION_TEXT, AT(stream.filter.times)},
 	{0},
 };
 
@@ -86,32 +86,27 @@ enum hybrid_merge recording_hybrid_merge(const struct recording_arguments *argum
 	return arguments->hybrid_merge == CHOICE_YES ? MERGE_ALWAYS : MERGE_NEVER;
 }
 
-struct tacho_error *open_recording(const struct recording_arguments *arguments,
-				   const struct notes *notes, struct replay *replay)
-{
-	replay->skips_trace = arguments->itrace == CHOICE_NO;
-	return replay_open(replay, recording_path(arguments), notes);
-}
-
-struct tacho_error *recording_resolver_options(const struct recording_arguments *arguments,
-					       const struct notes *notes,
-					       struct resolver_options *options)
+struct tacho_error *recording_stream_options(const struct recording_arguments *arguments,
+					     const struct notes *notes,
+					     struct stream_options *options)
 {
 	if (arguments->max_stack < 0)
 		return error_new("--max-stack: %d is not a number of frames", arguments->max_stack);
-	*options = arguments->resolver;
+	*options = arguments->stream;
 	options->max_stack = (size_t)arguments->max_stack;
 	options->inlines = choice_or(arguments->inlines, true);
 	options->keep_mangled = arguments->demangle == CHOICE_NO;
+	options->skips_trace = arguments->itrace == CHOICE_NO;
 	options->notes = notes;
 	return NULL;
 }
 
-struct tacho_error *start_recording_replay(const struct recording_arguments *arguments,
-					   const struct notes *notes, struct replay *replay)
+struct tacho_error *open_recording(const struct recording_arguments *arguments,
+				   const struct notes *notes, struct stream **stream)
 {
-	struct resolver_options options;
+	struct stream_options options;
 
-	TRY(recording_resolver_options(arguments, notes, &options));
-	return replay_start(replay, &options);
+	TRY(recording_stream_options(arguments, notes, &options));
+	options.path = recording_path(arguments);
+	return stream_open(&options, stream);
 }

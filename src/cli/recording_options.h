@@ -3,12 +3,12 @@
 
 #include "cli/command.h"
 #include "profile/event_view.h"
-#include "stream/replay.h"
+#include "stream/stream.h"
 
 /* All zeros is the default. */
 struct recording_arguments {
 	const char *input;
-	struct resolver_options resolver; /* the command sets detail and stacks */
+	struct stream_options stream;
 	int max_stack;
 	enum choice inlines, demangle, hybrid_merge, itrace;
 };
@@ -25,12 +25,10 @@ const char *recording_path(const struct recording_arguments *arguments);
 
 enum hybrid_merge recording_hybrid_merge(const struct recording_arguments *arguments);
 
-MUST_CHECK struct tacho_error *
-recording_resolver_options(const struct recording_arguments *arguments, const struct notes *notes,
-			   struct resolver_options *options);
-/* replay_open and replay_start with these arguments. Inlined frames are on unless refused. */
+MUST_CHECK struct tacho_error *recording_stream_options(const struct recording_arguments *arguments,
+							const struct notes *notes,
+							struct stream_options *options);
+
+/* Inlined frames are on unless refused. */
 MUST_CHECK struct tacho_error *open_recording(const struct recording_arguments *arguments,
-					      const struct notes *notes, struct replay *replay);
-MUST_CHECK struct tacho_error *start_recording_replay(const struct recording_arguments *arguments,
-						      const struct notes *notes,
-						      struct replay *replay);
+					      const struct notes *notes, struct stream **stream);

@@ -161,7 +161,7 @@ static void write_tables(const struct firefox_writer *writer)
 	       out_json_string(out, index < sites
 					    ? site_at(writer, index)->name
 					    : process_table_image(
-						      writer->timeline->resolver->table,
+						      writer->timeline->stream->table,
 						      writer->images.members.items[index - sites])
 						      ->short_name));
 }
@@ -279,7 +279,7 @@ struct tacho_error *export_firefox(struct out *out, const struct stack_profile *
 					.stacks = stacks,
 					.timeline = timeline,
 					.counts_samples = !stacks->weighing->is_off_cpu};
-	const struct process_table *table = timeline->resolver->table;
+	const struct process_table *table = timeline->stream->table;
 	size_t images = 0, written = 0;
 
 	TRY(tracks_build(timeline, stacks->weighing, &writer.tracks));

@@ -127,7 +127,7 @@ static struct tacho_error *write_description(struct out *out, const struct stack
 	write_weighings(&json, stacks);
 	write_names(&json, timeline);
 	json_out_begin_array(&json, "notes");
-	replay_state_trust(&stacks->replay, &(struct notes){.emit = write_note, .context = &json});
+	stream_state_trust(stacks->stream, &(struct notes){.emit = write_note, .context = &json});
 	json_out_end_array(&json);
 	json_out_end_object(&json);
 	return out_flush(&title);

@@ -172,7 +172,7 @@ static struct tacho_error *put_line(struct encoder *encoder, const char *name,
 
 static struct tacho_error *put_location(struct encoder *encoder, const struct site *site)
 {
-	struct frames *frames = &encoder->stacks->replay.resolver->frames;
+	struct frames *frames = &encoder->stacks->stream->frames;
 	uint64_t position = frames->frames.items[site->frame].position;
 	struct source_frame source = {0};
 
@@ -242,7 +242,7 @@ static void put_description(struct encoder *encoder)
 	put_number(encoder->out, DEFAULT_TYPE, string_id(encoder, stacks->weighing->name));
 	put_number(encoder->out, DURATION,
 		   stacks->timeline.last_time - stacks->timeline.first_time);
-	replay_state_trust(&stacks->replay,
+	stream_state_trust(stacks->stream,
 			   &(struct notes){.emit = put_comment, .context = encoder});
 }
 

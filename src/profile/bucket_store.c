@@ -23,7 +23,7 @@ static struct tacho_error *count_keys(struct bucket_store *store, const struct i
 	return NULL;
 }
 
-static struct tacho_error *count_batch(void *context)
+static struct tacho_error *count_batch(void *context, UNUSED void *batch)
 {
 	struct bucket_store *store = context;
 	struct interned keys[PREFETCHED_KEYS];
@@ -44,7 +44,7 @@ static struct tacho_error *count_batch(void *context)
 
 static struct tacho_error *swap_batches(struct bucket_store *store)
 {
-	TRY(worker_wait(&store->worker));
+	TRY(relay_wait(&store->relay));
 	u64_vec counted = store->counting;
 
 	store->counting = store->filling;
@@ -56,19 +56,20 @@ static struct tacho_error *swap_batches(struct bucket_store *store)
 struct tacho_error *bucket_store_hand_over(struct bucket_store *store)
 {
 	TRY(swap_batches(store));
-	worker_begin(&store->worker, count_batch, store);
-	return NULL;
+	store->relay.stage = count_batch;
+	store->relay.context = store;
+	return relay_pass(&store->relay);
 }
 
 struct tacho_error *bucket_store_flush(struct bucket_store *store)
 {
 	TRY(swap_batches(store));
-	return count_batch(store);
+	return count_batch(store, NULL);
 }
 
 void bucket_store_free(struct bucket_store *store)
 {
-	worker_free(&store->worker);
+	relay_free(&store->relay);
 	VEC_FREE(&store->filling);
 	VEC_FREE(&store->counting);
 	VEC_FREE(&store->totals);

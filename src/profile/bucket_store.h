@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "base/worker.h"
+#include "base/relay.h"
 
 struct totals {
 	uint64_t samples, period, weight;
@@ -21,11 +21,11 @@ enum { QUEUED_HEAD_WORDS = 4, QUEUED_WORDS_LIMIT = 65536 };
 /* All zeros is an empty one. Read `keys` and `totals` only after bucket_store_flush. */
 struct bucket_store {
 	u64_vec filling;
-	char apart[CACHE_LINE]; /* the worker writes what follows */
+	char apart[CACHE_LINE]; /* the relay's stage writes what follows */
 	u64_vec counting;
 	struct interner keys;
 	VEC(struct totals) totals;
-	struct worker worker;
+	struct relay relay;
 };
 
 /* Room for a key of that many words, or NULL when memory runs out. */
@@ -50,18 +50,6 @@ MUST_CHECK static inline struct tacho_error *bucket_store_add(struct bucket_stor
 	head[3] = key_size;
 	store->filling.count += QUEUED_HEAD_WORDS + align_up(key_size, 8) / 8;
 	return store->filling.count < QUEUED_WORDS_LIMIT ? NULL : bucket_store_hand_over(store);
-}
-
-/* For a reader that has come to this index, and goes on in order. */
-static inline void bucket_store_prefetch(const struct bucket_store *store, size_t index)
-{
-	enum { STEP = 16 };
-
-	if (index + 2 * STEP >= store->totals.count)
-		return;
-	prefetch(&store->keys.keys.items[index + 2 * STEP]);
-	prefetch(store->keys.keys.items[index + STEP].bytes);
-	prefetch(&store->totals.items[index + STEP]);
 }
 
 MUST_CHECK struct tacho_error *bucket_store_flush(struct bucket_store *store);

@@ -6,13 +6,13 @@
 static uint32_t skip_inlined(const struct histogram *histogram, const struct row *row,
 			     const struct bucket *bucket, uint32_t start)
 {
-	const struct frames *frames = &histogram->profile->resolver->frames;
+	const struct frames *frames = &histogram->profile->stream->frames;
 	const struct function *own = frame_function(frames, row->frame);
 
 	for (; start + 1 < bucket->depth; start++) {
 		const struct function *function = frame_function(frames, bucket->stack[start]);
 
-		if (function == own || !function->inlined)
+		if (function == own || function->kind != FRAME_INLINED)
 			break;
 	}
 	return start;

@@ -69,7 +69,9 @@ struct tacho_error *efficiency_build(struct efficiency *efficiency, struct profi
 	efficiency_free(efficiency);
 	TRY(histogram_build(profile, efficiency->instructions, options,
 			    &efficiency->by_instructions));
-	return histogram_build(profile, &efficiency->time, options, &efficiency->by_time);
+	TRY(histogram_build(profile, &efficiency->time, options, &efficiency->by_time));
+	efficiency->by_instructions->efficiency = efficiency->by_time->efficiency = efficiency;
+	return NULL;
 }
 
 void efficiency_free(struct efficiency *efficiency)
@@ -136,7 +138,7 @@ double efficiency_ipc(const struct efficiency *efficiency, struct interned row, 
 	struct row_amount cost = amount_of(efficiency, efficiency->by_time, row, core_type, true);
 
 	if (MIN(work.samples, cost.samples) < IPC_LEAST_SAMPLES || cost.period <= 0)
-		return -1;
+		return NAN;
 	return work.period / cost.period;
 }
 

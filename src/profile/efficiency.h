@@ -27,7 +27,7 @@ void efficiency_free(struct efficiency *efficiency);
 double efficiency_instructions(const struct efficiency *efficiency, struct interned row,
 			       bool with_children);
 double efficiency_time(const struct efficiency *efficiency, struct interned row, int core_type);
-/* Negative where there are too few samples to tell. */
+/* NAN where there are too few samples to tell. */
 double efficiency_ipc(const struct efficiency *efficiency, struct interned row, int core_type);
 
 /* The percentage of all sampled time that was spent on a core type. */

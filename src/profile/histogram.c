@@ -1,25 +1,15 @@
 #include "profile/histogram.h"
 
-#include "profile/row_keys.h"
-
-enum { FETCH_AHEAD = 8 };
-
 struct histogram_builder {
 	struct histogram *histogram;
 	struct bucket bucket;
 	uint32_t bucket_index;
 	size_t member;
-	bool bucket_is_shown; /* by its leaf or a caller */
-	struct key_maker caller_keys;
+	bool bucket_is_shown;       /* by its leaf or a caller */
+	int places[SORT_KEY_LIMIT]; /* of the keys among the profile's, or -1 */
+	uint64_t values[SORT_KEY_LIMIT];
 	u32_vec last_bucket; /* + 1, by row: under recursion a row must count a bucket once */
-	struct leaf_keys leaf_keys;
 };
-
-static void builder_free(struct histogram_builder *builder)
-{
-	leaf_keys_free(&builder->leaf_keys);
-	VEC_FREE(&builder->last_bucket);
-}
 
 static struct tacho_error *add_row(struct histogram_builder *builder, uint32_t frame,
 				   uint32_t distance_from_root)
@@ -45,7 +35,7 @@ static struct tacho_error *add_to_self(struct histogram_builder *builder, const 
 	size_t cell = row_cell(histogram, row, builder->member);
 
 	totals_add(&histogram->selves.items[cell], totals);
-	if (frame_function(&histogram->profile->resolver->frames, frame)->level == 'k') {
+	if (frame_function(&histogram->profile->stream->frames, frame)->level == 'k') {
 		TRY(VEC_EXTEND_TO(&histogram->kernel_periods, cell + 1));
 		ASSUME(histogram->kernel_periods.items);
 		histogram->kernel_periods.items[cell] += totals->period;
@@ -53,15 +43,51 @@ static struct tacho_error *add_to_self(struct histogram_builder *builder, const 
 	return NULL;
 }
 
-static struct tacho_error *add_frame(struct histogram_builder *builder, const uint8_t *key,
-				     size_t key_size, uint32_t hash, uint32_t position,
+static struct tacho_error *frame_is_shown(const struct histogram *histogram, uint32_t frame,
+					  bool *shown)
+{
+	const struct function *function =
+		frame_function(&histogram->profile->stream->frames, frame);
+
+	*shown = !function->hidden && (function->name || !histogram->options.hides_unnamed);
+	for (size_t i = 0; *shown && i < histogram->options.zoom_count; i++) {
+		const struct zoom *zoom = &histogram->options.zooms[i];
+		uint64_t value = zoom->value;
+
+		if (zoom->key->of_frame)
+			TRY(zoom->key->of_frame(histogram->profile, frame, &value));
+		*shown = value == zoom->value;
+	}
+	return NULL;
+}
+
+static struct tacho_error *find_row(struct histogram_builder *builder, uint32_t frame, uint32_t *id)
+{
+	struct histogram *histogram = builder->histogram;
+	const struct key_list *keys = &histogram->options.keys;
+	uint8_t key[PACKED_VALUES_LIMIT], *end = key;
+
+	for (size_t i = 0; i < keys->count; i++) {
+		if (keys->items[i]->of_frame)
+			TRY(keys->items[i]->of_frame(histogram->profile, frame,
+						     &builder->values[i]));
+		end = pack_number(end, builder->values[i]);
+	}
+	return intern(&histogram->row_keys, key, (size_t)(end - key), id);
+}
+
+static struct tacho_error *add_frame(struct histogram_builder *builder, uint32_t position,
 				     bool is_self)
 {
 	struct histogram *histogram = builder->histogram;
 	const struct totals *totals = &builder->bucket.totals;
 	uint32_t frame = is_self ? builder->bucket.leaf : builder->bucket.stack[position], id;
+	bool shown;
 
-	TRY(intern_hashed(&histogram->row_keys, key, key_size, hash, &id));
+	TRY(frame_is_shown(histogram, frame, &shown));
+	if (!shown)
+		return NULL;
+	TRY(find_row(builder, frame, &id));
 	if (id == histogram->rows.count)
 		TRY(add_row(builder, frame, (uint32_t)(builder->bucket.depth - position)));
 	struct row *row = &histogram->rows.items[id];
@@ -93,57 +119,61 @@ static struct tacho_error *add_frame(struct histogram_builder *builder, const ui
 	return NULL;
 }
 
-static struct tacho_error *add_callers(struct histogram_builder *builder)
-{
-	uint8_t key[PACKED_VALUES_LIMIT];
-	uint16_t size;
-	bool shown;
-
-	key_maker_enter_bucket(&builder->caller_keys, &builder->bucket);
-	for (uint32_t i = 0; i < builder->bucket.depth; i++) {
-		TRY(key_maker_pack(&builder->caller_keys, builder->bucket.stack[i], key, &size,
-				   &shown));
-		if (shown)
-			TRY(add_frame(builder, key, size, intern_hash(key, size), i, false));
-	}
-	return NULL;
-}
-
-static struct tacho_error *add_batch(struct histogram_builder *builder,
-				     const struct leaf_key_batch *batch)
+static struct tacho_error *add_bucket(struct histogram_builder *builder)
 {
 	const struct histogram *histogram = builder->histogram;
-	const uint8_t *bytes = batch->bytes.items;
+	const struct histogram_options *options = &histogram->options;
+	const struct key_list *sample_keys = &histogram->profile->keys;
+	int member = view_member_of(histogram->view, builder->bucket.event);
+	uint64_t values[SORT_KEY_LIMIT];
 
-	for (size_t i = 0; i < batch->keys.count; bytes += batch->keys.items[i++].size) {
-		const struct leaf_key *key = &batch->keys.items[i];
+	if (member < 0)
+		return NULL;
+	unpack_numbers(builder->bucket.values, values, sample_keys->count);
+	for (size_t i = 0; i < options->zoom_count; i++) {
+		int place = key_list_find(sample_keys, options->zooms[i].key);
 
-		if (i + FETCH_AHEAD < batch->keys.count)
-			intern_prefetch_slot(&histogram->row_keys, key[FETCH_AHEAD].hash);
-		bucket_store_prefetch(&histogram->profile->buckets, key->bucket);
-		builder->bucket = profile_bucket(histogram->profile, key->bucket);
-		builder->bucket_index = key->bucket;
-		builder->bucket_is_shown = false;
-		builder->member = (size_t)view_member_of(histogram->view, builder->bucket.event);
-		if (key->shown)
-			TRY(add_frame(builder, bytes, key->size, key->hash, 0, true));
-		if (histogram->options.children)
-			TRY(add_callers(builder));
+		if (place >= 0 && values[place] != options->zooms[i].value)
+			return NULL;
 	}
+	for (size_t i = 0; i < options->keys.count; i++)
+		builder->values[i] = builder->places[i] < 0 ? 0 : values[builder->places[i]];
+	builder->member = (size_t)member;
+	builder->bucket_is_shown = false;
+	TRY(add_frame(builder, 0, true));
+	for (uint32_t i = 0; options->children && i < builder->bucket.depth; i++)
+		TRY(add_frame(builder, i, false));
 	return NULL;
 }
 
 static struct tacho_error *add_buckets(struct histogram *histogram)
 {
-	AUTO(builder_free) struct histogram_builder builder = {.histogram = histogram};
+	const struct profile *profile = histogram->profile;
+	struct histogram_builder builder = {.histogram = histogram};
+	struct tacho_error *error = NULL;
 
-	key_maker_start(&builder.caller_keys, histogram);
-	key_maker_start(&builder.leaf_keys.maker, histogram);
-	do {
-		TRY(leaf_keys_advance(&builder.leaf_keys));
-		TRY(add_batch(&builder, &builder.leaf_keys.ready));
-	} while (builder.leaf_keys.ready.keys.count);
-	return NULL;
+	for (size_t i = 0; i < histogram->options.keys.count; i++)
+		builder.places[i] = key_list_find(&profile->keys, histogram->options.keys.items[i]);
+	for (; !error && builder.bucket_index < profile->buckets.totals.count;
+	     builder.bucket_index++) {
+		builder.bucket = profile_bucket(profile, builder.bucket_index);
+		error = add_bucket(&builder);
+	}
+	VEC_FREE(&builder.last_bucket);
+	return error;
+}
+
+double row_measure(const struct histogram *histogram, const struct row *row, bool with_children)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < histogram->view->member_count; i++) {
+		const struct totals *totals = row_totals(histogram, row, i, with_children);
+
+		sum += histogram->weights.items[i].per_sample * (double)totals->samples +
+		       histogram->weights.items[i].per_period * (double)totals->period;
+	}
+	return sum;
 }
 
 static void measure_rows(struct histogram *histogram)
@@ -180,7 +210,7 @@ struct tacho_error *histogram_build(struct profile *profile, const struct event_
 	TRY(VEC_EXTEND_TO(&histogram->member_totals, view->member_count));
 	TRY(VEC_EXTEND_TO(&histogram->weights, view->member_count));
 	/* Without stacks, rows are seldom much fewer than buckets, and never more. */
-	if (!profile->resolver->options.stacks)
+	if (!profile->stream->needs.stacks)
 		TRY(interner_reserve(
 			&histogram->row_keys,
 			MIN(profile->buckets.totals.count, view_totals(view, profile).samples)));

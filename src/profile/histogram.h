@@ -4,23 +4,13 @@
 #include "base/packed.h"
 #include "profile/event_view.h"
 
-enum column_kind {
-	COLUMN_KEY,
-	COLUMN_SELF,
-	COLUMN_CHILDREN,
-	COLUMN_SAMPLES,
-	COLUMN_PERIOD,
-	COLUMN_WEIGHT,
-	COLUMN_KERNEL,
-	COLUMN_USER
-};
-
 enum { WHOLE_VIEW = -1 };
 
+/* Of a key or of a measure. */
 struct column {
-	enum column_kind kind;
-	const struct sort_key *key; /* of a COLUMN_KEY */
-	int member;                 /* of the view, or WHOLE_VIEW */
+	const struct sort_key *key;
+	const struct measure *measure;
+	int member; /* of the view, or WHOLE_VIEW */
 };
 
 /* Keeps only the samples, or for a key of frames the rows, that have this value. */
@@ -65,6 +55,7 @@ struct histogram {
 	struct profile *profile;
 	const struct event_view *view;
 	struct histogram_options options;
+	const struct efficiency *efficiency; /* that it is part of, or NULL */
 	VEC(struct row) rows;
 	double total; /* in the view's measure */
 	VEC(struct totals) member_totals;
@@ -128,17 +119,8 @@ static inline void row_prefetch_key(const struct histogram *histogram, const str
 /* In the view's measure. */
 double row_measure(const struct histogram *histogram, const struct row *row, bool with_children);
 
-static inline bool column_is_share(const struct column *column)
-{
-	return column->kind == COLUMN_SELF || column->kind == COLUMN_CHILDREN ||
-	       column->kind == COLUMN_KERNEL || column->kind == COLUMN_USER;
-}
-
-/* The value of a column that is a share, in percent, and of one that is a count. */
-double row_share(const struct histogram *histogram, const struct row *row,
-		 const struct column *column);
-uint64_t row_count(const struct histogram *histogram, const struct row *row,
-		   const struct column *column);
-
 /* The largest share that the row has, for --percent-limit. */
-double row_prominence(const struct histogram *histogram, const struct row *row);
+static inline double row_prominence(const struct histogram *histogram, const struct row *row)
+{
+	return percent_of(row->children, histogram->total);
+}

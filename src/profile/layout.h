@@ -1,7 +1,7 @@
 /* What --sort and --fields ask for: the keys, the columns and the order of a table. */
 #pragma once
 
-#include "profile/histogram.h"
+#include "profile/measure.h"
 
 enum { FIELD_LIMIT = 2 * SORT_KEY_LIMIT };
 
@@ -24,8 +24,7 @@ struct layout {
 
 /* Fails for an unknown name, and for a key that no event of the recording can give. */
 MUST_CHECK struct tacho_error *layout_parse(const struct layout_options *options,
-					    const struct recording_info *info,
-					    struct layout *layout);
+					    struct stream *stream, struct layout *layout);
 
 /* Still groups by the key, but does not show it. */
 void layout_hide_key(struct layout *layout, const struct sort_key *key);
@@ -39,9 +38,4 @@ typedef VEC(struct column) column_vec;
 MUST_CHECK struct tacho_error *layout_columns(const struct layout *layout,
 					      const struct event_view *view, column_vec *columns);
 
-/* As --fields spells it. */
-const char *column_name(const struct column *column);
 const char *column_header(const struct histogram *histogram, const struct column *column);
-/* As "12.34%", "56" or the key's text, neither padded nor escaped. */
-void column_text(const struct histogram *histogram, const struct row *row,
-		 const struct column *column, struct out *out);

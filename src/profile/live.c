@@ -5,17 +5,17 @@
 /* Records wait for the next update, so that they are not decayed with the old ones, up to this. */
 #define WAITING_LIMIT (32 * MIB)
 
-struct tacho_error *live_profile_open(struct live_profile *live, const struct sampler_setup *setup)
+struct tacho_error *live_profile_open(struct live_profile *live, const struct sampler_setup *setup,
+				      const struct stream_options *options)
 {
 	TRY(sampler_open(setup, &live->info, &live->sampler));
-	return order_create(&live->info, &live->order);
+	return stream_open_live(&live->info, options, &live->stream);
 }
 
 void live_profile_close(struct live_profile *live)
 {
 	profile_destroy(live->profile);
-	resolver_destroy(live->resolver);
-	order_destroy(live->order);
+	stream_close(live->stream);
 	sampler_close(live->sampler);
 	recording_info_free(&live->info);
 }
@@ -27,36 +27,36 @@ static struct tacho_error *keep(void *context, const struct record *record)
 	if (!record->event)
 		return NULL;
 	live->waiting_bytes += record->header->size;
-	return order_add(live->order, record);
+	return stream_add(live->stream, record);
 }
 
+static struct tacho_error *take_sample(void *context, const struct stream_event *event)
+{
+	struct live_profile *live = context;
+
+	live->received++;
+	return live->discards ? NULL : profile_queue(live->profile, event->resolved);
+}
+
+/* After a second pass, no ring can still hold what came before the records of the first. */
 static struct tacho_error *take_in(struct live_profile *live)
 {
-	const struct resolved_sample *resolved;
-	struct record record;
-
-	order_drain(live->order);
-	live->waiting_bytes = 0;
-	while (order_next(live->order, &record)) {
-		live->received += record.header->type == PERF_RECORD_SAMPLE;
-		if (live->discards && record.header->type == PERF_RECORD_SAMPLE)
-			continue;
-		TRY(resolver_add(live->resolver, &record));
-		do {
-			TRY(resolver_next(live->resolver, &resolved));
-			if (resolved)
-				TRY(profile_queue(live->profile, resolved));
-		} while (resolved);
+	for (int pass = 0; pass < 2; pass++) {
+		TRY(sampler_read(live->sampler,
+				 &(struct record_sink){.add = keep, .context = live}));
+		stream_end_round(live->stream, false);
+		TRY(stream_run(live->stream,
+			       &(struct analysis){.context = live, .on_event = take_sample}));
 	}
+	live->waiting_bytes = 0;
 	return profile_flush(live->profile);
 }
 
-struct tacho_error *live_profile_start(struct live_profile *live,
-				       const struct resolver_options *resolver,
+struct tacho_error *live_profile_start(struct live_profile *live, struct stream_needs needs,
 				       const struct profile_options *profile)
 {
-	TRY(resolver_create(&live->info, resolver, &live->resolver));
-	TRY(profile_create(live->resolver, profile, &live->profile));
+	TRY(stream_start(live->stream, needs));
+	TRY(profile_create(live->stream, profile, &live->profile));
 	TRY(sampler_synthesize(live->sampler, &(struct record_sink){.add = keep, .context = live}));
 	TRY(take_in(live));
 	return sampler_enable(live->sampler, NULL, true);
@@ -72,10 +72,8 @@ struct tacho_error *live_profile_wait(struct live_profile *live, struct pollfd *
 
 struct tacho_error *live_profile_update(struct live_profile *live, double decay)
 {
-	struct record_sink sink = {.add = keep, .context = live};
-
-	TRY(sampler_read(live->sampler, &sink));
-	TRY(sampler_settle_losses(live->sampler, &sink));
+	TRY(sampler_settle_losses(live->sampler,
+				  &(struct record_sink){.add = keep, .context = live}));
 	if (!live->discards)
 		TRY(profile_decay(live->profile, decay));
 	return take_in(live);

@@ -10,19 +10,19 @@
 struct live_profile {
 	struct recording_info info;
 	struct sampler *sampler;
-	struct order *order;
-	struct resolver *resolver;
+	struct stream *stream;
 	struct profile *profile;
 	size_t waiting_bytes;
 	bool discards;     /* samples are dropped, and the profile stays as it is */
 	uint64_t received; /* samples since the start */
 };
 
-/* Two steps, so that the options can depend on live->info. */
+/* Two steps, so that the needs and the profile's keys can depend on live->stream. */
 MUST_CHECK struct tacho_error *live_profile_open(struct live_profile *live,
-						 const struct sampler_setup *setup);
+						 const struct sampler_setup *setup,
+						 const struct stream_options *options);
 MUST_CHECK struct tacho_error *live_profile_start(struct live_profile *live,
-						  const struct resolver_options *resolver,
+						  struct stream_needs needs,
 						  const struct profile_options *profile);
 void live_profile_close(struct live_profile *live);
 

@@ -8,9 +8,10 @@
 
 enum { FACET_BITS = 4 };
 
-static inline uint64_t facet_of(struct profile *profile, const struct key_input *input,
-				enum source_facet facet)
+static struct tacho_error *facet_of(struct profile *profile, const struct key_input *input,
+				    uint64_t *value)
 {
+	enum source_facet facet = *(const enum source_facet *)input->key->context;
 	struct memory_memo *memo = &profile->memory;
 
 	if (!memo->has_source || memo->source_word != input->resolved->sample->data_src) {
@@ -19,7 +20,8 @@ static inline uint64_t facet_of(struct profile *profile, const struct key_input 
 		memo->has_source = true;
 	}
 
-	return (uint64_t)data_source_facet(&memo->source, facet) << FACET_BITS | facet;
+	*value = (uint64_t)data_source_facet(&memo->source, facet) << FACET_BITS | facet;
+	return NULL;
 }
 
 static void format_facet(UNUSED const struct profile *profile, uint64_t value, struct out *out)
@@ -36,23 +38,13 @@ static void format_facet(UNUSED const struct profile *profile, uint64_t value, s
 		return NULL;                                                                \
 	}
 
-PLAIN_KEY(operation_of, facet_of(profile, input, FACET_OPERATION))
-PLAIN_KEY(place_of, facet_of(profile, input, FACET_PLACE))
-PLAIN_KEY(cache_of, facet_of(profile, input, FACET_CACHE))
-PLAIN_KEY(memory_of, facet_of(profile, input, FACET_MEMORY))
-PLAIN_KEY(region_of, facet_of(profile, input, FACET_REGION))
-PLAIN_KEY(snoop_of, facet_of(profile, input, FACET_SNOOP))
-PLAIN_KEY(tlb_of, facet_of(profile, input, FACET_TLB))
-PLAIN_KEY(lock_of, facet_of(profile, input, FACET_LOCK))
-PLAIN_KEY(blocked_of, facet_of(profile, input, FACET_BLOCKED))
 PLAIN_KEY(weight_of, input->resolved->sample->weight)
 PLAIN_KEY(instruction_latency_of, input->resolved->sample->instruction_latency)
 PLAIN_KEY(retire_latency_of, input->resolved->sample->retire_latency)
 PLAIN_KEY(data_page_of, input->resolved->sample->data_page_size)
 PLAIN_KEY(code_page_of, input->resolved->sample->code_page_size)
 PLAIN_KEY(physical_of, input->resolved->sample->physical_address)
-PLAIN_KEY(node_of,
-	  physical_node(profile->resolver->info, input->resolved->sample->physical_address))
+PLAIN_KEY(node_of, physical_node(profile->stream->info, input->resolved->sample->physical_address))
 
 /*
  * A data address stands for itself, unless it lies in a variable: then its value has top bits that
@@ -69,10 +61,10 @@ static struct tacho_error *find_place(struct profile *profile, const struct key_
 				      uint64_t address, struct data_place *place)
 {
 	struct memory_memo *memo = &profile->memory;
-	uint64_t number = profile->resolver->trust.samples;
+	uint64_t number = profile->stream->trust.samples;
 
 	if (memo->sample_number != number || memo->address != address) {
-		TRY(data_place_find(profile->resolver->table, input->resolved->thread, address,
+		TRY(data_place_find(profile->stream->table, input->resolved->thread, address,
 				    &memo->place));
 		memo->sample_number = number;
 		memo->address = address;
@@ -100,25 +92,41 @@ static struct tacho_error *name_address(struct profile *profile, const struct ke
 	return NULL;
 }
 
-static void out_address(struct out *out, uint64_t address)
+static const struct named_variable *variable_in(const struct profile *profile, uint64_t value)
 {
-	out_text(out, is_kernel_address(address) ? "[k] 0x" : "[.] 0x");
-	out_repeat(out, '0', __builtin_clzll(address | 1) / 4);
-	out_hex(out, address, 0);
+	return value >> MARK_AT != IN_VARIABLE
+		       ? NULL
+		       : interned_bytes(
+				 &profile->texts,
+				 (uint32_t)(value % (UINT64_C(1) << MARK_AT) >> OFFSET_BITS));
+}
+
+static void mark_data_address(const struct profile *profile, uint64_t value, struct out *out)
+{
+	const struct named_variable *variable = variable_in(profile, value);
+
+	out_text(out,
+		 (variable ? variable->in_kernel : is_kernel_address(value)) ? "[k] " : "[.] ");
 }
 
 static void format_data_address(const struct profile *profile, uint64_t value, struct out *out)
 {
-	if (value >> MARK_AT != IN_VARIABLE) {
-		out_address(out, value);
+	const struct named_variable *variable = variable_in(profile, value);
+
+	if (!variable) {
+		out_full_hex(out, value);
 		return;
 	}
-	const struct named_variable *variable = interned_bytes(
-		&profile->texts, (uint32_t)(value % (UINT64_C(1) << MARK_AT) >> OFFSET_BITS));
-	out_text(out, variable->in_kernel ? "[k] " : "[.] ");
 	out_text(out, variable->name);
 	out_text(out, "+0x");
 	out_hex(out, value % (UINT64_C(1) << OFFSET_BITS), 0);
+}
+
+/* Programs get the mark of a line too. */
+static void format_cache_line(const struct profile *profile, uint64_t value, struct out *out)
+{
+	mark_data_address(profile, value, out);
+	format_data_address(profile, value, out);
 }
 
 static struct tacho_error *data_symbol_of(struct profile *profile, const struct key_input *input,
@@ -130,7 +138,7 @@ static struct tacho_error *data_symbol_of(struct profile *profile, const struct 
 static struct tacho_error *cache_line_of(struct profile *profile, const struct key_input *input,
 					 uint64_t *value)
 {
-	uint64_t size = cache_line_size(profile->resolver->info);
+	uint64_t size = cache_line_size(profile->stream->info);
 
 	return name_address(profile, input, input->resolved->sample->address & ~(size - 1), value);
 }
@@ -169,12 +177,11 @@ static void format_node(UNUSED const struct profile *profile, uint64_t value, st
 
 static void format_physical(const struct profile *profile, uint64_t value, struct out *out)
 {
-	int node = physical_node(profile->resolver->info, value);
+	int node = physical_node(profile->stream->info, value);
 
+	out_text(out, !value ? "N/A" : is_kernel_address(value) ? "[k] " : "[.] ");
 	if (value)
-		out_address(out, value);
-	else
-		out_text(out, "N/A");
+		out_full_hex(out, value);
 	if (node != NO_NODE) {
 		out_text(out, " node ");
 		out_i64(out, node, 0);
@@ -184,7 +191,7 @@ static void format_physical(const struct profile *profile, uint64_t value, struc
 static struct tacho_error *range_of(struct profile *profile, const struct key_input *input,
 				    uint64_t *value)
 {
-	const struct recording_info *info = profile->resolver->info;
+	const struct recording_info *info = profile->stream->info;
 	const struct recorded_memory_range *range =
 		physical_range(info, input->resolved->sample->physical_address);
 
@@ -194,12 +201,12 @@ static struct tacho_error *range_of(struct profile *profile, const struct key_in
 
 static void format_range(const struct profile *profile, uint64_t value, struct out *out)
 {
-	if (value >= profile->resolver->info->memory_ranges.count) {
+	if (value >= profile->stream->info->memory_ranges.count) {
 		out_text(out, "N/A");
 		return;
 	}
 	const struct recorded_memory_range *range =
-		&profile->resolver->info->memory_ranges.items[value];
+		&profile->stream->info->memory_ranges.items[value];
 	out_printf(out, "0x%" PRIx64 "-0x%" PRIx64 " node %" PRIu32, range->start, range->end - 1,
 		   range->node);
 }
@@ -221,42 +228,55 @@ static void format_page_size(UNUSED const struct profile *profile, uint64_t valu
 	out_page_size(out, value);
 }
 
-#define OF_SOURCE NULL, format_facet, NULL, PERF_SAMPLE_DATA_SRC, "'tacho mem record'"
-#define NEEDS_ADDRESS .needs = PERF_SAMPLE_ADDR, .record_flag = "-d, or 'tacho mem record'"
-#define NEEDS_PHYSICAL .needs = PERF_SAMPLE_PHYS_ADDR, .record_flag = "--phys-data"
-#define OF_LATENCY NULL, format_number_key, NULL, PERF_SAMPLE_WEIGHT_TYPE, "-W"
+static const struct key_type facet_type = {.format = format_facet};
+static const struct key_type address_type = {.format = format_data_address,
+					     .mark = mark_data_address};
+static const struct key_type line_type = {.format = format_cache_line};
+static const struct key_type physical_type = {.format = format_physical};
+static const struct key_type node_type = {.format = format_node};
+static const struct key_type range_type = {.format = format_range};
+static const struct key_type page_type = {.format = format_page_size};
+
+#define OF(function, field, flag)                                                     \
+	.of_sample = (function), .needs = PERF_SAMPLE_##field, .record_flag = (flag), \
+	.is_thread_safe = true
+#define OF_FACET(facet)                                                                     \
+	OF(facet_of, DATA_SRC, "'tacho mem record'"), .context = &(const enum source_facet) \
+	{                                                                                   \
+		FACET_##facet                                                               \
+	}
+#define OF_ADDRESS(function) OF(function, ADDR, "-d, or 'tacho mem record'")
+#define OF_PHYSICAL(function) OF(function, PHYS_ADDR, "--phys-data")
+#define OF_LATENCY(function) OF(function, WEIGHT_TYPE, "-W")
 
 const struct sort_key memory_keys[] = {
-	{"mem", NULL, "Memory access", place_of, OF_SOURCE},
-	{"cache", NULL, "Cache", cache_of, OF_SOURCE},
-	{"memory", NULL, "Memory", memory_of, OF_SOURCE},
-	{"region", NULL, "Memory Region", region_of, OF_SOURCE},
-	{"snoop", NULL, "Snoop", snoop_of, OF_SOURCE},
-	{"tlb", "dtlb", "TLB access", tlb_of, OF_SOURCE},
-	{"locked", NULL, "Locked", lock_of, OF_SOURCE},
-	{"blocked", NULL, "Blocked", blocked_of, OF_SOURCE},
-	{"op", NULL, "Mem Op", operation_of, OF_SOURCE},
-	{"symbol_daddr", NULL, "Data Symbol", data_symbol_of, NULL, format_data_address,
-	 NEEDS_ADDRESS},
-	{"variable", NULL, "Variable", variable_of, NULL, format_text_key, compare_text_key,
-	 NEEDS_ADDRESS},
-	{"dso_daddr", NULL, "Data Object", data_object_of, NULL, format_text_key, compare_text_key,
-	 NEEDS_ADDRESS},
-	{"dcacheline", NULL, "Data Cacheline", cache_line_of, NULL, format_data_address,
-	 NEEDS_ADDRESS},
-	{"phys_daddr", NULL, "Data Physical Address", physical_of, NULL, format_physical,
-	 NEEDS_PHYSICAL},
-	{"phys_node", "node", "Data Node", node_of, NULL, format_node, NEEDS_PHYSICAL},
-	{"phys_range", NULL, "Data Physical Range", range_of, NULL, format_range, NEEDS_PHYSICAL},
-	{"data_page_size", NULL, "Data Page Size", data_page_of, NULL, format_page_size, NULL,
-	 PERF_SAMPLE_DATA_PAGE_SIZE, "--data-page-size"},
-	{"code_page_size", NULL, "Code Page Size", code_page_of, NULL, format_page_size, NULL,
-	 PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size"},
-	{"local_weight", "weight", "Local Weight", weight_of, OF_LATENCY},
-	{"local_ins_lat", "ins_lat", "Local INSTR Latency", instruction_latency_of, OF_LATENCY},
-	{"local_retire_lat", "retire_lat", "Local Retire Latency", retire_latency_of, OF_LATENCY},
-	{"local_p_stage_cyc", "p_stage_cyc", "Local Pipeline Stage Cycle", retire_latency_of,
-	 OF_LATENCY},
+	{"mem", "Memory access", &facet_type, OF_FACET(PLACE)},
+	{"cache", "Cache", &facet_type, OF_FACET(CACHE)},
+	{"memory", "Memory", &facet_type, OF_FACET(MEMORY)},
+	{"region", "Memory Region", &facet_type, OF_FACET(REGION)},
+	{"snoop", "Snoop", &facet_type, OF_FACET(SNOOP)},
+	{"tlb", "TLB access", &facet_type, OF_FACET(TLB), .alias = "dtlb"},
+	{"locked", "Locked", &facet_type, OF_FACET(LOCK)},
+	{"blocked", "Blocked", &facet_type, OF_FACET(BLOCKED)},
+	{"op", "Mem Op", &facet_type, OF_FACET(OPERATION)},
+	{"symbol_daddr", "Data Symbol", &address_type, OF_ADDRESS(data_symbol_of)},
+	{"variable", "Variable", &text_type, OF_ADDRESS(variable_of)},
+	{"dso_daddr", "Data Object", &text_type, OF_ADDRESS(data_object_of)},
+	{"dcacheline", "Data Cacheline", &line_type, OF_ADDRESS(cache_line_of)},
+	{"phys_daddr", "Data Physical Address", &physical_type, OF_PHYSICAL(physical_of)},
+	{"phys_node", "Data Node", &node_type, OF_PHYSICAL(node_of), .alias = "node"},
+	{"phys_range", "Data Physical Range", &range_type, OF_PHYSICAL(range_of)},
+	{"data_page_size", "Data Page Size", &page_type,
+	 OF(data_page_of, DATA_PAGE_SIZE, "--data-page-size")},
+	{"code_page_size", "Code Page Size", &page_type,
+	 OF(code_page_of, CODE_PAGE_SIZE, "--code-page-size")},
+	{"local_weight", "Local Weight", &number_type, OF_LATENCY(weight_of), .alias = "weight"},
+	{"local_ins_lat", "Local INSTR Latency", &number_type, OF_LATENCY(instruction_latency_of),
+	 .alias = "ins_lat"},
+	{"local_retire_lat", "Local Retire Latency", &number_type, OF_LATENCY(retire_latency_of),
+	 .alias = "retire_lat"},
+	{"local_p_stage_cyc", "Local Pipeline Stage Cycle", &number_type,
+	 OF_LATENCY(retire_latency_of), .alias = "p_stage_cyc"},
 	{0},
 };
 

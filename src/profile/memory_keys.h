@@ -3,8 +3,6 @@
 
 #include "profile/sort_key.h"
 
-extern const struct sort_key memory_keys[];
-
 /* perf's order for memory profiles, without the latencies that no event of the recording has. */
 const char *memory_default_sort(const struct recording_info *info);
 

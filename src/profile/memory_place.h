@@ -1,7 +1,7 @@
 /* What lies at a sample's data address: an object, a variable, and a node's physical memory. */
 #pragma once
 
-#include "stream/resolver.h"
+#include "stream/stream.h"
 
 struct data_place {
 	const struct mapping *mapping; /* valid until the next record; NULL: nothing is mapped */

@@ -39,13 +39,20 @@ struct tacho_error *key_list_add(struct key_list *keys, const struct sort_key *k
 	return NULL;
 }
 
-struct tacho_error *profile_create(struct resolver *resolver, const struct profile_options *options,
+struct tacho_error *key_list_add_zooms(struct key_list *keys)
+{
+	TRY(key_list_add(keys, sort_key_named("comm")));
+	return key_list_add(keys, sort_key_named("pid"));
+}
+
+struct tacho_error *profile_create(struct stream *stream, const struct profile_options *options,
 				   struct profile **result)
 {
 	struct profile *profile = calloc(1, sizeof(*profile));
 
 	TRY_ALLOC(profile);
-	profile->resolver = resolver;
+	profile->stream = stream;
+	profile->scratch = OUT_MEMORY;
 	profile->time_quantum = options->time_quantum ? options->time_quantum : USUAL_TIME_QUANTUM;
 	profile->full_source_paths = options->full_source_paths;
 	profile->weighs_by_latency = options->weighs_by_latency;
@@ -67,11 +74,11 @@ void profile_destroy(struct profile *profile)
 	VEC_FOREACH(event, &profile->events)
 		sample_gaps_free(&event->gaps);
 	VEC_FREE(&profile->events);
-	VEC_FREE(&profile->leaf_runs);
+
 	bucket_store_free(&profile->buckets);
 	interner_free(&profile->texts);
 	map_free(&profile->source_texts);
-	tracepoints_free(profile->tracepoints);
+	out_free(&profile->scratch);
 	free(profile);
 }
 
@@ -86,7 +93,7 @@ struct tacho_error *profile_text(struct profile *profile, const char *text, uint
 
 OUT_OF_LINE static struct tacho_error *add_events(struct profile *profile)
 {
-	const struct recording_info *info = profile->resolver->info;
+	const struct recording_info *info = profile->stream->info;
 
 	while (profile->events.count < info->events.count) {
 		const struct recorded_event *recorded = info->events.items[profile->events.count];
@@ -118,84 +125,21 @@ static inline struct tacho_error *queue_bucket(struct profile *profile, const st
 	return bucket_store_add(&profile->buckets, size, bucket->totals);
 }
 
-OUT_OF_LINE static struct tacho_error *end_run(struct profile *profile, uint32_t leaf)
-{
-	struct leaf_run run = profile->leaf_runs.items[leaf];
-
-	profile->leaf_runs.items[leaf].totals = (struct totals){0};
-	return run.totals.samples
-		       ? queue_bucket(profile,
-				      &(struct bucket){.event = run.event,
-						       .leaf = leaf,
-						       .values = (const uint8_t *)&run.values,
-						       .stack = &leaf,
-						       .depth = 1,
-						       .totals = run.totals},
-				      sizeof(run.values))
-		       : NULL;
-}
-
-static inline struct tacho_error *extend_run(struct profile *profile, uint32_t leaf,
-					     const struct leaf_run *added)
-{
-	if (!added->totals.samples)
-		return NULL;
-	ASSUME(profile->leaf_runs.items);
-	struct leaf_run *run = &profile->leaf_runs.items[leaf];
-	if (run->event != added->event || run->values != added->values) {
-		TRY(end_run(profile, leaf));
-		*run = (struct leaf_run){.event = added->event, .values = added->values};
-	}
-	totals_add(&run->totals, &added->totals);
-	return NULL;
-}
-
-/* In a flat profile, most samples then cost one addition and no hashing. */
-static inline struct tacho_error *add_to_run(struct profile *profile, const struct bucket *bucket)
-{
-	struct run_queue *queue = &profile->run_queue;
-	struct queued_sample *oldest = &queue->items[queue->added++ % ARRAY_SIZE(queue->items)];
-
-	TRY(extend_run(profile, oldest->leaf, &oldest->run));
-	*oldest = (struct queued_sample){.leaf = bucket->leaf,
-					 .run = {.event = bucket->event, .totals = bucket->totals}};
-	memcpy(&oldest->run.values, bucket->values, sizeof(oldest->run.values));
-	TRY(VEC_EXTEND_TO(&profile->leaf_runs, (size_t)bucket->leaf + 1));
-	PREFETCH_WHOLE(&profile->leaf_runs.items[bucket->leaf]);
-	return NULL;
-}
-
 struct tacho_error *profile_flush(struct profile *profile)
 {
-	struct run_queue *queue = &profile->run_queue;
-
-	for (size_t i = 0; i < MIN(queue->added, ARRAY_SIZE(queue->items)); i++) {
-		TRY(extend_run(profile, queue->items[i].leaf, &queue->items[i].run));
-		queue->items[i].run.totals.samples = 0;
-	}
-	queue->added = 0;
-	for (uint32_t leaf = 0; leaf < profile->leaf_runs.count; leaf++)
-		TRY(end_run(profile, leaf));
-	VEC_FREE(&profile->leaf_runs);
 	return bucket_store_flush(&profile->buckets);
 }
 
-struct tacho_error *profile_queue_bucket(struct profile *profile, const struct bucket *bucket,
-					 size_t values_size)
-{
-	return values_size == sizeof(uint32_t) ? add_to_run(profile, bucket)
-					       : queue_bucket(profile, bucket, values_size);
-}
-
-static inline struct tacho_error *
-pack_values(struct profile *profile, const struct key_input *input, uint8_t *values, size_t *size)
+static inline struct tacho_error *pack_values(struct profile *profile, struct key_input *input,
+					      uint8_t *values, size_t *size)
 {
 	uint8_t *end = values;
 
 	for (size_t i = 0; i < profile->keys.count; i++) {
 		uint64_t value;
 
-		TRY(profile->keys.items[i]->of_sample(profile, input, &value));
+		input->key = profile->keys.items[i];
+		TRY(input->key->of_sample(profile, input, &value));
 		end = pack_number(end, value);
 	}
 	memset(end, 0, sizeof(uint32_t));
@@ -207,26 +151,9 @@ static inline struct tacho_error *note_event(struct profile *profile, const stru
 {
 	if (UNLIKELY(sample->event->index >= profile->events.count))
 		TRY(add_events(profile));
-	return sample_gaps_are_needed(profile->resolver->info, sample->event)
+	return sample_gaps_are_needed(profile->stream->info, sample->event)
 		       ? sample_gaps_add(&profile->events.items[sample->event->index].gaps, sample)
 		       : NULL;
-}
-
-struct tacho_error *profile_take_sample(struct profile *profile,
-					const struct resolved_sample *resolved,
-					struct totals *totals, uint8_t *values, size_t *values_size)
-{
-	const struct sample *sample = resolved->sample;
-
-	TRY(note_event(profile, sample));
-	*totals = (struct totals){.samples = 1,
-				  .period = profile->weighs_by_latency ? MAX(sample->weight, 1)
-								       : sample->period,
-				  .weight = sample->weight};
-	totals_add(&profile->events.items[sample->event->index].totals, totals);
-	return resolved->hidden ? NULL
-				: pack_values(profile, &(struct key_input){.resolved = resolved},
-					      values, values_size);
 }
 
 OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
@@ -236,7 +163,6 @@ OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
 	uint8_t values[PACKED_VALUES_LIMIT];
 	size_t size;
 
-	TRY(note_event(profile, resolved->sample));
 	for (size_t i = 0; i < resolved->sample->branch_count; i++) {
 		struct key_input input = {.resolved = resolved,
 					  .branch = &resolved->sample->branches[i]};
@@ -248,8 +174,8 @@ OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
 		totals_add(&profile->events.items[event].totals, &totals);
 		if (resolved->hidden)
 			continue;
-		TRY(resolver_locate(profile->resolver, resolved, input.branch->from, &input.from));
-		TRY(resolver_locate(profile->resolver, resolved, input.branch->to, &input.to));
+		TRY(stream_locate(profile->stream, resolved, input.branch->from, &input.from));
+		TRY(stream_locate(profile->stream, resolved, input.branch->to, &input.to));
 		TRY(pack_values(profile, &input, values, &size));
 		TRY(queue_bucket(profile,
 				 &(struct bucket){.event = event,
@@ -265,21 +191,28 @@ OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
 
 struct tacho_error *profile_queue(struct profile *profile, const struct resolved_sample *resolved)
 {
+	const struct sample *sample = resolved->sample;
 	uint8_t values[PACKED_VALUES_LIMIT];
-	struct bucket bucket = {.event = (uint32_t)resolved->sample->event->index,
+	struct bucket bucket = {.event = (uint32_t)sample->event->index,
 				.leaf = resolved->leaf,
 				.values = values,
 				.stack = resolved->stack,
-				.depth = resolved->depth};
-	size_t size = 0;
+				.depth = resolved->depth,
+				.totals = {.samples = 1,
+					   .period = profile->weighs_by_latency
+							     ? MAX(sample->weight, 1)
+							     : sample->period,
+					   .weight = sample->weight}};
+	size_t size;
 
+	TRY(note_event(profile, sample));
 	if (profile->counts_branches)
 		return add_branches(profile, resolved);
-	TRY(profile_take_sample(profile, resolved, &bucket.totals, values, &size));
+	totals_add(&profile->events.items[bucket.event].totals, &bucket.totals);
 	if (resolved->hidden)
 		return NULL;
-	return profile->resolver->options.stacks ? queue_bucket(profile, &bucket, size)
-						 : profile_queue_bucket(profile, &bucket, size);
+	TRY(pack_values(profile, &(struct key_input){.resolved = resolved}, values, &size));
+	return queue_bucket(profile, &bucket, size);
 }
 
 struct bucket profile_bucket(const struct profile *profile, size_t index)
@@ -289,7 +222,7 @@ struct bucket profile_bucket(const struct profile *profile, size_t index)
 	const uint8_t *start = key->bytes, *values = (const uint8_t *)(words + HEAD_WORDS);
 	size_t stack = key->size - (profile->counts_branches ? 0 : sizeof(uint32_t));
 
-	if (profile->resolver->options.stacks)
+	if (profile->stream->needs.stacks)
 		stack = sizeof(*words) +
 			padded_size(values, skip_numbers(values, profile->keys.count));
 	return (struct bucket){.event = (uint32_t)(words[0] >> 32),
@@ -351,5 +284,5 @@ double profile_sample_time(const struct profile *profile, size_t event)
 						 ? &profile->events.items[event].gaps
 						 : &(struct sample_gaps){0};
 
-	return sample_gaps_time(gaps, profile->resolver->info->events.items[event]);
+	return sample_gaps_time(gaps, profile->stream->info->events.items[event]);
 }

@@ -25,6 +25,9 @@ bool key_list_needs_addresses(const struct key_list *keys);
 /* Does nothing if the list has it. */
 MUST_CHECK struct tacho_error *key_list_add(struct key_list *keys, const struct sort_key *key);
 
+/* Adds the keys that a browser zooms by. */
+MUST_CHECK struct tacho_error *key_list_add_zooms(struct key_list *keys);
+
 struct profile_event {
 	struct totals totals; /* hidden samples too */
 	uint32_t pmu;         /* in profile.texts */
@@ -38,23 +41,6 @@ struct bucket {
 	const uint32_t *stack; /* leaf first */
 	size_t depth;
 	struct totals totals;
-};
-
-/* A leaf's latest samples that have no stack and the same short key, not yet in a bucket. */
-struct leaf_run {
-	uint32_t event, values; /* packed */
-	struct totals totals;
-};
-
-struct queued_sample {
-	uint32_t leaf;
-	struct leaf_run run;
-};
-
-/* Samples wait here for a few turns, while their leaves' runs are fetched from memory. */
-struct run_queue {
-	struct queued_sample items[8];
-	size_t added;
 };
 
 /* What the keys of memory share for one sample, so that it is worked out once. */
@@ -76,7 +62,7 @@ struct profile_options {
 };
 
 struct profile {
-	struct resolver *resolver;
+	struct stream *stream;
 	struct key_list keys; /* those of samples only */
 	bool counts_branches, weighs_by_latency, full_source_paths;
 	uint64_t time_quantum;
@@ -85,16 +71,14 @@ struct profile {
 
 	struct interner texts;
 	struct map source_texts;
-	struct tracepoints *tracepoints;
+	struct out scratch;
 	struct memory_memo memory;
-	char apart[CACHE_LINE];         /* a leaf_namer's thread writes what follows */
-	VEC(struct leaf_run) leaf_runs; /* by frame */
-	struct run_queue run_queue;
+
 	struct bucket_store buckets;
 };
 
-/* The resolver must outlive the profile. */
-MUST_CHECK struct tacho_error *profile_create(struct resolver *resolver,
+/* The stream must outlive the profile. */
+MUST_CHECK struct tacho_error *profile_create(struct stream *stream,
 					      const struct profile_options *options,
 					      struct profile **profile);
 void profile_destroy(struct profile *profile);
@@ -104,17 +88,6 @@ DEFINE_AUTO(struct profile, profile_destroy)
 MUST_CHECK struct tacho_error *profile_queue(struct profile *profile,
 					     const struct resolved_sample *resolved);
 MUST_CHECK struct tacho_error *profile_flush(struct profile *profile);
-
-/*
- * The two halves of profile_queue without stacks or branches, which two threads may run. The first
- * needs no frames, and packs the values of a sample that is not hidden.
- */
-MUST_CHECK struct tacho_error *profile_take_sample(struct profile *profile,
-						   const struct resolved_sample *resolved,
-						   struct totals *totals, uint8_t *values,
-						   size_t *values_size);
-MUST_CHECK struct tacho_error *
-profile_queue_bucket(struct profile *profile, const struct bucket *bucket, size_t values_size);
 
 /* For index 0 up to profile.buckets.totals.count. Its pointers are valid until profile_decay. */
 struct bucket profile_bucket(const struct profile *profile, size_t index);

@@ -1,9 +1,6 @@
 #include "profile/report.h"
 
 #include "base/text.h"
-#include "profile/leaf_namer.h"
-
-#define SAMPLES_PER_PROGRESS 1024
 
 static bool find_word(const char *word, const char *const *words, size_t count, int *index)
 {
@@ -60,52 +57,53 @@ struct tacho_error *graph_style_parse(const char *text, struct graph_style *styl
 	return NULL;
 }
 
-struct tacho_error *report_load(struct report *report, const struct report_hooks *hooks)
+struct report_loading {
+	struct report *report;
+	report_sample_hook *hook;
+	void *context;
+};
+
+static struct tacho_error *take_sample(void *context, const struct stream_event *event)
 {
-	const struct resolver *resolver = report->replay.resolver;
-	AUTO(leaf_namer_free) struct leaf_namer namer = {0};
-	bool names_apart = !hooks->on_sample && leaf_namer_start(&namer, report->profile);
+	const struct report_loading *loading = context;
+	bool keep = true;
 
-	for (uint64_t count = 0;; count++) {
-		const struct resolved_sample *resolved;
-		bool keep = true;
+	if (loading->hook)
+		TRY(loading->hook(loading->context, loading->report, event->resolved, &keep));
+	return keep ? profile_queue(loading->report->profile, event->resolved) : NULL;
+}
 
-		TRY(replay_next(&report->replay, &resolved));
-		if (!resolved)
-			break;
-		if (hooks->on_sample)
-			TRY(hooks->on_sample(hooks->context, report, resolved, &keep));
-		if (keep)
-			TRY(names_apart ? leaf_namer_add(&namer, resolved)
-					: profile_queue(report->profile, resolved));
-		if (hooks->on_progress && count % SAMPLES_PER_PROGRESS == 0)
-			TRY(hooks->on_progress(hooks->context, replay_progress(&report->replay)));
-	}
-	TRY(leaf_namer_finish(&namer));
+struct tacho_error *report_load(struct report *report, report_sample_hook *hook, void *context)
+{
+	struct report_loading loading = {.report = report, .hook = hook, .context = context};
+	struct stream *stream = report->stream;
+
+	TRY(stream_run(stream, &(struct analysis){.needs = report->needs,
+						  .context = &loading,
+						  .on_event = take_sample}));
 	TRY(profile_flush(report->profile));
 	interner_drop_index(&report->profile->buckets.keys);
-	return event_views_build(resolver->info, report->merge, report->grouping,
-				 resolver->options.notes, &report->views);
+	return event_views_build(stream->info, report->merge, report->grouping,
+				 stream->options.notes, &report->views);
 }
 
 struct tacho_error *report_histogram(const struct report *report, const struct event_view *view,
 				     struct histogram **histogram)
 {
 	TRY(histogram_build(report->profile, view, &report->histogram, histogram));
+	/* They come by prominence. */
+	while ((*histogram)->rows.count &&
+	       row_prominence(*histogram, &(*histogram)->rows.items[(*histogram)->rows.count - 1]) <
+		       report->percent_limit)
+		(*histogram)->rows.count--;
 	if (report->layout.order_count)
 		TRY(histogram_sort(*histogram, report->layout.order, report->layout.order_count));
 	return NULL;
-}
-
-bool report_shows_row(const struct report *report, const struct histogram *histogram,
-		      const struct row *row)
-{
-	return row_prominence(histogram, row) >= report->percent_limit;
 }
 
 void report_free(struct report *report)
 {
 	event_views_free(&report->views);
 	profile_destroy(report->profile);
-	replay_close(&report->replay);
+	stream_close(report->stream);
 }

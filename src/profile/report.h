@@ -1,9 +1,10 @@
 /* A profile, and how the user wants to see it. Text, JSON and the browser all draw from this. */
 #pragma once
 
+#include "base/choice.h"
 #include "profile/call_tree.h"
 #include "profile/layout.h"
-#include "stream/replay.h"
+#include "stream/stream.h"
 
 enum graph_shape { GRAPH_NONE, GRAPH_TREE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED };
 enum graph_value { GRAPH_PERCENT, GRAPH_PERIOD, GRAPH_COUNT };
@@ -25,7 +26,7 @@ MUST_CHECK struct tacho_error *graph_style_parse(const char *text, struct graph_
 
 /* All zeros is an empty one. */
 struct report {
-	struct replay replay; /* closed for a live profile */
+	struct stream *stream;
 	struct profile *profile;
 	struct event_views views;
 	enum hybrid_merge merge;
@@ -34,26 +35,36 @@ struct report {
 	struct histogram_options histogram;
 	struct graph_style graph;
 	double percent_limit;
+	struct stream_needs needs;
 };
 
-struct report_hooks {
-	void *context;
-	/* Each may be NULL. This one sees every sample first, and may drop it from all totals. */
-	struct tacho_error *(*on_sample)(void *context, struct report *report,
-					 const struct resolved_sample *resolved, bool *keep);
-	/* Called now and then with a number from 0 to 1. An error ends the load. */
-	struct tacho_error *(*on_progress)(void *context, double done);
+/* What the user asked for, mostly as typed. All zeros is the default. */
+struct report_request {
+	struct layout_options layout;
+	const char *call_graph, *percentage, *time_quantum;
+	enum choice children, group, branch_stack;
+	enum hybrid_merge merge;
+	double percent_limit;
+	bool inverted, hide_unresolved, full_source_path, mem_mode;
+	bool annotates; /* a row's samples must be found again, with their addresses */
+	bool zooms;     /* to a command or a thread */
 };
 
-/* Reads the whole replay into the profile, and builds the views. */
-MUST_CHECK struct tacho_error *report_load(struct report *report, const struct report_hooks *hooks);
+/* Settles the keys, the columns and the graph of a report whose stream is open. */
+MUST_CHECK struct tacho_error *report_plan(struct report *report,
+					   const struct report_request *request);
 
-/* The view's table, in the layout's order. */
+/* Sees every sample first, and may drop it from all totals. */
+typedef struct tacho_error *report_sample_hook(void *context, struct report *report,
+					       const struct resolved_sample *resolved, bool *keep);
+
+/* Reads the whole stream into the profile, and builds the views. The hook may be NULL. */
+MUST_CHECK struct tacho_error *report_load(struct report *report, report_sample_hook *hook,
+					   void *context);
+
+/* The view's rows that reach the limit, in the layout's order. */
 MUST_CHECK struct tacho_error *report_histogram(const struct report *report,
 						const struct event_view *view,
 						struct histogram **histogram);
-
-bool report_shows_row(const struct report *report, const struct histogram *histogram,
-		      const struct row *row);
 
 void report_free(struct report *report);

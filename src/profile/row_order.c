@@ -1,14 +1,11 @@
 /* Sorts a histogram's rows by one criterion after another, each only among the ties so far. */
-#include "profile/histogram.h"
+#include "profile/measure.h"
 
 #include "base/hash.h"
-#include "base/worker.h"
 
-#include <stdatomic.h>
+enum { FETCH_AHEAD = 8 };
 
-enum { WORTH_A_THREAD = 16384, FETCH_AHEAD = 8 };
-
-enum basis { BY_COLUMN, BY_KEY_ROUGHLY, BY_KEY, BY_MEASURE, BY_DISTANCE, BY_ID };
+enum basis { BY_COLUMN, BY_KEY, BY_MEASURE, BY_DISTANCE, BY_ID };
 
 struct criterion {
 	enum basis basis;
@@ -32,19 +29,20 @@ static uint64_t descending(double value)
 	return ~bits;
 }
 
+static uint64_t rank_of_cell(struct cell cell)
+{
+	return cell.kind == CELL_COUNT ? ~cell.count
+	       : isnan(cell.number)    ? UINT64_MAX
+				       : descending(cell.number) - 1;
+}
+
 static uint64_t rank_of(const struct row_range *range, const struct row *row)
 {
 	const struct column *column = &range->criterion->column;
 
 	switch (range->criterion->basis) {
 	case BY_COLUMN:
-		return column_is_share(column)
-			       ? descending(row_share(range->histogram, row, column))
-			       : ~row_count(range->histogram, row, column);
-	case BY_KEY_ROUGHLY:
-		return column->key->rough_order(
-			range->histogram->profile,
-			row_value(range->histogram, row, range->criterion->key));
+		return rank_of_cell(column->measure->of(range->histogram, row, column->member));
 	case BY_KEY:
 		return row_value(range->histogram, row, range->criterion->key);
 	case BY_MEASURE:
@@ -105,9 +103,9 @@ static void compare_with_pivot(const struct row_range *range, uint64_t pivot, st
 	const struct sort_key *key = range->criterion->column.key;
 
 	for (struct row *next = *ties; next < *after;) {
-		int order = next->rank == pivot
-				    ? 0
-				    : key->compare(range->histogram->profile, next->rank, pivot);
+		int order = next->rank == pivot ? 0
+						: key->type->compare(range->histogram->profile,
+								     next->rank, pivot);
 
 		if (order < 0)
 			swap_rows((*ties)++, next++);
@@ -123,7 +121,7 @@ static void partition(const struct row_range *range, uint64_t pivot, struct row_
 {
 	struct row *ties = range->rows, *after = ties + range->count;
 
-	if (range->criterion->basis == BY_KEY && range->criterion->column.key->compare) {
+	if (range->criterion->basis == BY_KEY && range->criterion->column.key->type->compare) {
 		compare_with_pivot(range, pivot, &ties, &after);
 	} else {
 		ties = move_lower_first(ties, after, pivot);
@@ -153,58 +151,18 @@ static size_t largest_of(const struct row_range parts[3])
 	return parts[2].count > parts[largest].count ? 2 : largest;
 }
 
-static struct tacho_error *sort_range(void *context)
+static void sort_range(struct row_range range)
 {
-	struct row_range range = *(const struct row_range *)context, parts[3];
+	struct row_range parts[3];
 
 	while (range.count > 1) {
 		partition(&range, choose_pivot(&range), parts);
 		size_t largest = largest_of(parts);
 		for (size_t i = 0; i < 3; i++)
 			if (i != largest && parts[i].count > 1)
-				TRY(sort_range(&parts[i]));
+				sort_range(parts[i]);
 		range = parts[largest];
 	}
-	return NULL;
-}
-
-/* Pieces that two threads take in turn. */
-struct pieces {
-	struct row_range items[64];
-	size_t count;
-	atomic_size_t taken;
-};
-
-static struct tacho_error *sort_pieces(void *context)
-{
-	struct pieces *pieces = context;
-
-	for (size_t i; (i = atomic_fetch_add(&pieces->taken, 1)) < pieces->count;)
-		TRY(sort_range(&pieces->items[i]));
-	return NULL;
-}
-
-static int compare_sizes(const void *a, const void *b)
-{
-	return COMPARE(((const struct row_range *)b)->count, ((const struct row_range *)a)->count);
-}
-
-static void sort_on_two_threads(struct row_range whole)
-{
-	AUTO(worker_free) struct worker worker = {0};
-	struct pieces pieces = {.items = {whole}, .count = 1};
-	struct row_range parts[3];
-
-	while (pieces.items[0].count > whole.count / 2 &&
-	       pieces.count + 2 <= ARRAY_SIZE(pieces.items)) {
-		partition(&pieces.items[0], choose_pivot(&pieces.items[0]), parts);
-		pieces.items[0] = parts[0];
-		pieces.items[pieces.count++] = parts[1];
-		pieces.items[pieces.count++] = parts[2];
-		qsort(pieces.items, pieces.count, sizeof(*pieces.items), compare_sizes);
-	}
-	worker_begin(&worker, sort_pieces, &pieces);
-	tacho_error_free(sort_pieces(&pieces));
 }
 
 typedef VEC(struct criterion) criterion_vec;
@@ -216,14 +174,10 @@ static struct tacho_error *add_key(const struct histogram *histogram, const stru
 
 	if (place < 0)
 		return NULL;
-	if (key->rough_order)
-		TRY(VEC_PUSH(criteria,
-			     (struct criterion){.basis = BY_KEY_ROUGHLY,
-						.column = {.kind = COLUMN_KEY, .key = key},
-						.key = (size_t)place}));
-	return VEC_PUSH(criteria, (struct criterion){.basis = BY_KEY,
-						     .column = {.kind = COLUMN_KEY, .key = key},
-						     .key = (size_t)place});
+
+	return VEC_PUSH(
+		criteria,
+		(struct criterion){.basis = BY_KEY, .column = {.key = key}, .key = (size_t)place});
 }
 
 static struct tacho_error *add_usual_criteria(const struct histogram *histogram,
@@ -237,8 +191,7 @@ static struct tacho_error *add_usual_criteria(const struct histogram *histogram,
 		TRY(VEC_PUSH(criteria, (struct criterion){.basis = BY_DISTANCE}));
 	for (size_t i = 1; view->kind == VIEW_GROUP && i < view->member_count; i++)
 		TRY(VEC_PUSH(criteria, (struct criterion){.basis = BY_COLUMN,
-							  .column = {.kind = COLUMN_CHILDREN,
-								     .key = NULL,
+							  .column = {.measure = MEASURE(CHILDREN),
 								     .member = (int)i}}));
 	for (size_t i = 0; i < histogram->options.keys.count; i++)
 		TRY(add_key(histogram, histogram->options.keys.items[i], criteria));
@@ -251,10 +204,9 @@ struct tacho_error *histogram_sort(struct histogram *histogram, const struct col
 	AUTO_VEC criterion_vec criteria = {0};
 
 	for (size_t i = 0; i < count; i++)
-		TRY(order[i].kind == COLUMN_KEY
-			    ? add_key(histogram, order[i].key, &criteria)
-			    : VEC_PUSH(&criteria,
-				       (struct criterion){.basis = BY_COLUMN, .column = order[i]}));
+		TRY(order[i].key ? add_key(histogram, order[i].key, &criteria)
+				 : VEC_PUSH(&criteria, (struct criterion){.basis = BY_COLUMN,
+									  .column = order[i]}));
 	TRY(add_usual_criteria(histogram, &criteria));
 
 	struct row_range whole = {.histogram = histogram,
@@ -262,8 +214,6 @@ struct tacho_error *histogram_sort(struct histogram *histogram, const struct col
 				  .rows = histogram->rows.items,
 				  .count = histogram->rows.count};
 	rank_rows(&whole);
-	if (whole.count < WORTH_A_THREAD)
-		return sort_range(&whole);
-	sort_on_two_threads(whole);
+	sort_range(whole);
 	return NULL;
 }

@@ -5,23 +5,25 @@
 
 #include <inttypes.h>
 
+#include <stdio.h>
+
 static const struct frames *frames_of(const struct profile *profile)
 {
-	return &profile->resolver->frames;
+	return &profile->stream->frames;
 }
 
-void format_text_key(const struct profile *profile, uint64_t value, struct out *out)
+static void format_text_key(const struct profile *profile, uint64_t value, struct out *out)
 {
 	out_text(out, interned_bytes(&profile->texts, (uint32_t)value));
 }
 
-int compare_text_key(const struct profile *profile, uint64_t a, uint64_t b)
+static int compare_text_key(const struct profile *profile, uint64_t a, uint64_t b)
 {
 	return strverscmp(interned_bytes(&profile->texts, (uint32_t)a),
 			  interned_bytes(&profile->texts, (uint32_t)b));
 }
 
-void format_number_key(UNUSED const struct profile *profile, uint64_t value, struct out *out)
+static void format_number_key(UNUSED const struct profile *profile, uint64_t value, struct out *out)
 {
 	out_u64(out, value, 0);
 }
@@ -35,7 +37,7 @@ static struct tacho_error *comm_of(UNUSED struct profile *profile, const struct 
 
 static const char *comm_text(const struct profile *profile, uint64_t value)
 {
-	return process_table_name(profile->resolver->table, (uint32_t)value);
+	return process_table_name(profile->stream->table, (uint32_t)value);
 }
 
 static void format_comm(const struct profile *profile, uint64_t value, struct out *out)
@@ -63,14 +65,19 @@ static struct tacho_error *process_of(struct profile *profile, const struct key_
 	int32_t pid = input->resolved->thread->pid;
 	struct thread *leader;
 
-	TRY(process_table_thread(profile->resolver->table, pid, pid, &leader));
+	TRY(process_table_thread(profile->stream->table, pid, pid, &leader));
 	*value = (uint64_t)pid << 32 | leader->comm_id;
 	return NULL;
 }
 
+static void align_thread(UNUSED const struct profile *profile, uint64_t value, struct out *out)
+{
+	out_repeat(out, ' ', 7 - snprintf(NULL, 0, "%d", (int32_t)(value >> 32)));
+}
+
 static void format_thread(const struct profile *profile, uint64_t value, struct out *out)
 {
-	out_printf(out, "%7d:%s", (int32_t)(value >> 32), comm_text(profile, value));
+	out_printf(out, "%d:%s", (int32_t)(value >> 32), comm_text(profile, value));
 }
 
 static struct tacho_error *cpu_of(UNUSED struct profile *profile, const struct key_input *input,
@@ -83,7 +90,7 @@ static struct tacho_error *cpu_of(UNUSED struct profile *profile, const struct k
 static struct tacho_error *socket_of(struct profile *profile, const struct key_input *input,
 				     uint64_t *value)
 {
-	const struct recording_info *info = profile->resolver->info;
+	const struct recording_info *info = profile->stream->info;
 	size_t cpu = (size_t)input->resolved->sample->cpu;
 
 	*value = (uint64_t)(cpu < info->cpus.count ? info->cpus.items[cpu].socket : -1);
@@ -106,7 +113,7 @@ static struct tacho_error *cgroup_of(struct profile *profile, const struct key_i
 				     uint64_t *value)
 {
 	const char *path =
-		process_table_cgroup(profile->resolver->table, input->resolved->sample->cgroup);
+		process_table_cgroup(profile->stream->table, input->resolved->sample->cgroup);
 
 	return profile_text(profile, path ? path : UNKNOWN_NAME, value);
 }
@@ -129,16 +136,14 @@ static void format_time(UNUSED const struct profile *profile, uint64_t value, st
 static struct tacho_error *trace_of(struct profile *profile, const struct key_input *input,
 				    uint64_t *value)
 {
-	const struct sample *sample = input->resolved->sample;
-	AUTO_OUT struct out text = OUT_MEMORY;
+	struct out *text = &profile->scratch;
 
-	if (sample->event->attr.type != PERF_TYPE_TRACEPOINT)
+	if (input->resolved->sample->event->attr.type != PERF_TYPE_TRACEPOINT)
 		return profile_text(profile, "N/A", value);
-	if (!profile->tracepoints)
-		TRY(tracepoints_load(profile->resolver->info, &profile->tracepoints));
-	TRY(tracepoints_print(profile->tracepoints, sample, &text));
-	TRY(out_flush(&text));
-	return profile_text(profile, out_string(&text), value);
+	text->length = 0;
+	TRY(stream_print_fields(profile->stream, false, text));
+	TRY(out_flush(text));
+	return profile_text(profile, out_string(text), value);
 }
 
 static struct tacho_error *dso_of(struct profile *profile, uint32_t frame, uint64_t *value)
@@ -168,12 +173,18 @@ static struct tacho_error *symbol_of(struct profile *profile, uint32_t frame, ui
 	return NULL;
 }
 
+/* The function is in a value's low half. */
+static void mark_level(const struct profile *profile, uint64_t value, struct out *out)
+{
+	out_bytes(
+		out,
+		(char[]){'[', frames_of(profile)->functions.items[(uint32_t)value].level, ']', ' '},
+		4);
+}
+
 static void format_symbol(const struct profile *profile, uint64_t value, struct out *out)
 {
-	const struct function *function = &frames_of(profile)->functions.items[value];
-
-	out_bytes(out, (char[]){'[', function->level, ']', ' '}, 4);
-	function_label(function, out);
+	function_label(&frames_of(profile)->functions.items[value], out);
 }
 
 static int compare_symbol(const struct profile *profile, uint64_t a, uint64_t b)
@@ -185,19 +196,6 @@ static int compare_symbol(const struct profile *profile, uint64_t a, uint64_t b)
 		return strcmp(first->name, second->name);
 	return first->name || second->name ? COMPARE(!first->name, !second->name)
 					   : COMPARE(first->position, second->position);
-}
-
-static uint64_t rough_symbol_order(const struct profile *profile, uint64_t value)
-{
-	const struct function *function = &frames_of(profile)->functions.items[value];
-	const char *name = function->name;
-	uint64_t letters = 0;
-
-	if (!name)
-		return UINT64_C(1) << 63 | function->position >> 1;
-	for (int i = 0; i < 7; i++, name += *name != 0)
-		letters = letters << 8 | (uint8_t)*name;
-	return letters;
 }
 
 static struct tacho_error *symbol_size_of(struct profile *profile, uint32_t frame, uint64_t *value)
@@ -231,7 +229,7 @@ static struct tacho_error *source_text(struct profile *profile, uint32_t frame, 
 	AUTO_OUT struct out text = OUT_MEMORY;
 	struct source_frame source;
 
-	TRY(frame_source(&profile->resolver->frames, frame, &source));
+	TRY(frame_source(&profile->stream->frames, frame, &source));
 	if (source.file)
 		out_text(&text,
 			 profile->full_source_paths ? source.file : path_base_name(source.file));
@@ -272,71 +270,54 @@ static struct tacho_error *source_file_of(struct profile *profile, uint32_t fram
 	return cached_source_text(profile, frame, false, value);
 }
 
+const struct key_type text_type = {.format = format_text_key, .compare = compare_text_key};
+const struct key_type number_type = {.format = format_number_key};
+static const struct key_type comm_type = {.format = format_comm, .compare = compare_comm};
+static const struct key_type thread_type = {.format = format_thread, .mark = align_thread};
+static const struct key_type dso_type = {.format = format_dso, .compare = compare_dso};
+static const struct key_type symbol_type = {
+	.format = format_symbol, .mark = mark_level, .compare = compare_symbol};
+static const struct key_type offset_type = {.format = format_symbol_offset, .mark = mark_level};
+static const struct key_type cpu_type = {.format = format_cpu};
+static const struct key_type time_type = {.format = format_time};
+
+#define OF_SAMPLE(function) .of_sample = (function), .is_thread_safe = true
+#define OF_FRAME(function) .of_frame = (function), .is_thread_safe = true
+/* These read debug information, and add to the profile's texts. */
+#define OF_SOURCE(function) .of_frame = (function), .needs_addresses = true
+#define NEEDS(field, flag) .needs = PERF_SAMPLE_##field, .record_flag = (flag)
+
 const struct sort_key usual_keys[] = {
-	{"comm", NULL, "Command", comm_of, NULL, format_comm, compare_comm},
-	{"pid", "tid", "    Pid:Command", thread_of, NULL, format_thread},
-	{"tgid", NULL, "   Tgid:Command", process_of, NULL, format_thread},
-	{"dso", NULL, "Shared Object", NULL, dso_of, format_dso, compare_dso},
-	{"symbol", "sym", "Symbol", NULL, symbol_of, format_symbol, compare_symbol,
-	 .rough_order = rough_symbol_order},
-	{"symoff", "symbol_iaddr", "Symbol Offset", NULL, symbol_offset_of, format_symbol_offset,
-	 .needs_addresses = true},
-	{"symbol_size", NULL, "Symbol size", NULL, symbol_size_of, format_number_key},
-	{"srcline", NULL, "Source:Line", NULL, source_line_of, format_text_key, compare_text_key,
-	 .needs_addresses = true},
-	{"srcfile", NULL, "Source File", NULL, source_file_of, format_text_key, compare_text_key,
-	 .needs_addresses = true},
-	{"cpu", NULL, "CPU", cpu_of, NULL, format_cpu, NULL, PERF_SAMPLE_CPU, "--sample-cpu"},
-	{"socket", NULL, "Socket", socket_of, NULL, format_cpu, NULL, PERF_SAMPLE_CPU,
-	 "--sample-cpu"},
-	{"pmu", NULL, "PMU", pmu_of, NULL, format_text_key, compare_text_key},
-	{"cgroup", NULL, "Cgroup", cgroup_of, NULL, format_text_key, compare_text_key,
-	 PERF_SAMPLE_CGROUP, "--all-cgroups"},
-	{"time", NULL, "Time", time_of, NULL, format_time, NULL, PERF_SAMPLE_TIME, "-T"},
-	{"trace", NULL, "Trace output", trace_of, NULL, format_text_key, compare_text_key,
-	 PERF_SAMPLE_RAW, "-e TRACEPOINT"},
+	{"comm", "Command", &comm_type, OF_SAMPLE(comm_of)},
+	{"pid", "    Pid:Command", &thread_type, OF_SAMPLE(thread_of), .alias = "tid"},
+	{"tgid", "   Tgid:Command", &thread_type, OF_SAMPLE(process_of)},
+	{"dso", "Shared Object", &dso_type, OF_FRAME(dso_of)},
+	{"symbol", "Symbol", &symbol_type, OF_FRAME(symbol_of), .alias = "sym"},
+	{"symoff", "Symbol Offset", &offset_type, OF_FRAME(symbol_offset_of),
+	 .alias = "symbol_iaddr", .needs_addresses = true},
+	{"symbol_size", "Symbol size", &number_type, OF_FRAME(symbol_size_of)},
+	{"srcline", "Source:Line", &text_type, OF_SOURCE(source_line_of)},
+	{"srcfile", "Source File", &text_type, OF_SOURCE(source_file_of)},
+	{"cpu", "CPU", &cpu_type, OF_SAMPLE(cpu_of), NEEDS(CPU, "--sample-cpu")},
+	{"socket", "Socket", &cpu_type, OF_SAMPLE(socket_of), NEEDS(CPU, "--sample-cpu")},
+	{"pmu", "PMU", &text_type, OF_SAMPLE(pmu_of)},
+	{"cgroup", "Cgroup", &text_type, OF_SAMPLE(cgroup_of), NEEDS(CGROUP, "--all-cgroups")},
+	{"time", "Time", &time_type, OF_SAMPLE(time_of), NEEDS(TIME, "-T")},
+	{"trace", "Trace output", &text_type, OF_SAMPLE(trace_of), NEEDS(RAW, "-e TRACEPOINT")},
 	{0},
 };
 
-bool sort_key_is_usual(const struct sort_key *key)
-{
-	return (uintptr_t)key - (uintptr_t)usual_keys < sizeof(usual_keys);
-}
+struct branch_end {
+	struct tacho_error *(*of_frame)(struct profile *profile, uint32_t frame, uint64_t *value);
+	bool is_target;
+};
 
-static struct tacho_error *dso_from(struct profile *profile, const struct key_input *input,
-				    uint64_t *value)
-{
-	return dso_of(profile, input->from, value);
-}
-
-static struct tacho_error *dso_to(struct profile *profile, const struct key_input *input,
+static struct tacho_error *end_of(struct profile *profile, const struct key_input *input,
 				  uint64_t *value)
 {
-	return dso_of(profile, input->to, value);
-}
+	const struct branch_end *end = input->key->context;
 
-static struct tacho_error *symbol_from(struct profile *profile, const struct key_input *input,
-				       uint64_t *value)
-{
-	return symbol_of(profile, input->from, value);
-}
-
-static struct tacho_error *symbol_to(struct profile *profile, const struct key_input *input,
-				     uint64_t *value)
-{
-	return symbol_of(profile, input->to, value);
-}
-
-static struct tacho_error *line_from(struct profile *profile, const struct key_input *input,
-				     uint64_t *value)
-{
-	return source_line_of(profile, input->from, value);
-}
-
-static struct tacho_error *line_to(struct profile *profile, const struct key_input *input,
-				   uint64_t *value)
-{
-	return source_line_of(profile, input->to, value);
+	return end->of_frame(profile, end->is_target ? input->to : input->from, value);
 }
 
 static struct tacho_error *mispredict_of(struct profile *profile, const struct key_input *input,
@@ -364,22 +345,26 @@ static void format_cycles(const struct profile *profile, uint64_t value, struct 
 		out_char(out, '-');
 }
 
-#define OF_BRANCH .needs = PERF_SAMPLE_BRANCH_STACK, .record_flag = "-b", .of_branch = true
+static const struct key_type cycles_type = {.format = format_cycles};
+
+#define OF_BRANCH(function) OF_SAMPLE(function), NEEDS(BRANCH_STACK, "-b"), .of_branch = true
+#define OF_END(...)                                              \
+	OF_BRANCH(end_of), .context = &(const struct branch_end) \
+	{                                                        \
+		__VA_ARGS__                                      \
+	}
+#define FROM(function) OF_END(.of_frame = (function))
+#define TO(function) OF_END(.of_frame = (function), .is_target = true)
 
 const struct sort_key branch_keys[] = {
-	{"dso_from", NULL, "Source Shared Object", dso_from, NULL, format_dso, compare_dso,
-	 OF_BRANCH},
-	{"dso_to", NULL, "Target Shared Object", dso_to, NULL, format_dso, compare_dso, OF_BRANCH},
-	{"symbol_from", "sym_from", "Source Symbol", symbol_from, NULL, format_symbol,
-	 compare_symbol, OF_BRANCH},
-	{"symbol_to", "sym_to", "Target Symbol", symbol_to, NULL, format_symbol, compare_symbol,
-	 OF_BRANCH},
-	{"srcline_from", NULL, "From Source:Line", line_from, NULL, format_text_key,
-	 compare_text_key, OF_BRANCH, .needs_addresses = true},
-	{"srcline_to", NULL, "To Source:Line", line_to, NULL, format_text_key, compare_text_key,
-	 OF_BRANCH, .needs_addresses = true},
-	{"mispredict", NULL, "Branch Mispredicted", mispredict_of, NULL, format_text_key,
-	 compare_text_key, OF_BRANCH},
-	{"cycles", NULL, "Basic Block Cycles", cycles_of, NULL, format_cycles, OF_BRANCH},
+	{"dso_from", "Source Shared Object", &dso_type, FROM(dso_of)},
+	{"dso_to", "Target Shared Object", &dso_type, TO(dso_of)},
+	{"symbol_from", "Source Symbol", &symbol_type, FROM(symbol_of), .alias = "sym_from"},
+	{"symbol_to", "Target Symbol", &symbol_type, TO(symbol_of), .alias = "sym_to"},
+	{"srcline_from", "From Source:Line", &text_type, FROM(source_line_of),
+	 .needs_addresses = true},
+	{"srcline_to", "To Source:Line", &text_type, TO(source_line_of), .needs_addresses = true},
+	{"mispredict", "Branch Mispredicted", &text_type, OF_BRANCH(mispredict_of)},
+	{"cycles", "Basic Block Cycles", &cycles_type, OF_BRANCH(cycles_of)},
 	{0},
 };

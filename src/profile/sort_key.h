@@ -1,52 +1,61 @@
-/* What samples can be grouped by. A key turns a sample or a frame into a number, and that into
- * text. */
+/* What samples can be grouped by. A key turns a sample or a frame into a number, and that into a
+ * cell. */
 #pragma once
 
-#include "stream/resolver.h"
+#include "stream/stream.h"
+#include "table/table.h"
 
 struct profile;
 
 /* A sample, and one of its branches where the profile counts branches. */
 struct key_input {
+	const struct sort_key *key;
 	const struct resolved_sample *resolved;
 	const struct branch *branch;
 	uint32_t from, to; /* the branch's frames */
 };
 
+/* How a key's values read. Nothing is escaped. */
+struct key_type {
+	void (*format)(const struct profile *profile, uint64_t value, struct out *out);
+	/* Each of the rest may be NULL. This writes what people see before the value, as "[k] ". */
+	void (*mark)(const struct profile *profile, uint64_t value, struct out *out);
+	/* Without it, values are in the order of their numbers. */
+	int (*compare)(const struct profile *profile, uint64_t a, uint64_t b);
+	/* For a value that is not a text to programs. */
+	void (*retype)(const struct profile *profile, uint64_t value, struct cell *cell);
+};
+
 /* Exactly one of `of_sample` and `of_frame` is set. */
 struct sort_key {
-	const char *name;  /* NULL ends a table */
-	const char *alias; /* may be NULL */
+	const char *name; /* NULL ends a table */
 	const char *header;
+	const struct key_type *type;
 	struct tacho_error *(*of_sample)(struct profile *profile, const struct key_input *input,
 					 uint64_t *value);
-	/* Unless it `needs_addresses`, it must only read: two threads call it at once. */
 	struct tacho_error *(*of_frame)(struct profile *profile, uint32_t frame, uint64_t *value);
-	/* Writes the value unescaped. */
-	void (*format)(const struct profile *profile, uint64_t value, struct out *out);
-	/* Orders values; NULL: as numbers. */
-	int (*compare)(const struct profile *profile, uint64_t a, uint64_t b);
+	const void *context;     /* tells the keys of one function apart */
+	const char *alias;       /* may be NULL */
 	uint64_t needs;          /* PERF_SAMPLE_ bits, of which the recording must have one */
 	const char *record_flag; /* what records them */
 	bool needs_addresses;    /* DETAIL_ADDRESS */
 	bool of_branch;
-	/* A number that never disagrees with `compare`, and settles most of its cases; may be NULL.
-	 */
-	uint64_t (*rough_order)(const struct profile *profile, uint64_t value);
+	bool is_thread_safe; /* once the samples are in, several threads may use it at once */
 };
 
-extern const struct sort_key usual_keys[], branch_keys[];
+extern const struct sort_key usual_keys[], branch_keys[], memory_keys[];
+/* profile_text() makes a value of the first. */
+extern const struct key_type text_type, number_type;
 
-/* Searches every table of keys, ignoring case. An error names the nearest keys. */
-MUST_CHECK struct tacho_error *sort_key_find(const char *name, const struct sort_key **key);
-
-/* For a name that the code knows to exist. */
+/* Every key of those tables in turn, and then NULL. */
+const struct sort_key *sort_key_at(size_t index);
+/* One of those, ignoring case, or NULL. */
 const struct sort_key *sort_key_named(const char *name);
-
-/* Those of `usual_keys`, which take a sample's value without looking up any address. */
-bool sort_key_is_usual(const struct sort_key *key);
-
-/* For keys whose value is a text: profile_text() makes the value. */
-void format_text_key(const struct profile *profile, uint64_t value, struct out *out);
-int compare_text_key(const struct profile *profile, uint64_t a, uint64_t b);
-void format_number_key(const struct profile *profile, uint64_t value, struct out *out);
+/* The same, or else a tracepoint's FIELD or EVENT.FIELD. An error names the nearest keys. */
+MUST_CHECK struct tacho_error *sort_key_find(struct stream *stream, const char *name,
+					     const struct sort_key **key);
+/* The value as people see it. */
+void sort_key_text(const struct sort_key *key, const struct profile *profile, uint64_t value,
+		   struct out *out);
+struct cell sort_key_cell(const struct sort_key *key, const struct profile *profile, uint64_t value,
+			  struct out *scratch);

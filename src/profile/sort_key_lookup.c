@@ -1,13 +1,12 @@
-#include "profile/sort_key.h"
-
+/* Finding a sort key by name, and showing its values. */
 #include "base/nearest.h"
 #include "base/text.h"
-#include "profile/memory_keys.h"
+#include "profile/field_key.h"
 
-static const struct sort_key *const tables[] = {usual_keys, branch_keys, memory_keys};
-
-static const struct sort_key *key_at(size_t index)
+const struct sort_key *sort_key_at(size_t index)
 {
+	static const struct sort_key *const tables[] = {usual_keys, branch_keys, memory_keys};
+
 	for (size_t table = 0; table < ARRAY_SIZE(tables); table++)
 		for (const struct sort_key *key = tables[table]; key->name; key++)
 			if (!index--)
@@ -19,27 +18,52 @@ const struct sort_key *sort_key_named(const char *name)
 {
 	const struct sort_key *key;
 
-	for (size_t i = 0; (key = key_at(i)); i++)
+	for (size_t i = 0; (key = sort_key_at(i)); i++)
 		if (text_equal_nocase(key->name, name) ||
 		    (key->alias && text_equal_nocase(key->alias, name)))
 			break;
 	return key;
 }
 
-struct tacho_error *sort_key_find(const char *name, const struct sort_key **result)
+struct tacho_error *sort_key_find(struct stream *stream, const char *name,
+				  const struct sort_key **key)
 {
-	const struct sort_key *key = sort_key_named(name);
 	struct nearest nearest = {.wanted = name};
 	AUTO_OUT struct out all = OUT_MEMORY;
 
-	if (key) {
-		*result = key;
+	if (!(*key = sort_key_named(name)))
+		TRY(field_key_find(stream, name, &nearest, key));
+	if (*key)
 		return NULL;
+	for (size_t i = 0; sort_key_at(i); i++) {
+		nearest_offer(&nearest, sort_key_at(i)->name);
+		out_printf(&all, "%s%s", i ? ", " : "the keys are ", sort_key_at(i)->name);
 	}
-	for (size_t i = 0; (key = key_at(i)); i++) {
-		nearest_offer(&nearest, key->name);
-		out_printf(&all, "%s%s", i ? ", " : "the keys are ", key->name);
-	}
+	out_text(&all, ", and a tracepoint's FIELD or EVENT.FIELD");
 	return nearest_hint(&nearest, error_new("there is no sort key or field '%s'", name),
 			    out_string(&all));
+}
+
+void sort_key_text(const struct sort_key *key, const struct profile *profile, uint64_t value,
+		   struct out *out)
+{
+	if (key->type->mark)
+		key->type->mark(profile, value, out);
+	key->type->format(profile, value, out);
+}
+
+struct cell sort_key_cell(const struct sort_key *key, const struct profile *profile, uint64_t value,
+			  struct out *scratch)
+{
+	if (key->type->mark)
+		key->type->mark(profile, value, scratch);
+	size_t mark = scratch->length;
+
+	key->type->format(profile, value, scratch);
+	const char *shown = out_string(scratch);
+	struct cell cell = TEXT_CELL(shown + (scratch->failure ? 0 : mark), .shown = shown);
+
+	if (key->type->retype)
+		key->type->retype(profile, value, &cell);
+	return cell;
 }

@@ -94,7 +94,7 @@ static struct event_weight weight_of(const struct weighing_builder *builder,
 static struct tacho_error *add_weighing(const struct weighing_builder *builder,
 					const struct event_view *view, int only, size_t whole)
 {
-	const struct recording_info *info = builder->profile->resolver->info;
+	const struct recording_info *info = builder->profile->stream->info;
 	bool alone = only != WHOLE_VIEW;
 	const struct view_member *first = &view->members[alone ? only : 0];
 	const struct recorded_event *event = info->events.items[first->event];
@@ -164,7 +164,7 @@ struct tacho_error *weighings_build(const struct profile *profile,
 	struct weighing_builder builder = {
 		.profile = profile, .options = options, .result = weighings};
 
-	TRY(event_views_build(profile->resolver->info, options->merge, GROUP_NONE, notes,
+	TRY(event_views_build(profile->stream->info, options->merge, GROUP_NONE, notes,
 			      &weighings->views));
 	if (!weighings->views.views.count)
 		return error_new("the recording has no events");

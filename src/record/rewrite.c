@@ -1,11 +1,9 @@
 #include "record/rewrite.h"
 
 #include "base/clock.h"
-#include "perfdata/read/order.h"
 #include "perfdata/write/encode.h"
-#include "process/table.h"
 #include "record/waits.h"
-#include "unwind/unwind.h"
+#include "stream/stream.h"
 
 #define FIELDS_AFTER_STACK                                                          \
 	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | \
@@ -16,14 +14,10 @@ struct rewriter {
 	const struct sampler_setup *setup;
 	const struct sampler *sampler;
 	const struct record_sink *sink;
-	struct order *order;
-	struct symbolizer *symbolizer;
-	struct process_table *table;
-	struct unwinder *unwinder;
+	struct stream *stream;
 	struct waits waits;
 	struct stack_counts total, unreported;
 	struct out built;
-	struct unwound_stack stack;
 };
 
 bool rewriter_is_needed(const struct sampler_setup *setup, const struct sampler *sampler)
@@ -57,19 +51,13 @@ struct tacho_error *rewriter_create(const struct sampler_setup *setup,
 				    const struct record_sink *sink, struct rewriter **rewriter)
 {
 	AUTO(rewriter_destroy_p) struct rewriter *made = calloc(1, sizeof(*made));
-	struct symbolizer_options symbols = {.live = true};
 
 	TRY_ALLOC(made);
 	made->setup = setup;
 	made->sampler = sampler;
 	made->sink = made->waits.sink = sink;
 	made->built = OUT_MEMORY;
-	symbolizer_options_describe(&symbols, info, NULL);
-	TRY(order_create(info, &made->order));
-	TRY(symbolizer_create(&symbols, &made->symbolizer));
-	TRY(process_table_create(info, made->symbolizer, &made->table));
-	TRY(unwinder_create(made->table, &(struct unwinder_options){.join_cut_stacks = true},
-			    &made->unwinder));
+	TRY(stream_open_live(info, &(struct stream_options){0}, &made->stream));
 	*rewriter = TAKE(made);
 	return NULL;
 }
@@ -79,10 +67,7 @@ void rewriter_destroy(struct rewriter *rewriter)
 	if (!rewriter)
 		return;
 	waits_free(&rewriter->waits);
-	unwinder_destroy(rewriter->unwinder);
-	symbolizer_destroy(rewriter->symbolizer);
-	process_table_destroy(rewriter->table);
-	order_destroy(rewriter->order);
+	stream_close(rewriter->stream);
 	out_free(&rewriter->built);
 	free(rewriter);
 }
@@ -162,34 +147,22 @@ struct tacho_error *rewriter_add(struct rewriter *rewriter, const struct record 
 		return rewriter->sink->add(rewriter->sink->context, record);
 	if (unwinds(rewriter, record))
 		TRY(drop_unused_room(rewriter, &kept));
-	return order_add(rewriter->order, &kept);
-}
-
-static void count_stack(struct stack_counts *counts, const struct unwound_stack *stack)
-{
-	stack_counts_add(counts,
-			 &(struct stack_counts){.whole = stack->end == UNWIND_WHOLE,
-						.joined = stack->end == UNWIND_JOINED,
-						.cut = stack->end == UNWIND_CUT,
-						.stuck = stack->end == UNWIND_STUCK,
-						.needed_bytes = stack->end == UNWIND_CUT
-									? stack->needed_bytes
-									: 0});
+	return stream_add(rewriter->stream, &kept);
 }
 
 static struct tacho_error *store_as_call_chain(struct rewriter *rewriter,
 					       const struct thread *thread,
 					       const struct sample *sample, struct record *record)
 {
-	const struct unwound_stack *stack = &rewriter->stack;
+	const struct unwound_stack *stack = &rewriter->stream->builder.unwound;
 	struct parts parts = find_parts(record, sample);
 	size_t chain = (size_t)((const char *)sample->callchain - (const char *)record->header);
 	size_t chain_end = chain + sample->callchain_length * sizeof(uint64_t);
 	struct out *out = &rewriter->built;
 
-	TRY(unwind_sample(rewriter->unwinder, thread, sample, &rewriter->stack));
-	count_stack(&rewriter->total, stack);
-	count_stack(&rewriter->unreported, stack);
+	TRY(stack_unwind(&rewriter->stream->builder, thread, sample));
+	stack_counts_add_stack(&rewriter->total, stack);
+	stack_counts_add_stack(&rewriter->unreported, stack);
 	size_t frames = MIN(stack->count, (RECORD_SIZE_LIMIT - record->header->size + parts.rest -
 					   parts.stack) / sizeof(uint64_t) -
 						  1);
@@ -206,50 +179,47 @@ static struct tacho_error *store_as_call_chain(struct rewriter *rewriter,
 	return take_built(rewriter, record);
 }
 
-static struct tacho_error *pass_sample(struct rewriter *rewriter, struct record *record)
+static struct tacho_error *pass_sample(struct rewriter *rewriter,
+				       const struct resolved_sample *resolved,
+				       struct record *record)
 {
 	bool is_switch = rewriter->setup->options->off_cpu &&
 			 record->event->index == rewriter->setup->events->events.count - 1;
-	struct thread *thread;
-	struct sample sample;
 
-	if (!record_decode_sample(record, &sample))
-		return NULL;
-	TRY(process_table_thread(rewriter->table, sample.pid, sample.tid, &thread));
 	/* Neither the idle task nor one that has ended waits for anything. */
-	if (is_switch && (sample.tid <= 0 || thread->exited))
+	if (is_switch && (resolved->sample->tid <= 0 || resolved->thread->exited))
 		return NULL;
 	if (unwinds(rewriter, record))
-		TRY(store_as_call_chain(rewriter, thread, &sample, record));
-	return is_switch ? waits_begin(&rewriter->waits, sample.tid, record)
+		TRY(store_as_call_chain(rewriter, resolved->thread, resolved->sample, record));
+	return is_switch ? waits_begin(&rewriter->waits, resolved->sample->tid, record)
 			 : rewriter->sink->add(rewriter->sink->context, record);
 }
 
-static struct tacho_error *pass_on(struct rewriter *rewriter, struct record *record)
+static struct tacho_error *pass_on(void *context, const struct stream_event *event)
 {
+	struct rewriter *rewriter = context;
 	const struct sampling_options *options = rewriter->setup->options;
-	uint32_t type = record->header->type;
+	struct record record = *event->record;
 
-	if (type == PERF_RECORD_SAMPLE)
-		return pass_sample(rewriter, record);
-	TRY(process_table_apply(rewriter->table, record));
-	if (options->off_cpu) {
-		TRY(waits_follow(&rewriter->waits, record));
-		if ((type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) &&
-		    !options->switch_events)
+	if (event->kind == STREAM_SAMPLE)
+		return pass_sample(rewriter, event->resolved, &record);
+	if (event->kind == STREAM_SWITCH && options->off_cpu) {
+		TRY(waits_follow(&rewriter->waits, &record));
+		if (!options->switch_events)
 			return NULL;
 	}
-	return rewriter->sink->add(rewriter->sink->context, record);
+	return rewriter->sink->add(rewriter->sink->context, &record);
 }
 
 struct tacho_error *rewriter_end_round(struct rewriter *rewriter, bool drain)
 {
-	struct record record;
-
-	(drain ? order_drain : order_end_round)(rewriter->order);
-	while (order_next(rewriter->order, &record))
-		TRY(pass_on(rewriter, &record));
-	return NULL;
+	stream_end_round(rewriter->stream, drain);
+	return stream_run(rewriter->stream,
+			  &(struct analysis){.needs = {.kinds = STREAM_EVERYTHING & ~STREAM_ROUND,
+						       .detail = DETAIL_OBJECT,
+						       .records_as_they_are = true},
+					     .context = rewriter,
+					     .on_event = pass_on});
 }
 
 struct tacho_error *rewriter_report_stacks(struct rewriter *rewriter)

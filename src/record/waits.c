@@ -56,8 +56,7 @@ struct tacho_error *waits_follow(struct waits *waits, const struct record *recor
 	const struct perf_event_header *header = record->header;
 	struct sample id;
 
-	if ((header->type != PERF_RECORD_SWITCH && header->type != PERF_RECORD_SWITCH_CPU_WIDE) ||
-	    !record_decode_sample(record, &id))
+	if (!record_decode_sample(record, &id))
 		return NULL;
 	if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
 		return end_wait(waits, id.tid, record->time);

@@ -14,7 +14,7 @@ struct waits {
 
 MUST_CHECK struct tacho_error *waits_begin(struct waits *waits, int32_t tid,
 					   const struct record *sample);
-/* Takes every other record, in time order. */
+/* Takes every switch, in time order. */
 MUST_CHECK struct tacho_error *waits_follow(struct waits *waits, const struct record *record);
 MUST_CHECK struct tacho_error *waits_end_all(struct waits *waits, uint64_t time);
 void waits_free(struct waits *waits);

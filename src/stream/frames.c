@@ -85,7 +85,7 @@ static struct tacho_error *add_inlined_frames(struct frames *frames, struct fram
 			   &count));
 	frame.inline_level = (uint8_t)(MAX(count, 1) - 1);
 	TRY(add_frame(frames, frame, id));
-	function.inlined = true;
+	function.kind = FRAME_INLINED;
 	while (frame.inline_level) {
 		const char *name = sources[--frame.inline_level].function;
 		uint32_t name_id;
@@ -222,6 +222,24 @@ struct tacho_error *frames_find(struct frames *frames, const struct place *place
 	return NULL;
 }
 
+struct tacho_error *frames_label(struct frames *frames, const char *text, uint32_t *frame)
+{
+	struct frame label = {.caller = NO_FRAME};
+	uint32_t name;
+
+	TRY(intern_string(&frames->names, text, &name));
+	if (!map_find(&frames->frame_by_label, name)) {
+		TRY(add_function(frames,
+				 (struct function){.name = interned_bytes(&frames->names, name),
+						   .kind = FRAME_LABEL},
+				 &label.function));
+		TRY(add_frame(frames, label, frame));
+		TRY(map_put(&frames->frame_by_label, name, *frame));
+	}
+	*frame = *map_find(&frames->frame_by_label, name);
+	return NULL;
+}
+
 void frames_free(struct frames *frames)
 {
 	VEC_FOREACH(map, &frames->by_position)
@@ -233,6 +251,7 @@ void frames_free(struct frames *frames)
 	map_free(&frames->function_by_symbol);
 	map_free(&frames->function_by_inlined_name);
 	map_free(&frames->frame_by_function);
+	map_free(&frames->frame_by_label);
 	map_free(&frames->frame_by_symbol);
 }
 
@@ -261,6 +280,6 @@ void function_label(const struct function *function, struct out *out)
 		out_full_hex(out, function->position);
 	else
 		out_text(out, UNKNOWN_NAME);
-	if (function->inlined)
+	if (function->kind == FRAME_INLINED)
 		out_text(out, " (inlined)");
 }

@@ -8,6 +8,12 @@
 #define NO_FRAME UINT32_MAX
 #define UNKNOWN_NAME "[unknown]"
 
+enum frame_kind {
+	FRAME_ADDRESS,
+	FRAME_INLINED, /* a call that the compiler inlined at an address */
+	FRAME_LABEL, /* no code at all, but a name that heads part of a stack, such as a command */
+};
+
 /* A symbol, an inlined function, or else one address that has no name. */
 struct function {
 	struct image *image;         /* NULL: nothing was mapped there */
@@ -16,7 +22,7 @@ struct function {
 	uint64_t position;           /* of an unnamed one */
 	uint32_t dso;                /* in frames.names: the image's short name */
 	char level; /* perf's mark: '.' user, 'k' kernel, 'g' and 'u' guest, 'H' other */
-	bool inlined;
+	enum frame_kind kind;
 	bool hidden; /* by the filter */
 };
 
@@ -46,7 +52,8 @@ struct frames {
 	VEC(struct function) functions;
 	struct interner names;
 	VEC(struct map) by_position; /* for each image and way of looking */
-	struct map function_by_symbol, function_by_inlined_name, frame_by_function, frame_by_symbol;
+	struct map function_by_symbol, function_by_inlined_name, frame_by_label, frame_by_function,
+		frame_by_symbol;
 };
 
 struct place {
@@ -66,6 +73,8 @@ static inline uint64_t place_position(const struct place *place)
 /* With inlines, the result is the innermost of a chain of frames. `named` may be NULL. */
 MUST_CHECK struct tacho_error *frames_find(struct frames *frames, const struct place *place,
 					   uint32_t *frame, bool *named);
+MUST_CHECK struct tacho_error *frames_label(struct frames *frames, const char *text,
+					    uint32_t *frame);
 /* Speeds up a frames_find that follows shortly. */
 void frames_prefetch(const struct frames *frames, const struct place *place);
 void frames_free(struct frames *frames);

@@ -53,6 +53,8 @@ struct tacho_error *sample_queue_add(struct sample_queue *queue, const struct re
 	} else if (header->type == PERF_RECORD_SAMPLE) {
 		if (!record_decode_next_sample(record, sample))
 			queue->damaged++;
+		else if (queue->keeps_records)
+			queue->parts_left = 1;
 		else if (sample->callchain_length > 1 &&
 			 sample->callchain[sample->callchain_length - 2] ==
 				 PERF_CONTEXT_USER_DEFERRED)
@@ -129,7 +131,7 @@ struct tacho_error *sample_queue_next(struct sample_queue *queue, const struct s
 	while (!ready && (queue->parts_left || queue->releasing)) {
 		if (!queue->parts_left) {
 			TRY(release_next(queue));
-		} else if (queue->current.counters.id_word) {
+		} else if (queue->current.counters.id_word && !queue->keeps_records) {
 			TRY(take_counter(queue, queue->current.counters.count - queue->parts_left--,
 					 &ready));
 		} else {

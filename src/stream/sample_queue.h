@@ -14,6 +14,7 @@ struct waiting_sample {
 /* Set `info`, and zero the rest. */
 struct sample_queue {
 	const struct recording_info *info;
+	bool keeps_records; /* each is one sample, at once */
 	uint64_t damaged;
 	struct sample current;
 	size_t parts_left;

@@ -35,6 +35,14 @@ bool event_has_stacks(const struct recorded_event *event)
 	       has_branch_stacks(&event->attr);
 }
 
+bool recording_has_stacks(const struct recording_info *info)
+{
+	VEC_FOREACH(event, &info->events)
+		if (event_has_stacks(*event))
+			return true;
+	return false;
+}
+
 static void enter_mode(struct stack_walk *walk, uint8_t cpumode)
 {
 	walk->place.cpumode = cpumode;
@@ -136,6 +144,13 @@ static struct tacho_error *add_branch_stack(struct stack_walk *walk, const struc
 	return NULL;
 }
 
+struct tacho_error *stack_unwind(struct stack_builder *builder, const struct thread *thread,
+				 const struct sample *sample)
+{
+	TRY(need_unwinder(builder));
+	return unwind_sample(builder->unwinder, thread, sample, &builder->unwound);
+}
+
 struct tacho_error *stack_build(struct stack_builder *builder, const struct thread *thread,
 				const struct sample *sample)
 {
@@ -152,10 +167,8 @@ struct tacho_error *stack_build(struct stack_builder *builder, const struct thre
 	builder->stack.count = builder->addresses.count = builder->positions.count =
 		unwound->count = 0;
 	unwound->end = UNWIND_NO_STACK;
-	if (has_stack_copies(attr) && !from_branches) {
-		TRY(need_unwinder(builder));
-		TRY(unwind_sample(builder->unwinder, thread, sample, unwound));
-	}
+	if (has_stack_copies(attr) && !from_branches)
+		TRY(stack_unwind(builder, thread, sample));
 	TRY(add_callchain(&walk, sample, from_branches || unwound->count));
 	if (from_branches)
 		TRY(add_branch_stack(&walk, sample));

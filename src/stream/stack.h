@@ -24,6 +24,12 @@ const struct mapping *find_mapping(const struct process_table *table, const stru
 
 bool event_has_stacks(const struct recorded_event *event);
 
+bool recording_has_stacks(const struct recording_info *info);
+
+/* Only unwinds the sample's copy of the stack, into builder->unwound. */
+MUST_CHECK struct tacho_error *stack_unwind(struct stack_builder *builder,
+					    const struct thread *thread,
+					    const struct sample *sample);
 /* The stack has at least the sampled instruction. */
 MUST_CHECK struct tacho_error *stack_build(struct stack_builder *builder,
 					   const struct thread *thread,

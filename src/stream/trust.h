@@ -3,6 +3,7 @@
 
 #include "perfdata/format/own_records.h"
 #include "stream/frames.h"
+#include "unwind/unwind.h"
 
 /* All zeros is a fresh one. */
 struct trust {
@@ -14,11 +15,12 @@ struct trust {
 	u64_vec unnamed; /* samples by image index + 1; at 0, those outside every mapping */
 };
 
-void trust_add_record(struct trust *trust, const struct record *record);
+/* Returns how many records the record says were lost. */
+uint64_t trust_add_record(struct trust *trust, const struct record *record);
+void stack_counts_add_stack(struct stack_counts *counts, const struct unwound_stack *stack);
 /* The image is NULL for a sample outside every mapping. */
 MUST_CHECK struct tacho_error *trust_add_leaf(struct trust *trust, const struct image *image,
 					      bool named);
-MUST_CHECK struct tacho_error *trust_absorb_unnamed(struct trust *trust, const struct trust *other);
 
 static inline uint64_t trust_lost_samples(const struct trust *trust)
 {
@@ -30,4 +32,13 @@ uint64_t trust_unnamed_samples(const struct trust *trust);
 /* Sends one note for each thing that is wrong, and none if all is well. */
 void trust_state(const struct trust *trust, const struct process_table *table,
 		 const struct notes *notes);
+/* Two of its parts. */
+void trust_state_stacks(const struct trust *trust, const struct notes *notes);
+void trust_state_unnamed(const struct trust *trust, const struct process_table *table,
+			 const struct notes *notes);
 void trust_free(struct trust *trust);
+
+static inline double trust_percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 100;
+}

@@ -9,6 +9,16 @@ struct table *table_new(struct arena *arena, const struct table_column *columns,
 	return arena_copy(arena, &table, sizeof(table));
 }
 
+struct table *table_of_values(struct arena *arena)
+{
+	static const struct table_column column = {0};
+	struct table *table = table_new(arena, &column, 1);
+
+	if (table)
+		table->shape = TABLE_OF_VALUES;
+	return table;
+}
+
 struct tacho_error *table_add(struct table *table, const struct cell *cells, size_t count)
 {
 	TRY_ALLOC(table);

@@ -82,6 +82,8 @@ struct table {
 struct table *table_new(struct arena *arena, const struct table_column *columns, size_t count);
 #define TABLE_NEW(arena, columns) table_new(arena, columns, ARRAY_SIZE(columns))
 
+struct table *table_of_values(struct arena *arena);
+
 /*
  * Stores a row, with copies of its texts; missing cells are CELL_NONE. It fails if the arena ever
  * has, so the table and the cells may come from there unchecked.

@@ -54,7 +54,7 @@ static struct tacho_error *follow_live_profile(void *context)
 
 static const struct function *function_at(const struct browser *browser, size_t item)
 {
-	return frame_function(&browser->sheet.options.profile->resolver->frames,
+	return frame_function(&browser->sheet.options.profile->stream->frames,
 			      browser->unfolding.lines.items[item].frame);
 }
 
@@ -114,7 +114,7 @@ static struct tacho_error *detect_core_types(struct browser *browser)
 {
 	AUTO(event_views_free) struct event_views views = {0};
 
-	TRY(event_views_build(browser->sheet.options.profile->resolver->info, MERGE_WHERE_SOUND,
+	TRY(event_views_build(browser->sheet.options.profile->stream->info, MERGE_WHERE_SOUND,
 			      GROUP_NONE, NULL, &views));
 	VEC_FOREACH(view, &views.views)
 		browser->is_hybrid |= view_is_merged(view);

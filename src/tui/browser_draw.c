@@ -1,5 +1,6 @@
 /* The browser's table on the screen. */
 #include "tui/browser_state.h"
+#include "tui/table_draw.h"
 
 enum { NAME_ROOM = 28, LEAST_NAME_ROOM = 24, NARROWEST_KEY = 13, LEAST_ROWS = 6 };
 
@@ -7,12 +8,11 @@ static int room_for_last_column(const struct sheet *sheet, int key_limit)
 {
 	int room = COLS;
 
-	for (size_t i = 0; i + 1 < sheet->columns.count; i++) {
-		const struct sheet_column *column = &sheet->columns.items[i];
+	for (size_t i = 0; i + 1 < sheet->widths.count; i++) {
+		int width = sheet->widths.items[i];
 
-		room -= sheet_column_gap(column) + (column->column.kind == COLUMN_KEY
-							    ? MIN(column->width, key_limit)
-							    : column->width);
+		room -= sheet->rows.looks.items[i].gap +
+			(width < 0 ? MIN(-width, key_limit) : width);
 	}
 	return room;
 }
@@ -24,91 +24,37 @@ static int room_for_last_column(const struct sheet *sheet, int key_limit)
 static int key_width_limit(const struct browser *browser)
 {
 	const struct sheet *sheet = &browser->sheet;
-	const struct column *last = &sheet->columns.items[sheet->columns.count - 1].column;
+	const struct column *last = &sheet->rows.columns.items[sheet->widths.count - 1];
 	int limit = COLS;
 
 	if (browser->list.scroll)
 		return INT16_MAX;
 	while (limit > NARROWEST_KEY && room_for_last_column(sheet, limit) < NAME_ROOM)
 		limit--;
-	bool is_name = last->kind == COLUMN_KEY && last->key == sort_key_named("symbol");
+	bool is_name = last->key == sort_key_named("symbol");
 	return is_name && sheet_shows_efficiency(sheet) &&
 			       room_for_last_column(sheet, limit) < LEAST_NAME_ROOM
 		       ? 0
 		       : limit;
 }
 
-static bool gives_way(const struct sheet *sheet, const struct sheet_column *column, int key_limit)
+static struct tacho_error *draw_headers(const struct browser *browser,
+					const struct table_drawing *drawing, struct out *text,
+					int *y)
 {
-	return !key_limit && column->column.kind == COLUMN_KEY &&
-	       column < &sheet->columns.items[sheet->columns.count - 1];
-}
-
-static void draw_cell(const struct browser *browser, struct pen *pen,
-		      const struct sheet_column *column, enum style style, const char *text,
-		      int key_limit)
-{
-	const struct sheet *sheet = &browser->sheet;
-
-	if (column->column.kind != COLUMN_KEY)
-		pen_field(pen, style, text, column->width);
-	else if (column < &sheet->columns.items[sheet->columns.count - 1])
-		pen_field(pen, style, text, -MIN(column->width, key_limit));
-	else
-		pen_field(pen, style, text, MIN(pen->x - COLS, 0));
-}
-
-static bool orders_rows(const struct sheet *sheet, const struct sheet_column *column)
-{
-	return sheet->order == column - sheet->columns.items;
-}
-
-static void draw_headers(const struct browser *browser, struct out *text, int key_limit, int *y)
-{
-	const struct sheet *sheet = &browser->sheet;
 	struct pen pen = pen_at(browser->screen.tui, *y);
 
-	if (sheet_shows_efficiency(sheet)) {
-		text->length = 0;
-		sheet_group_line(sheet, text);
+	text->length = 0;
+	table_print_groups(text, drawing->table, browser->sheet.widths.items);
+	if (text->length) {
+		text->length--;
 		pen.x = -browser->list.scroll;
 		pen_text(&pen, STYLE_ACCENT, out_string(text));
 		pen.y++;
 	}
 	pen.x = -browser->list.scroll;
-	VEC_FOREACH(column, &sheet->columns) {
-		bool orders = orders_rows(sheet, column);
-
-		if (gives_way(sheet, column, key_limit))
-			continue;
-
-		pen_field(&pen, STYLE_WARNING, orders ? glyph(pen.tui, "▼", "*") : "",
-			  sheet_column_gap(column));
-		draw_cell(browser, &pen, column, orders ? STYLE_WARNING : STYLE_BOLD,
-			  column->header, key_limit);
-	}
 	*y = pen.y + 1;
-}
-
-static void draw_row(const struct browser *browser, struct pen *pen,
-		     const struct unfolded_line *line, struct out *text, int key_limit)
-{
-	const struct sheet *sheet = &browser->sheet;
-	char mark[] = {line->mark, '\0'};
-
-	VEC_FOREACH(column, &sheet->columns) {
-		if (gives_way(sheet, column, key_limit))
-			continue;
-		pen_field(pen, STYLE_ACCENT, mark, -sheet_column_gap(column));
-		*mark = '\0';
-		text->length = 0;
-		sheet_cell(sheet, line->row, column, text);
-		draw_cell(browser, pen, column,
-			  sheet_column_is_share(column)
-				  ? style_of_share(sheet_value(sheet, line->row, column))
-				  : STYLE_PLAIN,
-			  out_string(text), key_limit);
-	}
+	return table_draw_row(drawing, HEADER_ROW, '\0', STYLE_BOLD, &pen);
 }
 
 static void write_narrowing(const struct sheet *sheet, struct out *text)
@@ -117,7 +63,7 @@ static void write_narrowing(const struct sheet *sheet, struct out *text)
 	     zoom++) {
 		AUTO_OUT struct out value = OUT_MEMORY;
 
-		zoom->key->format(sheet->options.profile, zoom->value, &value);
+		sort_key_text(zoom->key, sheet->options.profile, zoom->value, &value);
 		out_printf(text, "%s %s, ", zoom->key->of_frame ? "object" : "thread",
 			   out_string(&value) + strspn(out_string(&value), " "));
 	}
@@ -171,7 +117,7 @@ static int draw_hints(const struct browser *browser)
 		bool applies;
 		const char *key, *meaning;
 	} others[] = {
-		{sheet->options.profile->resolver->options.stacks, "+", "calls"},
+		{sheet->options.profile->stream->needs.stacks, "+", "calls"},
 		{sheet->has_efficiency, "T",
 		 sheet_shows_efficiency(sheet) && sheet->options.by_time ? "by instructions"
 									 : "by time"},
@@ -197,9 +143,21 @@ struct tacho_error *browser_draw(void *context)
 	struct list *list = &browser->list;
 	int y = 1, key_limit = key_width_limit(browser);
 
+	const struct sheet *sheet = &browser->sheet;
+	AUTO_VEC int_vec widths = {0};
+
+	VEC_FOREACH(width, &sheet->widths)
+		TRY(VEC_PUSH(&widths, *width < 0 && widths.count + 1 < sheet->widths.count
+					      ? MAX(*width, -key_limit)
+					      : *width));
+	struct table_drawing drawing = {.table = &sheet->rows.table,
+					.widths = widths.items,
+					.cuts = true,
+					.ordering_column = sheet->order};
+
 	TRY(draw_heading(browser, &text, &y));
 	if (!browser->hides_headers)
-		draw_headers(browser, &text, key_limit, &y);
+		TRY(draw_headers(browser, &drawing, &text, &y));
 	list_place(list, y, draw_hints(browser) - y);
 	if (!list->count)
 		TRY(draw_paragraph(tui, STYLE_PLAIN,
@@ -213,7 +171,9 @@ struct tacho_error *browser_draw(void *context)
 		struct pen pen = list_pen(tui, list, i);
 
 		if (line->kind == LINE_ROW) {
-			draw_row(browser, &pen, line, &text, key_limit);
+			TRY(table_draw_row(&drawing,
+					   (size_t)(line->row - sheet->histogram->rows.items),
+					   line->mark, STYLE_PLAIN, &pen));
 		} else {
 			text.length = 0;
 			unfolded_line_text(&browser->sheet, line, browser->shows_objects, &text);

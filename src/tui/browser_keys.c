@@ -28,7 +28,7 @@ static struct tacho_error *fold(void *context, int key)
 	struct unfolding *unfolding = &browser->unfolding;
 	const struct unfolded_line *line = browser_line(browser);
 
-	if (!browser->sheet.options.profile->resolver->options.stacks) {
+	if (!browser->sheet.options.profile->stream->needs.stacks) {
 		tui_say(browser->screen.tui, "These samples have no stacks: sample with -g");
 	} else if (key == 'E' || key == 'C') {
 		map_free(&unfolding->folds);
@@ -110,7 +110,7 @@ static struct tacho_error *choose_order(struct browser *browser, int *order)
 	AUTO_OUT struct out items = OUT_MEMORY;
 	const struct sheet *sheet = &browser->sheet;
 
-	VEC_FOREACH(column, &sheet->columns) {
+	VEC_FOREACH(column, &sheet->rows.looks) {
 		out_terminal_text(&items, column->header + strspn(column->header, " "), 0);
 		if (column->group) {
 			out_text(&items, " on ");
@@ -129,7 +129,7 @@ static struct tacho_error *sort(void *context, int key)
 
 	if (key == 'o')
 		TRY(choose_order(browser, &order));
-	int count = (int)browser->sheet.columns.count;
+	int count = (int)browser->sheet.rows.looks.count;
 	if (key == '<' || key == '>')
 		order = (order + (key == '>' ? 1 : count - 1)) % count;
 	else if (key != 'o')
@@ -204,7 +204,6 @@ static struct tacho_error *save(void *context, UNUSED int key)
 	const struct browser *browser = context;
 	AUTO_OUT struct out text = OUT_MEMORY;
 
-	sheet_print_header(&browser->sheet, &text);
 	TRY(unfolding_print(&browser->unfolding, &browser->sheet, &text));
 	return dialog_save(browser->screen.tui, "perf.hist", &text);
 }

@@ -71,7 +71,7 @@ static struct tacho_error *choose_thread(struct browser *browser, const struct s
 
 	VEC_FOREACH(candidate, threads) {
 		name.length = 0;
-		key->format(histogram->profile, candidate->thread, &name);
+		sort_key_text(key, histogram->profile, candidate->thread, &name);
 		out_fixed(&items,
 			  histogram->total > 0 ? 100 * candidate->measure / histogram->total : 0, 6,
 			  2);
@@ -121,8 +121,7 @@ struct tacho_error *browser_zoom_to_object(void *context, UNUSED int key)
 	}
 	return add_zoom(
 		browser, object,
-		frame_function(&browser->sheet.options.profile->resolver->frames, line->frame)
-			->dso);
+		frame_function(&browser->sheet.options.profile->stream->frames, line->frame)->dso);
 }
 
 struct tacho_error *browser_zoom_to_kernel(void *context, UNUSED int key)
@@ -131,7 +130,7 @@ struct tacho_error *browser_zoom_to_kernel(void *context, UNUSED int key)
 	const struct sort_key *object = sort_key_named("dso");
 	struct sheet *sheet = &browser->sheet;
 
-	VEC_FOREACH(function, &sheet->options.profile->resolver->frames.functions) {
+	VEC_FOREACH(function, &sheet->options.profile->stream->frames.functions) {
 		bool is_zoomed = false;
 
 		if (!function->image || function->image->key.kind != OBJECT_KERNEL)

@@ -300,7 +300,7 @@ static struct tacho_error *open_code(struct tui *tui, const struct sheet *sheet,
 				   .options = options,
 				   .style = ANNOTATION_BRIEF,
 				   .text = OUT_MEMORY};
-	struct tacho_error *error = annotation_build(sheet->options.profile->resolver->table, image,
+	struct tacho_error *error = annotation_build(sheet->options.profile->stream->table, image,
 						     symbol, options, &code.annotation);
 
 	if (error)
@@ -318,7 +318,7 @@ struct tacho_error *code_screen_run(struct tui *tui, const struct sheet *sheet, 
 				    struct annotation_options *options, int *closing_key)
 {
 	const struct function *function =
-		frame_function(&sheet->options.profile->resolver->frames, frame);
+		frame_function(&sheet->options.profile->stream->frames, frame);
 
 	return open_code(tui, sheet, function->image, function->symbol, options, closing_key);
 }

@@ -42,7 +42,7 @@ static void flame_free(struct flame_screen *flame)
 
 static const struct frames *frames_of(const struct flame_screen *flame)
 {
-	return &flame->tree.profile->resolver->frames;
+	return &flame->tree.profile->stream->frames;
 }
 
 static uint32_t function_of(const struct flame_screen *flame, const struct call_node *node)
@@ -297,7 +297,7 @@ struct tacho_error *flame_run(struct tui *tui, const struct sheet *sheet,
 				     .annotation = annotation,
 				     .text = OUT_MEMORY};
 
-	if (!sheet->options.profile->resolver->options.stacks)
+	if (!sheet->options.profile->stream->needs.stacks)
 		tui_say(tui, "These samples have no stacks, so there is one level: sample with -g");
 	TRY(rebuild(&flame));
 	return screen_run(&flame.screen);

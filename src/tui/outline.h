@@ -1,21 +1,14 @@
-/* A browser of text lines that fold, with search and help. */
+/* A browser of tables whose rows open to show their children, with search and help. */
 #pragma once
 
+#include "table/table.h"
 #include "tui/tui.h"
-
-struct outline_line {
-	const char *text; /* with its own indentation; escaped when it is drawn */
-	unsigned depth;   /* it holds the deeper lines that follow it */
-	bool open;        /* at first, and as the user leaves it */
-	bool heading;     /* in bold */
-};
 
 struct outline {
 	const char *title;
-	const char
-		*header; /* lines that stay above the others, such as column names; may be NULL */
-	struct outline_line *lines;
-	size_t count;
+	const struct table *table;
+	const char *remark; /* below the title; may be NULL */
+	bool starts_open;   /* every row, and not only the first */
 };
 
 /* Tab goes from one page to the next. Returns as browser_run does. */

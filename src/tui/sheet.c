@@ -1,14 +1,6 @@
 /* A sheet's rows. */
 #include "tui/sheet.h"
 
-#include "tui/sheet_columns.h"
-
-struct tacho_error *sheet_add_keys(struct key_list *keys)
-{
-	TRY(key_list_add(keys, sort_key_named("comm")));
-	return key_list_add(keys, sort_key_named("pid"));
-}
-
 static void drop_histograms(struct sheet *sheet)
 {
 	if (!sheet_shows_efficiency(sheet))
@@ -20,7 +12,7 @@ static void drop_histograms(struct sheet *sheet)
 
 static struct tacho_error *build_views(struct sheet *sheet, const struct notes *notes)
 {
-	TRY(event_views_build(sheet->options.profile->resolver->info, sheet->options.merge,
+	TRY(event_views_build(sheet->options.profile->stream->info, sheet->options.merge,
 			      sheet->options.grouping, notes, &sheet->views));
 	sheet->has_efficiency = efficiency_find(&sheet->views, &sheet->efficiency);
 	return sheet->views.views.count ? NULL : error_new("the recording has no events");
@@ -47,7 +39,8 @@ void sheet_close(struct sheet *sheet)
 {
 	drop_histograms(sheet);
 	event_views_free(&sheet->views);
-	VEC_FREE(&sheet->columns);
+	histogram_table_free(&sheet->rows);
+	VEC_FREE(&sheet->widths);
 }
 
 static size_t busiest_event(const struct sheet *sheet)
@@ -86,11 +79,15 @@ bool sheet_groups_by(const struct sheet *sheet, const char *key)
 
 static bool row_is_found(const struct sheet *sheet, const struct row *row, struct out *scratch)
 {
-	VEC_FOREACH(column, &sheet->columns) {
-		if (column->column.kind != COLUMN_KEY)
+	for (size_t i = 0; i < sheet->rows.columns.count; i++) {
+		const struct sort_key *key = sheet->rows.columns.items[i].key;
+
+		if (!key)
 			continue;
 		scratch->length = 0;
-		sheet_cell(sheet, row, column, scratch);
+		sort_key_text(key, sheet->options.profile,
+			      row_value(sheet->histogram, row, (size_t)sheet->rows.places.items[i]),
+			      scratch);
 		if (search_matches(out_string(scratch), sheet->search))
 			return true;
 	}
@@ -100,12 +97,13 @@ static bool row_is_found(const struct sheet *sheet, const struct row *row, struc
 static bool row_is_wanted(const struct sheet *sheet, const struct row *row)
 {
 	const struct sheet_options *options = &sheet->options;
-	const struct column samples = {.kind = COLUMN_SAMPLES, .key = NULL, .member = WHOLE_VIEW};
-	char level = frame_function(&options->profile->resolver->frames, row->frame)->level;
+
+	char level = frame_function(&options->profile->stream->frames, row->frame)->level;
 
 	return !(level == 'k' ? options->hides_kernel : options->hides_user) &&
 	       row_prominence(sheet->histogram, row) >= options->percent_limit &&
-	       row_count(sheet->histogram, row, &samples) >= options->least_samples;
+	       MEASURE(SAMPLES)->of(sheet->histogram, row, WHOLE_VIEW).count >=
+		       options->least_samples;
 }
 
 static struct tacho_error *filter_rows(struct sheet *sheet)
@@ -122,33 +120,18 @@ static struct tacho_error *filter_rows(struct sheet *sheet)
 	return out_flush(&scratch);
 }
 
-static int compare_by_figure(const void *left, const void *right, void *context)
-{
-	const struct sheet *sheet = context;
-	const struct row *a = left, *b = right;
-	double first = sheet_value(sheet, a, &sheet->columns.items[sheet->order]);
-	double second = sheet_value(sheet, b, &sheet->columns.items[sheet->order]);
-
-	return first != second ? COMPARE(second, first) : COMPARE(b->children, a->children);
-}
-
 static struct tacho_error *order_rows(struct sheet *sheet)
 {
 	const struct layout *layout = &sheet->options.layout;
 	struct histogram *histogram = sheet->histogram;
 
-	if (sheet->order >= (int)sheet->columns.count)
+	if (sheet->order >= (int)sheet->rows.columns.count)
 		sheet->order = OWN_ORDER;
 	if (sheet->order == OWN_ORDER)
 		return layout->order_count
 			       ? histogram_sort(histogram, layout->order, layout->order_count)
 			       : NULL;
-	if (sheet->columns.items[sheet->order].figure == FIGURE_PLAIN)
-		return histogram_sort(histogram, &sheet->columns.items[sheet->order].column, 1);
-	if (histogram->rows.count)
-		qsort_r(histogram->rows.items, histogram->rows.count, sizeof(struct row),
-			compare_by_figure, sheet);
-	return NULL;
+	return histogram_sort(histogram, &sheet->rows.columns.items[sheet->order], 1);
 }
 
 static struct tacho_error *build_histogram(struct sheet *sheet)
@@ -182,7 +165,8 @@ struct tacho_error *sheet_build(struct sheet *sheet)
 	if (sheet->options.row_limit)
 		sheet->histogram->rows.count =
 			MIN(sheet->histogram->rows.count, sheet->options.row_limit);
-	return sheet_measure_columns(sheet);
+	sheet->rows.table.row_count = sheet->histogram->rows.count;
+	return table_measure(&sheet->rows.table, &sheet->widths);
 }
 
 struct tacho_error *sheet_callees(struct sheet *sheet, const struct histogram **histogram,

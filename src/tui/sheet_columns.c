@@ -1,42 +1,44 @@
-/* A sheet's columns and their text. */
-#include "tui/sheet_columns.h"
+/* A sheet's columns, and the lines above them. */
 
 #include "base/escape.h"
 #include "profile/core_type.h"
+#include "tui/sheet.h"
 
 #include <inttypes.h>
 
 enum { SHARE_WIDTH = sizeof("100.00%") - 1, IPC_WIDTH = sizeof("1.00") - 1 };
 
-static struct tacho_error *add_column(struct sheet *sheet, enum figure figure, struct column column,
-				      const char *header, const char *group)
+static struct tacho_error *add_column(struct sheet *sheet, struct column column, const char *group)
 {
-	return VEC_PUSH(&sheet->columns, (struct sheet_column){.figure = figure,
-							       .column = column,
-							       .header = header,
-							       .group = group});
-}
+	const char *header =
+		group ? column.measure->header : column_header(sheet->histogram, &column);
+	bool is_share = column.measure && column.measure->is_share;
 
-static struct tacho_error *add_plain_column(struct sheet *sheet, struct column column)
-{
-	const char *header = column_header(sheet->histogram, &column);
-	bool of_core_type = column.member != WHOLE_VIEW && view_is_merged(sheet->histogram->view);
-
-	return add_column(sheet, FIGURE_PLAIN, column,
-			  of_core_type ? core_type_short_name(header) : header, NULL);
+	if (!group && column.member != WHOLE_VIEW && view_is_merged(sheet->histogram->view))
+		header = core_type_short_name(header);
+	return histogram_table_add(&sheet->rows, column,
+				   (struct table_column){.header = header,
+							 .width = is_share     ? SHARE_WIDTH
+								  : column.key ? -IPC_WIDTH
+									       : IPC_WIDTH,
+							 .gap = group ? 1 : 2,
+							 .fits_cells = !is_share,
+							 .group = group});
 }
 
 static struct tacho_error *add_time_columns(struct sheet *sheet)
 {
 	const struct event_view *view = sheet->efficiency.instructions;
-	struct column column = {.kind = COLUMN_CHILDREN, .key = NULL, .member = WHOLE_VIEW};
 
-	TRY(add_column(sheet, FIGURE_TIME, column, "Time", NULL));
-	for (column.member = 0; (size_t)column.member < view->member_count; column.member++) {
-		const char *group = core_type_short_name(view->members[column.member].label);
+	TRY(add_column(sheet, (struct column){.measure = MEASURE(TIME), .member = WHOLE_VIEW},
+		       NULL));
+	for (int i = 0; (size_t)i < view->member_count; i++) {
+		const char *group = core_type_short_name(view->members[i].label);
 
-		TRY(add_column(sheet, FIGURE_TIME, column, "Time", group));
-		TRY(add_column(sheet, FIGURE_IPC, column, "IPC", group));
+		TRY(add_column(sheet, (struct column){.measure = MEASURE(TIME), .member = i},
+			       group));
+		TRY(add_column(sheet, (struct column){.measure = MEASURE(IPC), .member = i},
+			       group));
 	}
 	return NULL;
 }
@@ -47,20 +49,20 @@ static struct tacho_error *choose_efficiency_columns(struct sheet *sheet)
 	const struct layout *layout = &sheet->options.layout;
 	bool has_time = false;
 
-	for (const struct column *field = layout->fields;
-	     field < layout->fields + layout->field_count; field++) {
-		if (field->kind == COLUMN_SELF || field->kind == COLUMN_CHILDREN) {
-			TRY(add_column(sheet, FIGURE_INSTRUCTIONS, *field,
-				       column_header(sheet->efficiency.by_instructions, field),
-				       NULL));
-			continue;
-		}
-		if (!has_time)
+	for (size_t i = 0; i < layout->field_count; i++) {
+		struct column column = layout->fields[i];
+
+		if (column.measure == MEASURE(SELF)) {
+			column.measure = MEASURE(INSTRUCTIONS);
+		} else if (column.measure == MEASURE(CHILDREN)) {
+			column.measure = MEASURE(CHILDREN_INSTRUCTIONS);
+		} else if (!has_time) {
 			TRY(add_time_columns(sheet));
-		has_time = true;
-		TRY(add_column(sheet,
-			       field->kind == COLUMN_PERIOD ? FIGURE_INSTRUCTIONS : FIGURE_PLAIN,
-			       *field, column_header(sheet->histogram, field), NULL));
+			has_time = true;
+		}
+		if (column.measure == MEASURE(PERIOD))
+			column.measure = MEASURE(INSTRUCTION_COUNT);
+		TRY(add_column(sheet, column, NULL));
 	}
 	return has_time ? NULL : add_time_columns(sheet);
 }
@@ -69,128 +71,17 @@ struct tacho_error *sheet_choose_columns(struct sheet *sheet)
 {
 	AUTO_VEC column_vec columns = {0};
 
-	sheet->columns.count = 0;
-	if (sheet_shows_efficiency(sheet))
-		return choose_efficiency_columns(sheet);
-	TRY(layout_columns(&sheet->options.layout, sheet_view(sheet), &columns));
+	histogram_table_start(&sheet->rows, sheet->histogram);
+	TRY(sheet_shows_efficiency(sheet)
+		    ? choose_efficiency_columns(sheet)
+		    : layout_columns(&sheet->options.layout, sheet_view(sheet), &columns));
 	VEC_FOREACH(column, &columns)
-		TRY(add_plain_column(sheet, *column));
+		TRY(add_column(sheet, *column, NULL));
+	/* A last key takes the rest of the line. */
+	struct table_column *last = &sheet->rows.looks.items[sheet->rows.looks.count - 1];
+
+	last->fits_cells &= last->width > 0;
 	return NULL;
-}
-
-double sheet_value(const struct sheet *sheet, const struct row *row,
-		   const struct sheet_column *column)
-{
-	struct interned key = row_key(sheet->histogram, row);
-	const struct efficiency *efficiency = &sheet->efficiency;
-
-	switch (column->figure) {
-	case FIGURE_INSTRUCTIONS: {
-		double share = efficiency_instructions(efficiency, key,
-						       column->column.kind == COLUMN_CHILDREN);
-
-		return sheet_column_is_share(column)
-			       ? share
-			       : share * efficiency->by_instructions->total / 100;
-	}
-	case FIGURE_TIME:
-		return efficiency_time(efficiency, key, column->column.member);
-	case FIGURE_IPC:
-		return efficiency_ipc(efficiency, key, column->column.member);
-	default:
-		return sheet_column_is_share(column)
-			       ? row_share(sheet->histogram, row, &column->column)
-			       : (double)row_count(sheet->histogram, row, &column->column);
-	}
-}
-
-void sheet_cell(const struct sheet *sheet, const struct row *row, const struct sheet_column *column,
-		struct out *out)
-{
-	if (column->figure == FIGURE_PLAIN) {
-		column_text(sheet->histogram, row, &column->column, out);
-		return;
-	}
-	double value = sheet_value(sheet, row, column);
-	if (value < 0)
-		out_char(out, '-');
-	else if (sheet_column_is_share(column))
-		out_percent(out, value);
-	else
-		out_fixed(out, value, 0, column->figure == FIGURE_IPC ? 2 : 0);
-}
-
-struct tacho_error *sheet_measure_columns(struct sheet *sheet)
-{
-	AUTO_OUT struct out text = OUT_MEMORY;
-
-	VEC_FOREACH(column, &sheet->columns) {
-		bool is_share = sheet_column_is_share(column);
-		bool is_open_ended = column->column.kind == COLUMN_KEY &&
-				     column == &sheet->columns.items[sheet->columns.count - 1];
-		size_t width = MAX(terminal_text_width(column->header),
-				   (size_t)(is_share ? SHARE_WIDTH : IPC_WIDTH));
-
-		for (size_t i = 0; !is_share && !is_open_ended && i < sheet->histogram->rows.count;
-		     i++) {
-			text.length = 0;
-			sheet_cell(sheet, &sheet->histogram->rows.items[i], column, &text);
-			size_t needed = terminal_text_width(out_string(&text));
-			width = MAX(width, needed);
-		}
-		column->width = (int)width;
-	}
-	return out_flush(&text);
-}
-
-static void print_field(const struct sheet *sheet, const struct sheet_column *column,
-			const char *text, struct out *out)
-{
-	bool is_last = column == &sheet->columns.items[sheet->columns.count - 1];
-
-	out_repeat(out, ' ', sheet_column_gap(column));
-	out_terminal_text(out, text,
-			  column->column.kind != COLUMN_KEY ? column->width
-			  : is_last                         ? 0
-							    : -column->width);
-	if (is_last)
-		out_char(out, '\n');
-}
-
-void sheet_group_line(const struct sheet *sheet, struct out *out)
-{
-	int blank = 0;
-
-	VEC_FOREACH(column, &sheet->columns) {
-		blank += sheet_column_gap(column) + column->width;
-		if (column->figure == FIGURE_IPC) {
-			out_terminal_text(out, column->group, blank);
-			blank = 0;
-		}
-	}
-}
-
-void sheet_print_header(const struct sheet *sheet, struct out *out)
-{
-	if (sheet_shows_efficiency(sheet)) {
-		sheet_group_line(sheet, out);
-		out_char(out, '\n');
-	}
-	VEC_FOREACH(column, &sheet->columns)
-		print_field(sheet, column, column->header, out);
-}
-
-struct tacho_error *sheet_print_row(const struct sheet *sheet, const struct row *row,
-				    struct out *out)
-{
-	AUTO_OUT struct out text = OUT_MEMORY;
-
-	VEC_FOREACH(column, &sheet->columns) {
-		text.length = 0;
-		sheet_cell(sheet, row, column, &text);
-		print_field(sheet, column, out_string(&text), out);
-	}
-	return out_flush(&text);
 }
 
 void sheet_title(const struct sheet *sheet, struct out *out)

@@ -27,9 +27,7 @@ static struct tacho_error *print_view(struct out *out, struct sheet *sheet)
 	TRY(print_line(out, &text));
 	sheet_explain(sheet, &text);
 	TRY(print_line(out, &text));
-	sheet_print_header(sheet, out);
-	VEC_FOREACH(row, &sheet->histogram->rows)
-		TRY(sheet_print_row(sheet, row, out));
+	TRY(table_print(out, &sheet->rows.table, &(struct text_style){0}));
 	out_char(out, '\n');
 	return NULL;
 }

@@ -35,7 +35,7 @@ static struct unfolded_line call_line(const struct tree_walk *walk,
 				      const struct unfolded_line *above,
 				      const struct call_node *node, int depth)
 {
-	uint32_t function = walk->tree.profile->resolver->frames.frames.items[node->frame].function;
+	uint32_t function = walk->tree.profile->stream->frames.frames.items[node->frame].function;
 
 	return (struct unfolded_line){.kind = LINE_CALL,
 				      .row = above->row,
@@ -82,7 +82,7 @@ static struct tacho_error *add_tree(struct unfolding *unfolding, struct sheet *s
 				    struct unfolded_line line, enum line_kind kind, enum fold fold)
 {
 	const struct histogram *histogram = sheet->histogram;
-	const struct frames *frames = &histogram->profile->resolver->frames;
+	const struct frames *frames = &histogram->profile->stream->frames;
 	AUTO(walk_free) struct tree_walk walk = {.unfolding = unfolding, .total = histogram->total};
 	const struct row *row = line.row;
 	struct call_node *node = &walk.tree.root;
@@ -111,8 +111,8 @@ static struct tacho_error *add_tree(struct unfolding *unfolding, struct sheet *s
 struct tacho_error *unfolding_build(struct unfolding *unfolding, struct sheet *sheet)
 {
 	const struct histogram *histogram = sheet->histogram;
-	bool has_stacks = histogram->profile->resolver->options.stacks &&
-			  !histogram->profile->counts_branches;
+	bool has_stacks =
+		histogram->profile->stream->needs.stacks && !histogram->profile->counts_branches;
 
 	unfolding->lines.count = 0;
 	VEC_FOREACH(row, &histogram->rows) {
@@ -144,7 +144,7 @@ void unfolding_free(struct unfolding *unfolding)
 void unfolded_line_text(const struct sheet *sheet, const struct unfolded_line *line,
 			bool with_object, struct out *out)
 {
-	const struct frames *frames = &sheet->options.profile->resolver->frames;
+	const struct frames *frames = &sheet->options.profile->stream->frames;
 	const struct function *function = frame_function(frames, line->frame);
 
 	out_repeat(out, ' ', 1 + MIN(line->depth * INDENT, INDENT_LIMIT));
@@ -168,9 +168,12 @@ struct tacho_error *unfolding_print(const struct unfolding *unfolding, const str
 {
 	AUTO_OUT struct out text = OUT_MEMORY;
 
+	table_print_groups(out, &sheet->rows.table, sheet->widths.items);
+	TRY(table_print_row(out, &sheet->rows.table, sheet->widths.items, HEADER_ROW));
 	VEC_FOREACH(line, &unfolding->lines) {
 		if (line->kind == LINE_ROW) {
-			TRY(sheet_print_row(sheet, line->row, out));
+			TRY(table_print_row(out, &sheet->rows.table, sheet->widths.items,
+					    (size_t)(line->row - sheet->histogram->rows.items)));
 			continue;
 		}
 		text.length = 0;

@@ -20,7 +20,7 @@ static size_t slot_of(const struct annotation *annotation, const struct annotati
 static void count_occurrence(struct annotation *annotation, const struct occurrence *occurrence)
 {
 	const struct histogram *histogram = annotation->histogram;
-	const struct frames *frames = &histogram->profile->resolver->frames;
+	const struct frames *frames = &histogram->profile->stream->frames;
 
 	if (!occurrence->is_self)
 		return;

@@ -33,21 +33,17 @@ static struct tacho_error *add_image(struct id_listing *listing, struct process_
 							    .id = image->key.build_id});
 }
 
-struct tacho_error *list_build_ids(struct replay *replay, bool only_hit, build_id_vec *ids)
+struct tacho_error *list_build_ids(struct stream *stream, bool only_hit, build_id_vec *ids)
 {
-	const struct recording_info *info = reader_info(replay->reader);
+	const struct recording_info *info = stream->info;
 	AUTO(listing_free) struct id_listing listing = {.ids = ids};
-	const struct resolved_sample *resolved;
 
 	if (only_hit || !info->features[FEATURE_BUILD_ID].present) {
-		TRY(replay_start(replay, &(struct resolver_options){.detail = DETAIL_OBJECT,
-								    .stacks = true}));
-		do
-			TRY(replay_next(replay, &resolved));
-		while (resolved);
-		VEC_FOREACH(function, &replay->resolver->frames.functions)
+		TRY(stream_run(stream, &(struct analysis){.needs = {.detail = DETAIL_OBJECT,
+								    .stacks = true}}));
+		VEC_FOREACH(function, &stream->frames.functions)
 			if (function->image)
-				TRY(add_image(&listing, replay->resolver->table, function->image));
+				TRY(add_image(&listing, stream->table, function->image));
 	}
 	for (size_t i = 0; !only_hit && i < info->build_ids.count; i++)
 		TRY(add_once(&listing, info->build_ids.items[i]));

@@ -1,10 +1,10 @@
 /* The build IDs of a recording's objects, whether its header or its records give them. */
 #pragma once
 
-#include "stream/replay.h"
+#include "stream/stream.h"
 
 typedef VEC(struct recorded_build_id) build_id_vec;
 
-/* Takes a replay that is open and not started. The paths live as long as it does. */
-MUST_CHECK struct tacho_error *list_build_ids(struct replay *replay, bool only_hit,
+/* Takes a stream that has not started. The paths live as long as it does. */
+MUST_CHECK struct tacho_error *list_build_ids(struct stream *stream, bool only_hit,
 					      build_id_vec *ids);

@@ -9,11 +9,10 @@ struct tacho_error *diff_counts_add(struct diff_counts *counts,
 {
 	struct profile *profile = counts->profile;
 	const struct sample *sample = resolved->sample;
-	bool shown = resolved_is_shown(profile->resolver, resolved);
+	bool shown = resolved_is_shown(profile->stream, resolved);
 	uint64_t values[1 + SORT_KEY_LIMIT];
 	uint32_t group;
 
-	TRY(profile_count(profile, resolved));
 	TRY(VEC_EXTEND_TO(&counts->by_event, sample->event->index + 1));
 	if (shown || !counts->relative)
 		period_tally_add(&counts->by_event.items[sample->event->index], sample->period);
@@ -25,7 +24,8 @@ struct tacho_error *diff_counts_add(struct diff_counts *counts,
 
 		TRY(key->of_frame
 			    ? key->of_frame(profile, resolved->leaf, &values[1 + i])
-			    : key->of_sample(profile, &(struct key_input){.resolved = resolved},
+			    : key->of_sample(profile,
+					     &(struct key_input){.key = key, .resolved = resolved},
 					     &values[1 + i]));
 	}
 	TRY(intern(&counts->groups, values, (1 + counts->keys.count) * sizeof(*values), &group));
@@ -76,7 +76,7 @@ static struct tacho_error *find_row(struct diff_table *table, const struct diff_
 	AUTO_OUT struct out texts = OUT_MEMORY;
 
 	for (size_t i = 0; i < counts->keys.count; i++) {
-		counts->keys.items[i]->format(counts->profile, values[i], &texts);
+		sort_key_text(counts->keys.items[i], counts->profile, values[i], &texts);
 		out_char(&texts, '\0');
 	}
 	TRY(out_flush(&texts));

@@ -66,7 +66,7 @@ static struct tacho_error *name_data(struct contention *contention, struct conte
 	struct object *object;
 	size_t count = 0;
 
-	TRY(image_object(contention->resolver->table, line->image, &object));
+	TRY(image_object(contention->stream->table, line->image, &object));
 	VEC_FOREACH(row, &line->rows) {
 		uint64_t address = line->linked_address + row->touches->offset;
 
@@ -179,7 +179,7 @@ bool touch_trait(const struct contention *contention, const struct touch *touch,
 		number = node ? (int64_t)*node : NO_NODE;
 		break;
 	case TRAIT_DATA_NODE:
-		number = physical_node(contention->resolver->info, touch->physical_address);
+		number = physical_node(contention->stream->info, touch->physical_address);
 		break;
 	default:
 		number = touch->physical_address

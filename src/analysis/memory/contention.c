@@ -31,7 +31,7 @@ static struct tacho_error *find_process(struct contention *contention, const str
 		*owner = PROCESS_MEMORY | *known;
 		return NULL;
 	}
-	TRY(process_table_thread(contention->resolver->table, thread->pid, thread->pid, &first));
+	TRY(process_table_thread(contention->stream->table, thread->pid, thread->pid, &first));
 	*owner = PROCESS_MEMORY | (uint32_t)first->serial;
 	return map_put(&contention->owner_by_thread, serial, (uint32_t)first->serial);
 }
@@ -69,7 +69,7 @@ static struct tacho_error *find_accessor(struct contention *contention,
 		.frame = resolved->leaf,
 		.stack = NO_STACK};
 
-	if (contention->resolver->options.stacks) {
+	if (contention->stream->needs.stacks) {
 		TRY(intern(&contention->stacks, resolved->stack,
 			   resolved->depth * sizeof(*resolved->stack), id));
 		accessor.stack = (int32_t)*id;
@@ -119,7 +119,7 @@ static struct tacho_error *add_line(struct contention *contention,
 		 offset = address & (contention->line_size - 1);
 	struct data_place place;
 
-	TRY(data_place_find(contention->resolver->table, resolved->thread, address, &place));
+	TRY(data_place_find(contention->stream->table, resolved->thread, address, &place));
 	return VEC_PUSH(&contention->lines,
 			(struct contended_line){.address = address - offset,
 						.image = place.image,
@@ -127,9 +127,10 @@ static struct tacho_error *add_line(struct contention *contention,
 						.is_linked = place.is_linked});
 }
 
-struct tacho_error *contention_add(struct contention *contention,
-				   const struct resolved_sample *resolved)
+static struct tacho_error *add_sample(void *context, const struct stream_event *event)
 {
+	struct contention *contention = context;
+	const struct resolved_sample *resolved = event->resolved;
 	const struct sample *sample = resolved->sample;
 	struct quiet_sample brief = {.address = sample->address,
 				     .physical_address = sample->physical_address,
@@ -137,6 +138,8 @@ struct tacho_error *contention_add(struct contention *contention,
 				     .latency = (uint32_t)MIN(sample->weight, UINT32_MAX)};
 	uint32_t line;
 
+	if (!resolved_is_shown(contention->stream, resolved))
+		return NULL;
 	TRY(find_accessor(contention, resolved, &brief.accessor));
 	struct accessor_total *total = &contention->accessor_totals.items[brief.accessor];
 	timed_count_add(&total->amount,
@@ -169,7 +172,7 @@ static struct tacho_error *take_in_quiet_samples(struct contention *contention)
 
 static uint32_t object_of(const struct contention *contention, const struct accessor *accessor)
 {
-	return frame_function(&contention->resolver->frames, accessor->frame)->dso;
+	return frame_function(&contention->stream->frames, accessor->frame)->dso;
 }
 
 int touch_compare(const struct contention *contention, const struct touch *a, const struct touch *b)
@@ -225,26 +228,10 @@ static int compare_lines(const void *left, const void *right)
 					: COMPARE(a->touches, b->touches);
 }
 
-struct tacho_error *contention_start(struct contention *contention, struct resolver *resolver,
-				     const struct contention_options *options)
+static struct tacho_error *finish(void *context)
 {
-	*contention = (struct contention){.resolver = resolver,
-					  .options = *options,
-					  .line_size = cache_line_size(resolver->info) *
-						       (options->double_lines ? 2 : 1)};
-	VEC_FOREACH(node, &resolver->info->nodes) {
-		AUTO_VEC int_vec cpus = {0};
+	struct contention *contention = context;
 
-		if (node->cpus)
-			TRY(error_unless_optional(parse_number_list(node->cpus, &cpus)));
-		VEC_FOREACH(cpu, &cpus)
-			TRY(map_put(&contention->node_by_cpu, (uint64_t)*cpu, node->node));
-	}
-	return NULL;
-}
-
-struct tacho_error *contention_finish(struct contention *contention)
-{
 	for (uint32_t id = 0; id < contention->accessor_totals.count; id++) {
 		const struct accessor *accessor = interned_bytes(&contention->accessors, id);
 
@@ -267,6 +254,28 @@ struct tacho_error *contention_finish(struct contention *contention)
 		contention->shown_lines++;
 	}
 	return NULL;
+}
+
+struct tacho_error *contention_load(struct contention *contention, struct stream *stream,
+				    const struct contention_options *options)
+{
+	*contention = (struct contention){.stream = stream,
+					  .options = *options,
+					  .line_size = cache_line_size(stream->info) *
+						       (options->double_lines ? 2 : 1)};
+	VEC_FOREACH(node, &stream->info->nodes) {
+		AUTO_VEC int_vec cpus = {0};
+
+		if (node->cpus)
+			TRY(error_unless_optional(parse_number_list(node->cpus, &cpus)));
+		VEC_FOREACH(cpu, &cpus)
+			TRY(map_put(&contention->node_by_cpu, (uint64_t)*cpu, node->node));
+	}
+	return stream_run(stream, &(struct analysis){.needs = {.detail = DETAIL_ADDRESS,
+							       .stacks = options->stacks},
+						     .context = contention,
+						     .on_event = add_sample,
+						     .finish = finish});
 }
 
 void contention_free(struct contention *contention)

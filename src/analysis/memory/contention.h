@@ -45,7 +45,7 @@ struct contended_line {
 	struct image *image;     /* may be NULL */
 	uint64_t linked_address; /* of its start in the image */
 	bool is_linked;
-	/* The rest is set by contention_finish. */
+	/* The rest is set once every sample is in. */
 	const struct touch *touches;
 	size_t touch_count;
 	struct access_counts counts;
@@ -63,6 +63,7 @@ struct contention_options {
 	unsigned coalesce;  /* BY_ bits */
 	bool double_lines;
 	bool shows_all;
+	bool stacks;
 };
 
 /* A sample that met no contention itself, though its line may. */
@@ -78,12 +79,12 @@ struct accessor_total {
 
 /* All zeros can be freed. */
 struct contention {
-	struct resolver *resolver;
+	struct stream *stream;
 	struct contention_options options;
 	unsigned line_size;
 	struct map node_by_cpu;
 
-	/* Set by contention_finish. */
+	/* Set once every sample is in. */
 	struct access_counts total, on_contended_lines;
 	VEC(struct contended_line) lines; /* the most contended first */
 	size_t shown_lines;               /* only these have rows and a verdict */
@@ -98,20 +99,16 @@ struct contention {
 	struct arena texts;
 };
 
-/* The resolver needs DETAIL_ADDRESS, and must outlive the result. */
-MUST_CHECK struct tacho_error *contention_start(struct contention *contention,
-						struct resolver *resolver,
-						const struct contention_options *options);
-MUST_CHECK struct tacho_error *contention_add(struct contention *contention,
-					      const struct resolved_sample *resolved);
-MUST_CHECK struct tacho_error *contention_finish(struct contention *contention);
+/* Reads the whole stream, which must outlive the result. */
+MUST_CHECK struct tacho_error *contention_load(struct contention *contention, struct stream *stream,
+					       const struct contention_options *options);
 void contention_free(struct contention *contention);
 
 /* Orders by line and offset, and gives 0 for touches of one row. */
 int touch_compare(const struct contention *contention, const struct touch *a,
 		  const struct touch *b);
 
-/* For contention_finish: gives a line, which has its touches and counts, its rows and verdict. */
+/* Gives a line, which has its touches and counts, its rows and verdict. */
 MUST_CHECK struct tacho_error *contended_line_analyse(struct contention *contention,
 						      struct contended_line *line);
 

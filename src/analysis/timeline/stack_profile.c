@@ -2,24 +2,40 @@
 
 #include "base/text.h"
 
+struct stack_loading {
+	struct stack_profile *stacks;
+	const struct stack_profile_options *options;
+};
+
+static struct tacho_error *take_sample(void *context, const struct stream_event *event)
+{
+	const struct stack_loading *loading = context;
+	const struct stack_profile_options *options = loading->options;
+
+	TRY(profile_count(loading->stacks->profile, event->resolved));
+	if (options->on_sample)
+		TRY(options->on_sample(options->context, loading->stacks->profile,
+				       event->resolved));
+	return options->skips_stacks ? NULL
+				     : timeline_add(&loading->stacks->timeline, event->resolved);
+}
+
 struct tacho_error *stack_profile_load(struct stack_profile *stacks,
 				       const struct stack_profile_options *options)
 {
-	struct resolver *resolver = stacks->replay.resolver;
-	const struct resolved_sample *resolved;
+	struct stream *stream = stacks->stream;
+	struct stream_needs needs = {.detail = options->on_sample             ? options->detail
+					       : options->timeline.by_address ? DETAIL_ADDRESS
+									      : DETAIL_SYMBOL,
+				     .stacks = !options->skips_stacks};
+	struct stack_loading loading = {.stacks = stacks, .options = options};
 
-	stacks->timeline = (struct timeline){.resolver = resolver, .options = options->timeline};
-	TRY(profile_create(resolver, &(struct profile_options){0}, &stacks->profile));
-	for (;;) {
-		TRY(replay_next(&stacks->replay, &resolved));
-		if (!resolved)
-			break;
-		TRY(options->count ? options->count(options->context, stacks->profile, resolved)
-				   : profile_count(stacks->profile, resolved));
-		if (!options->skips_stacks)
-			TRY(timeline_add(&stacks->timeline, resolved));
-	}
-	TRY(weighings_build(stacks->profile, &options->weighing, resolver->options.notes,
+	stacks->timeline = (struct timeline){.stream = stream, .options = options->timeline};
+	TRY(profile_create(stream, &(struct profile_options){0}, &stacks->profile));
+	TRY(stream_run(
+		stream,
+		&(struct analysis){.needs = needs, .context = &loading, .on_event = take_sample}));
+	TRY(weighings_build(stacks->profile, &options->weighing, stream->options.notes,
 			    &stacks->weighings));
 	return weighings_choose(&stacks->weighings, options->event, &stacks->weighing);
 }
@@ -29,7 +45,7 @@ void stack_profile_free(struct stack_profile *stacks)
 	weighings_free(&stacks->weighings);
 	timeline_free(&stacks->timeline);
 	profile_destroy(stacks->profile);
-	replay_close(&stacks->replay);
+	stream_close(stacks->stream);
 }
 
 void stack_profile_title(const struct stack_profile *stacks, struct out *out)
@@ -43,5 +59,5 @@ void stack_profile_title(const struct stack_profile *stacks, struct out *out)
 		out_printf(out, "%s%s", i > first ? " " : "",
 			   i ? words->items[i] : path_base_name(words->items[i]));
 	if (!words->count)
-		out_text(out, path_base_name(stacks->replay.path));
+		out_text(out, path_base_name(stacks->stream->options.path));
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "analysis/timeline/timeline.h"
-#include "stream/replay.h"
+#include "stream/stream.h"
 
-/* All zeros is an empty one. Open and start the replay, and then load the rest. */
+/* All zeros is an empty one. Open the stream, and then load the rest. */
 struct stack_profile {
-	struct replay replay;
+	struct stream *stream;
 	struct profile *profile;
 	struct timeline timeline;
 	struct weighings weighings;
@@ -17,10 +17,12 @@ struct stack_profile_options {
 	struct timeline_options timeline;
 	struct weighing_options weighing;
 	const char *event; /* NULL: the usual choice */
-	/* May be NULL. It takes the place of profile_count. */
-	struct tacho_error *(*count)(void *context, struct profile *profile,
-				     const struct resolved_sample *resolved);
+	/* May be NULL. Sees each sample, which the profile has counted, with frames of that detail.
+	 */
+	struct tacho_error *(*on_sample)(void *context, struct profile *profile,
+					 const struct resolved_sample *resolved);
 	void *context;
+	enum frame_detail detail;
 	bool skips_stacks;
 };
 
@@ -30,7 +32,7 @@ void stack_profile_free(struct stack_profile *stacks);
 
 static inline const struct recording_info *stack_profile_info(const struct stack_profile *stacks)
 {
-	return stacks->replay.resolver->info;
+	return stacks->stream->info;
 }
 
 /* The recorded command, without the recorder's own words where those can be told. */

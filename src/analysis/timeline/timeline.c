@@ -6,8 +6,8 @@ static enum site_kind kind_of(const struct function *function)
 {
 	if (!function->name)
 		return SITE_UNNAMED;
-	if (function->inlined)
-		return SITE_INLINED;
+	if (function->kind != FRAME_ADDRESS)
+		return function->kind == FRAME_LABEL ? SITE_COMMAND : SITE_INLINED;
 	if (function->level == 'k')
 		return SITE_KERNEL;
 	return function->image && function->image->key.kind == OBJECT_JIT ? SITE_JIT : SITE_USER;
@@ -32,15 +32,11 @@ static struct tacho_error *name_site(struct timeline *timeline, const struct fun
 }
 
 /* Frames that read the same share a site, unless sites are addresses. */
-static struct tacho_error *add_frame_site(struct timeline *timeline, uint32_t frame,
-					  uint64_t address)
+static struct tacho_error *add_frame_site(struct timeline *timeline, uint32_t frame)
 {
-	const struct function *function = frame_function(&timeline->resolver->frames, frame);
-	struct site site = {.name = NULL,
-			    .image = function->image,
-			    .kind = kind_of(function),
-			    .frame = frame,
-			    .address = address};
+	const struct function *function = frame_function(&timeline->stream->frames, frame);
+	struct site site = {
+		.name = NULL, .image = function->image, .kind = kind_of(function), .frame = frame};
 	uint32_t name = 0, id;
 
 	TRY(name_site(timeline, function, &name));
@@ -53,48 +49,29 @@ static struct tacho_error *add_frame_site(struct timeline *timeline, uint32_t fr
 	return NULL;
 }
 
-static struct tacho_error *find_command_site(struct timeline *timeline, const struct thread *thread,
-					     uint32_t *site)
-{
-	TRY(VEC_EXTEND_TO(&timeline->site_of_command, (size_t)thread->comm_id + 1));
-	uint32_t *known = &timeline->site_of_command.items[thread->comm_id];
-
-	if (!*known) {
-		uint32_t key[] = {thread->comm_id, SITE_COMMAND, 0}, id;
-
-		TRY(intern(&timeline->site_keys, key, sizeof(key), &id));
-		TRY(VEC_PUSH(&timeline->sites, (struct site){.name = thread->comm,
-							     .image = NULL,
-							     .kind = SITE_COMMAND,
-							     .frame = NO_FRAME}));
-		*known = id + 1;
-	}
-	*site = *known - 1;
-	return NULL;
-}
-
 /* Leaves the sample's sites in timeline->scratch, leaf first. */
 static struct tacho_error *list_sites(struct timeline *timeline,
 				      const struct resolved_sample *resolved)
 {
-	const struct frames *frames = &timeline->resolver->frames;
+	struct frames *frames = &timeline->stream->frames;
 	size_t count = 0;
+	uint32_t command = NO_FRAME;
 
+	if (timeline->options.under_command)
+		TRY(frames_label(frames, resolved->thread->comm, &command));
 	TRY(VEC_EXTEND_TO(&timeline->site_of_frame, frames->frames.count));
 	timeline->scratch.count = 0;
 	TRY(VEC_RESERVE(&timeline->scratch, resolved->depth + 1));
-	for (size_t i = 0; i < resolved->depth; i++) {
-		uint32_t frame = resolved->stack[i];
+	for (size_t i = 0; i < resolved->depth + (command != NO_FRAME); i++) {
+		uint32_t frame = i < resolved->depth ? resolved->stack[i] : command;
 
 		if (timeline->options.by_address && frames->frames.items[frame].inline_level)
 			continue;
 		if (UNLIKELY(!timeline->site_of_frame.items[frame]))
-			TRY(add_frame_site(timeline, frame, resolved->addresses[i]));
+			TRY(add_frame_site(timeline, frame));
 		timeline->scratch.items[count++] = timeline->site_of_frame.items[frame] - 1;
 	}
-	if (timeline->options.under_command)
-		TRY(find_command_site(timeline, resolved->thread,
-				      &timeline->scratch.items[count++]));
+
 	timeline->scratch.count = count;
 	return NULL;
 }
@@ -148,7 +125,7 @@ static struct tacho_error *update_thread(struct timeline *timeline, struct timel
 static struct tacho_error *add_source(struct timeline *timeline,
 				      const struct resolved_sample *resolved)
 {
-	struct process_table *table = timeline->resolver->table;
+	struct process_table *table = timeline->stream->table;
 	const struct sample *sample = resolved->sample;
 	const char *cgroup = process_table_cgroup(table, sample->cgroup);
 	struct sample_source source = {.event = (uint32_t)sample->event->index,
@@ -204,7 +181,7 @@ struct tacho_error *timeline_add(struct timeline *timeline, const struct resolve
 	struct timed_sample sample = {.time = resolved->sample->time,
 				      .period = resolved->sample->period};
 
-	if (!resolved_is_shown(timeline->resolver, resolved))
+	if (!resolved_is_shown(timeline->stream, resolved))
 		return NULL;
 	if (!timeline->totals.count || sample.time < timeline->first_time)
 		timeline->first_time = sample.time;
@@ -244,7 +221,7 @@ void timeline_free(struct timeline *timeline)
 	interner_free(&timeline->stack_keys);
 	interner_free(&timeline->texts);
 	VEC_FREE(&timeline->site_of_frame);
-	VEC_FREE(&timeline->site_of_command);
+
 	VEC_FREE(&timeline->node_of_stack);
 	VEC_FREE(&timeline->scratch);
 	map_free(&timeline->node_by_parent);

@@ -13,8 +13,7 @@ struct site {
 	const char *name;          /* never NULL: unnamed code has its object's name in brackets */
 	const struct image *image; /* may be NULL */
 	enum site_kind kind;
-	uint32_t frame;   /* the first one seen; NO_FRAME for a command */
-	uint64_t address; /* where that frame lay in its process */
+	uint32_t frame; /* the first one seen */
 };
 
 enum { ROOT_NODE = 0 };
@@ -55,9 +54,9 @@ struct timeline_options {
 			    it */
 };
 
-/* Set the first two fields, and zero the rest. The resolver must outlive it. */
+/* Set the first two fields, and zero the rest. The stream must outlive it. */
 struct timeline {
-	struct resolver *resolver;
+	struct stream *stream;
 	struct timeline_options options;
 	VEC(struct site) sites;
 	VEC(struct stack_node) nodes; /* empty until the first sample */
@@ -68,7 +67,7 @@ struct timeline {
 	uint64_t first_time, last_time;
 
 	struct interner site_keys, source_keys, stack_keys, texts;
-	u32_vec site_of_frame, site_of_command; /* + 1, or 0 */
+	u32_vec site_of_frame; /* + 1, or 0 */
 	u32_vec node_of_stack, scratch;
 	struct map node_by_parent, thread_by_id, total_by_key;
 };

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "perfdata/decode/print_program.h"
 #include "perfdata/format/cursor.h"
 
 #include <event-parse.h>
@@ -11,16 +12,8 @@
 /* A field's 16-bit offset and length can reach this far, wherever the sample ends. */
 #define FIELD_REACH (128 * KIB)
 
-struct format {
-	const char *system, *name;
-	const char *text;
-	size_t size;
-	bool parsed;
-	struct tep_event *event; /* NULL if the text makes no sense */
-};
-
 struct tracepoints {
-	VEC(struct format) formats;
+	VEC(struct tracepoint_format) formats;
 	struct map format_by_id;
 	struct arena arena;
 	bool big_endian;
@@ -28,15 +21,15 @@ struct tracepoints {
 	struct tep_handle *library;
 	struct trace_seq text;
 	char *padded_sample;
-	tracepoint_resolver *resolve;
-	void *resolver_context;
+	const struct address_namer *namer;
+	struct out line;
 };
 
 /* Formats are parsed on first use; their first two lines give the name and the id. */
 static struct tacho_error *add_format(struct tracepoints *tracepoints, const char *system,
 				      struct cursor *cursor)
 {
-	struct format format = {.system = system, .size = cursor_u64(cursor)};
+	struct tracepoint_format format = {.system = system, .size = cursor_u64(cursor)};
 	char start[512] = {0}, *lines = start;
 	uint64_t id;
 
@@ -89,6 +82,7 @@ struct tacho_error *tracepoints_load(const struct recording_info *info, struct t
 	AUTO(tracepoints_free_p) struct tracepoints *tracepoints = calloc(1, sizeof(*tracepoints));
 
 	TRY_ALLOC(tracepoints);
+	tracepoints->line = OUT_MEMORY;
 	if (data->present) {
 		struct cursor cursor = cursor_over(data->bytes, data->size, false);
 
@@ -107,13 +101,16 @@ void tracepoints_free(struct tracepoints *tracepoints)
 		tep_free(tracepoints->library);
 	}
 	free(tracepoints->padded_sample);
+	out_free(&tracepoints->line);
+	VEC_FOREACH(format, &tracepoints->formats)
+		VEC_FREE(&format->fields);
 	VEC_FREE(&tracepoints->formats);
 	map_free(&tracepoints->format_by_id);
 	arena_free(&tracepoints->arena);
 	free(tracepoints);
 }
 
-static struct format *find_format(const struct tracepoints *tracepoints, uint64_t id)
+static struct tracepoint_format *find_format(const struct tracepoints *tracepoints, uint64_t id)
 {
 	const uint32_t *index = map_find(&tracepoints->format_by_id, id);
 
@@ -122,26 +119,16 @@ static struct format *find_format(const struct tracepoints *tracepoints, uint64_
 
 const char *tracepoints_name(const struct tracepoints *tracepoints, uint64_t id)
 {
-	const struct format *format = find_format(tracepoints, id);
+	const struct tracepoint_format *format = find_format(tracepoints, id);
 
 	return format ? format->name : NULL;
 }
 
-void tracepoints_set_resolver(struct tracepoints *tracepoints, tracepoint_resolver *resolve,
-			      void *context)
-{
-	tracepoints->resolve = resolve;
-	tracepoints->resolver_context = context;
-}
-
 static char *resolve_function(void *context, unsigned long long *address, char **module)
 {
-	struct tracepoints *tracepoints = context;
+	const struct address_namer *namer = ((struct tracepoints *)context)->namer;
 	uint64_t start = *address;
-	const char *name =
-		tracepoints->resolve
-			? tracepoints->resolve(tracepoints->resolver_context, *address, &start)
-			: NULL;
+	const char *name = namer->name ? namer->name(namer->context, *address, &start) : NULL;
 
 	*address = start;
 	*module = NULL;
@@ -163,42 +150,69 @@ static struct tacho_error *start_library(struct tracepoints *tracepoints)
 	return NULL;
 }
 
-static bool fields_are_in_reach(const struct tep_format_field *field)
+/* Leaves the format without its event if a field is out of any record's reach. */
+static struct tacho_error *add_fields(const struct tracepoints *tracepoints,
+				      struct tracepoint_format *format,
+				      const struct tep_format_field *field)
 {
-	for (; field; field = field->next)
+	for (; field; field = field->next) {
+		bool is_list = field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC);
+		uint32_t item = is_list ? field->elementsize : (uint32_t)field->size;
+		bool is_whole = item == 1 || item == 2 || item == 4 || item == 8;
+
 		if (field->offset < 0 || field->size < 0 ||
 		    (size_t)field->offset + (size_t)field->size > RECORD_SIZE_LIMIT)
-			return false;
-	return true;
-}
-
-static struct tacho_error *parse_format(struct tracepoints *tracepoints, struct format *format)
-{
-	struct tep_event *event = NULL;
-
-	if (!tracepoints->library)
-		TRY(start_library(tracepoints));
-	format->parsed = true;
-	if (tep_parse_format(tracepoints->library, &event, format->text, format->size,
-			     format->system) == TEP_ERRNO__MEM_ALLOC_FAILED)
-		return error_no_memory();
-	if (event && fields_are_in_reach(event->format.common_fields) &&
-	    fields_are_in_reach(event->format.fields))
-		format->event = event;
+			format->event = NULL;
+		TRY(VEC_PUSH(&format->fields,
+			     (struct tracepoint_field){
+				     .name = field->name,
+				     .kind = is_list && field->flags & TEP_FIELD_IS_STRING
+						     ? FIELD_IS_TEXT
+					     : is_list || !is_whole ? FIELD_IS_ARRAY
+								    : FIELD_IS_NUMBER,
+				     .offset = (uint32_t)field->offset,
+				     .size = (uint32_t)field->size,
+				     .item_size = is_whole ? item : 1,
+				     .is_signed = field->flags & TEP_FIELD_IS_SIGNED,
+				     .is_pointer = field->flags & TEP_FIELD_IS_POINTER,
+				     .is_swapped = tracepoints->big_endian ==
+						   (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__),
+				     .is_dynamic = field->flags & TEP_FIELD_IS_DYNAMIC,
+				     .is_relative = field->flags & TEP_FIELD_IS_RELATIVE}));
+	}
 	return NULL;
 }
 
-struct tacho_error *tracepoints_print(struct tracepoints *tracepoints, const struct sample *sample,
-				      struct out *out)
+static struct tacho_error *parse_format(struct tracepoints *tracepoints,
+					struct tracepoint_format *format)
 {
-	struct format *format = find_format(tracepoints, sample->event->attr.config);
+	if (!tracepoints->library)
+		TRY(start_library(tracepoints));
+	format->is_parsed = true;
+	TRY_ALLOC(tep_parse_format(tracepoints->library, &format->event, format->text, format->size,
+				   format->system) != TEP_ERRNO__MEM_ALLOC_FAILED);
+	if (format->event)
+		TRY(add_fields(tracepoints, format, format->event->format.fields));
+	if (format->event)
+		TRY(add_fields(tracepoints, format, format->event->format.common_fields));
+	return format->event ? print_program_compile(format, &tracepoints->arena) : NULL;
+}
 
-	if (format && !format->parsed)
+struct tacho_error *tracepoints_format(struct tracepoints *tracepoints, uint64_t id,
+				       struct tracepoint_format **result)
+{
+	struct tracepoint_format *format = find_format(tracepoints, id);
+
+	if (format && !format->is_parsed)
 		TRY(parse_format(tracepoints, format));
-	if (!format || !format->event || !sample->raw) {
-		out_text(out, sample->raw ? "[the recording lacks this tracepoint's format]" : "");
-		return NULL;
-	}
+	*result = format && format->event ? format : NULL;
+	return NULL;
+}
+
+/* The library checks no bounds, so it reads a copy with zeros after it. */
+static struct tacho_error *print_by_library(struct tracepoints *tracepoints,
+					    struct tep_event *event, const struct sample *sample)
+{
 	struct tep_record record = {
 		.ts = sample->time,
 		.cpu = sample->cpu,
@@ -207,14 +221,31 @@ struct tacho_error *tracepoints_print(struct tracepoints *tracepoints, const str
 	struct trace_seq *text = &tracepoints->text;
 
 	trace_seq_reset(text);
-	if (tep_find_event_by_record(tracepoints->library, &record) != format->event ||
-	    format->event->flags & TEP_EVENT_FL_FAILED)
-		tep_record_print_fields(text, &record, format->event);
+	if (tep_find_event_by_record(tracepoints->library, &record) != event ||
+	    event->flags & TEP_EVENT_FL_FAILED)
+		tep_record_print_fields(text, &record, event);
 	else
 		tep_print_event(tracepoints->library, text, &record, "%s", TEP_PRINT_INFO);
 	trace_seq_terminate(text);
 	memset(record.data, 0, sample->raw_size);
 	TRY_ALLOC(text->state == TRACE_SEQ__GOOD);
-	out_terminal_text(out, text_trim(text->buffer), 0);
+	out_text(&tracepoints->line, text->buffer);
+	return NULL;
+}
+
+struct tacho_error *tracepoint_print(struct tracepoints *tracepoints,
+				     const struct tracepoint_format *format,
+				     const struct sample *sample, const struct address_namer *namer,
+				     struct out *out)
+{
+	tracepoints->namer = namer;
+	tracepoints->line.length = 0;
+	if (format->program)
+		print_program_run(format->program, sample, &tracepoints->line);
+	else
+		TRY(print_by_library(tracepoints, format->event, sample));
+	TRY(out_flush(&tracepoints->line));
+	if (tracepoints->line.length)
+		out_terminal_text(out, text_trim((char *)out_string(&tracepoints->line)), 0);
 	return NULL;
 }

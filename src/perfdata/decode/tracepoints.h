@@ -1,4 +1,4 @@
-/* The tracepoint formats that a recording carries, and samples printed by them. */
+/* The tracepoint formats that a recording carries, and the fields of their samples. */
 #pragma once
 
 #include "base/out.h"
@@ -6,8 +6,29 @@
 
 struct tracepoints;
 
-/* Gives the name of a kernel address, or NULL, and sets *start. */
-typedef const char *tracepoint_resolver(void *context, uint64_t address, uint64_t *start);
+struct tracepoint_field {
+	const char *name;
+	enum { FIELD_IS_NUMBER, FIELD_IS_TEXT, FIELD_IS_ARRAY } kind;
+	uint32_t offset, size, item_size;
+	bool is_signed, is_pointer, is_swapped;
+	bool is_dynamic, is_relative; /* the field only says where its data lies */
+};
+
+struct tracepoint_format {
+	VEC(struct tracepoint_field) fields;
+
+	const char *system, *name, *text;
+	size_t size;
+	bool is_parsed;
+	struct tep_event *event;       /* NULL if the text makes no sense */
+	struct print_program *program; /* NULL if only the library can print it */
+};
+
+/* Gives the name of a kernel address, or NULL, and sets *start. The function may be NULL. */
+struct address_namer {
+	const char *(*name)(void *context, uint64_t address, uint64_t *start);
+	void *context;
+};
 
 /* Keeps the formats that can be read. Fails only for lack of memory. */
 MUST_CHECK struct tacho_error *tracepoints_load(const struct recording_info *info,
@@ -15,12 +36,27 @@ MUST_CHECK struct tacho_error *tracepoints_load(const struct recording_info *inf
 void tracepoints_free(struct tracepoints *tracepoints);
 DEFINE_AUTO(struct tracepoints, tracepoints_free)
 
-/* As "sched:sched_switch", or NULL. It lives as long as the tracepoints. */
+/* As "sched:sched_switch", or NULL. Like a format, it lives as long as the tracepoints. */
 const char *tracepoints_name(const struct tracepoints *tracepoints, uint64_t id);
+/* NULL if the recording lacks it, or it makes no sense. */
+MUST_CHECK struct tacho_error *tracepoints_format(struct tracepoints *tracepoints, uint64_t id,
+						  struct tracepoint_format **format);
+/* Writes the sample as the kernel would, with control characters escaped. */
+MUST_CHECK struct tacho_error *tracepoint_print(struct tracepoints *tracepoints,
+						const struct tracepoint_format *format,
+						const struct sample *sample,
+						const struct address_namer *namer, struct out *out);
 
-void tracepoints_set_resolver(struct tracepoints *tracepoints, tracepoint_resolver *resolve,
-			      void *context);
-
-/* Writes the sample's fields as the kernel's format has them, with control characters escaped. */
-MUST_CHECK struct tacho_error *tracepoints_print(struct tracepoints *tracepoints,
-						 const struct sample *sample, struct out *out);
+/* Find a field once, and then read it from each sample. NULL if there is none of that name. */
+const struct tracepoint_field *tracepoint_field(const struct tracepoint_format *format,
+						const char *name);
+/* The readers give NULL or false for what lies outside the sample. A text may lack its zero byte.
+ */
+const char *tracepoint_bytes(const struct tracepoint_field *field, const struct sample *sample,
+			     size_t *size);
+/* A number, or the item of an array, with its sign extended. */
+bool tracepoint_number(const struct tracepoint_field *field, const struct sample *sample,
+		       size_t index, uint64_t *value);
+/* A text as it is, or else numbers in hexadecimal. Nothing is escaped. */
+bool tracepoint_write_field(const struct tracepoint_field *field, const struct sample *sample,
+			    struct out *out);

@@ -41,7 +41,7 @@ static struct tacho_error *read_batch(struct read_ahead *ahead, struct input *in
 }
 
 /* On a copy of the input, which shares no cache line with what the caller uses. */
-static struct tacho_error *run(void *context)
+static struct tacho_error *run(void *context, UNUSED void *batch)
 {
 	struct read_ahead *ahead = context;
 	struct input input = *ahead->input;
@@ -51,7 +51,7 @@ static struct tacho_error *run(void *context)
 	return error;
 }
 
-static void begin_batch(struct read_ahead *ahead, struct order *order)
+static struct tacho_error *begin_batch(struct read_ahead *ahead, struct order *order)
 {
 	order_give_spare_memory(order, ahead->order);
 	ahead->latest_before = order_latest_time(order);
@@ -59,7 +59,9 @@ static void begin_batch(struct read_ahead *ahead, struct order *order)
 	ahead->has_stopped = false;
 	ahead->stopped_at = (struct record){0};
 	ahead->is_reading = true;
-	worker_begin(&ahead->worker, run, ahead);
+	ahead->relay.stage = run;
+	ahead->relay.context = ahead;
+	return relay_pass(&ahead->relay);
 }
 
 static struct tacho_error *take_batch(struct read_ahead *ahead, struct order *order)
@@ -67,14 +69,12 @@ static struct tacho_error *take_batch(struct read_ahead *ahead, struct order *or
 	round_end_vec used = ahead->rounds;
 
 	ahead->is_reading = false;
-	TRY(worker_wait(&ahead->worker));
+	TRY(relay_wait(&ahead->relay));
 	TRY(order_absorb(order, ahead->order));
 	ahead->rounds = ahead->new_rounds;
 	ahead->rounds_taken = 0;
 	ahead->new_rounds = used;
-	if (!ahead->has_stopped)
-		begin_batch(ahead, order);
-	return NULL;
+	return ahead->has_stopped ? NULL : begin_batch(ahead, order);
 }
 
 struct tacho_error *read_ahead_begin(struct read_ahead *ahead, struct input *input,
@@ -85,8 +85,7 @@ struct tacho_error *read_ahead_begin(struct read_ahead *ahead, struct input *inp
 	ahead->input = input;
 	ahead->info = info;
 	ahead->is_active = true;
-	begin_batch(ahead, order);
-	return NULL;
+	return begin_batch(ahead, order);
 }
 
 struct tacho_error *read_ahead_next(struct read_ahead *ahead, struct order *order,
@@ -109,7 +108,7 @@ struct tacho_error *read_ahead_next(struct read_ahead *ahead, struct order *orde
 
 void read_ahead_free(struct read_ahead *ahead)
 {
-	worker_free(&ahead->worker);
+	relay_free(&ahead->relay);
 	order_destroy(ahead->order);
 	VEC_FREE(&ahead->rounds);
 	VEC_FREE(&ahead->new_rounds);

@@ -1,7 +1,7 @@
 /* Reads a file's next rounds on a second thread, while the caller takes the records of the last. */
 #pragma once
 
-#include "base/worker.h"
+#include "base/relay.h"
 #include "perfdata/read/input.h"
 #include "perfdata/read/order.h"
 
@@ -18,8 +18,8 @@ struct read_ahead {
 	round_end_vec rounds;
 	size_t rounds_taken;
 	bool is_reading;
-	struct worker worker;
-	/* The rest is the worker's while it reads. */
+	struct relay relay;
+	/* The rest is the stage's while it reads. */
 	struct input *input;
 	const struct recording_info *info;
 	struct order *order;

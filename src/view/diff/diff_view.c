@@ -1,192 +1,154 @@
 #include "view/diff/diff_view.h"
 
-#include <math.h>
-
 #include "base/escape.h"
+#include "table/json.h"
+#include "table/text.h"
 
-static const char *const headers[] = {[DIFF_DELTA_ABS] = "Delta Abs",
-				      [DIFF_DELTA] = "Delta",
-				      [DIFF_RATIO] = "Ratio",
-				      [DIFF_WEIGHTED] = "Weighted diff"};
-
-/* The table is walked twice: to measure the columns, and to print. */
-struct diff_printer {
-	struct out *out; /* NULL while measuring */
-	const struct diff_table *table;
-	const struct diff_style *style;
-	VEC(size_t) widths;
-	size_t column;
-	struct out cell;
+/* For people each file has columns of its own, and for programs a row in "files". */
+struct diff_columns {
+	const struct diff_table *diff;
+	bool periods;
+	VEC(struct table_column) columns;
+	VEC(struct cell) cells;
+	struct out text;
+	struct arena arena;
 };
 
-static void printer_free(struct diff_printer *printer)
+static void diff_columns_free(struct diff_columns *made)
 {
-	VEC_FREE(&printer->widths);
-	out_free(&printer->cell);
+	VEC_FREE(&made->columns);
+	VEC_FREE(&made->cells);
+	out_free(&made->text);
+	arena_free(&made->arena);
 }
 
-static struct tacho_error *end_cell(struct diff_printer *printer, const char *text, bool is_number)
+/* Adds a row's next cell, and its column if that is new. */
+static struct tacho_error *put(struct diff_columns *made, const char *name, const char *header,
+			       int width, struct cell cell)
 {
-	out_text(&printer->cell, text);
-	text = out_string(&printer->cell);
-	printer->cell.length = 0;
-	TRY(VEC_EXTEND_TO(&printer->widths, printer->column + 1));
-	size_t *width = &printer->widths.items[printer->column++];
-	if (!printer->out) {
-		*width = MAX(*width, terminal_text_width(text));
-	} else if (printer->style->separator) {
-		out_text(printer->out, printer->column > 1 ? printer->style->separator : "");
-		out_csv_field(printer->out, text, printer->style->separator);
+	if (made->cells.count == made->columns.count)
+		TRY(VEC_PUSH(&made->columns, (struct table_column){.name = name,
+								   .header = header,
+								   .width = width,
+								   .gap = 2,
+								   .fits_cells = header}));
+	return VEC_PUSH(&made->cells, cell);
+}
+
+static const char *values_text(struct diff_columns *made, const double *values, size_t count,
+			       const char *unit)
+{
+	enum diff_method method = made->diff->options.method;
+
+	made->text.length = 0;
+	for (size_t i = 0; i < count; i++) {
+		out_text(&made->text, i ? ".." : "");
+		out_repeat(&made->text, '+', method != DIFF_RATIO && !signbit(values[i]));
+		out_fixed(&made->text, values[i], 0,
+			  method == DIFF_RATIO      ? 3
+			  : method == DIFF_WEIGHTED ? 0
+						    : 2);
+	}
+	return arena_format(&made->arena, "%s%s", out_string(&made->text), count ? unit : "");
+}
+
+static struct tacho_error *put_file(struct diff_columns *made, const struct diff_row *row,
+				    size_t file, struct table *files)
+{
+	static const char *const headers[] = {[DIFF_DELTA_ABS] = "Delta Abs",
+					      [DIFF_DELTA] = "Delta",
+					      [DIFF_RATIO] = "Ratio",
+					      [DIFF_WEIGHTED] = "Weighted diff"};
+	enum diff_method method = made->diff->options.method;
+	struct portion portion = row ? diff_portion(made->diff, row, file) : (struct portion){0};
+	struct change change = {0};
+	bool has_change = row && file && diff_change(made->diff, row, file, &change);
+	struct cell cells[] = {
+		NUMBER_CELL(portion.part.sum), PERCENT_CELL(portion_percent(portion)),
+		NUMBER_CELL(change.value),     NUMBER_CELL(change.low),
+		NUMBER_CELL(change.high),      FLAG_CELL(!change.direction)};
+
+	if (!file) {
+		TRY(put(made, NULL, "Baseline", 1, portion.part.sum > 0 ? cells[1] : NO_CELL));
 	} else {
-		out_text(printer->out, printer->column > 1 ? "  " : "");
-		out_terminal_text(printer->out, text,
-				  is_number                                  ? (int)*width
-				  : printer->column == printer->widths.count ? 0
-									     : -(int)*width);
+		TRY(put(made, NULL, headers[method], 1,
+			TEXT_CELL(values_text(made, &change.value, has_change,
+					      method <= DIFF_DELTA ? "%" : ""))));
+		TRY(put(made, NULL, "Interval", 1,
+			TEXT_CELL(values_text(made, (double[]){change.low, change.high},
+					      2 * has_change, ""))));
+		TRY(put(made, NULL, "Verdict", -1,
+			TEXT_CELL(!has_change            ? ""
+				  : !change.direction    ? "noise"
+				  : change.direction > 0 ? "more"
+							 : "less")));
 	}
-	return NULL;
+	if (made->periods)
+		TRY(put(made, NULL, file ? "Period" : "Base period", 1, cells[0]));
+	return table_add(files, cells, has_change ? ARRAY_SIZE(cells) : 2);
 }
 
-static void begin_line(struct diff_printer *printer, const char *lead)
+/* A NULL row makes only the columns. */
+static struct tacho_error *make_row(struct diff_columns *made, const struct diff_row *row)
 {
-	printer->column = 0;
-	if (printer->out && (*lead == '#' || !printer->style->separator))
-		out_text(printer->out, lead);
-}
-
-static void write_value(struct out *out, enum diff_method method, double value)
-{
-	out_repeat(out, '+', method != DIFF_RATIO && !signbit(value));
-	out_fixed(out, value, 0, method == DIFF_RATIO ? 3 : method == DIFF_WEIGHTED ? 0 : 2);
-}
-
-static struct tacho_error *put_change(struct diff_printer *printer, const struct diff_row *row,
-				      size_t file)
-{
-	enum diff_method method = printer->table->options.method;
-	struct out *cell = &printer->cell;
-	struct change change;
-	bool has_change = row && diff_change(printer->table, row, file, &change);
-
-	if (has_change)
-		write_value(cell, method, change.value);
-	TRY(end_cell(printer,
-		     !row                                 ? headers[method]
-		     : has_change && method <= DIFF_DELTA ? "%"
-							  : "",
-		     true));
-	if (has_change) {
-		write_value(cell, method, change.low);
-		out_text(cell, "..");
-		write_value(cell, method, change.high);
-	}
-	TRY(end_cell(printer, row ? "" : "Interval", true));
-	return end_cell(printer,
-			!row                   ? "Verdict"
-			: !has_change          ? ""
-			: !change.direction    ? "noise"
-			: change.direction > 0 ? "more"
-					       : "less",
-			false);
-}
-
-/* The header for a NULL row. */
-static struct tacho_error *put_line(struct diff_printer *printer, const struct diff_row *row)
-{
-	const struct diff_table *table = printer->table;
-	const struct key_list *keys = &table->files.items[0].counts->keys;
+	static const struct table_column file_columns[] = {{"weight"}, {"percent"}, {"change"},
+							   {"low"},    {"high"},    {"noise"}};
+	const struct key_list *keys = &made->diff->files.items[0].counts->keys;
+	struct table *files = TABLE_NEW(&made->arena, file_columns);
 	const char *text = row ? row->texts : NULL;
 
-	begin_line(printer, row ? "  " : "# ");
-	if (row && row->baseline > 0)
-		out_percent(&printer->cell, portion_percent(diff_portion(table, row, 0)));
-	TRY(end_cell(printer, row ? "" : "Baseline", true));
-	for (size_t file = 0; file < table->files.count; file++) {
-		if (file)
-			TRY(put_change(printer, row, file));
-		if (printer->style->periods && row)
-			out_fixed(&printer->cell, diff_portion(table, row, file).part.sum, 0, 0);
-		if (printer->style->periods)
-			TRY(end_cell(printer, row ? "" : file ? "Period" : "Base period", true));
+	made->cells.count = 0;
+	for (size_t file = 0; file < made->diff->files.count; file++)
+		TRY(put_file(made, row, file, files));
+	for (size_t i = 0; i < keys->count; i++, text = text ? text + strlen(text) + 1 : NULL)
+		TRY(put(made, keys->items[i]->name, keys->items[i]->header, -1, TEXT_CELL(text)));
+	TRY(put(made, "files", NULL, 0, TABLE_CELL(files)));
+	return out_flush(&made->text);
+}
+
+static struct tacho_error *make_table(struct diff_columns *made, struct table **table)
+{
+	TRY(make_row(made, NULL));
+	TRY_ALLOC(*table = table_new(&made->arena, made->columns.items, made->columns.count));
+	VEC_FOREACH(row, &made->diff->rows) {
+		TRY(make_row(made, row));
+		TRY(table_add(*table, made->cells.items, made->cells.count));
 	}
-	for (size_t i = 0; i < keys->count; i++) {
-		TRY(end_cell(printer, text ? text : keys->items[i]->header, false));
-		text = text ? text + strlen(text) + 1 : NULL;
-	}
-	if (printer->out)
-		out_char(printer->out, '\n');
 	return NULL;
 }
 
-static void print_title(struct out *out, const struct diff_table *table)
-{
-	out_text(out, "# Event '");
-	out_terminal_text(out, table->files.items[0].weighing->measure, 0);
-	out_text(out, "'\n# With 95% confidence, every true change lies in its interval. Noise: it "
-		      "may be none.\n#\n");
-}
-
-struct tacho_error *print_diff(struct out *out, const struct diff_table *table,
+struct tacho_error *print_diff(struct out *out, const struct diff_table *diff,
 			       const struct diff_style *style)
 {
-	AUTO(printer_free)
-	struct diff_printer printer = {
-		.out = NULL, .table = table, .style = style, .cell = OUT_MEMORY};
+	AUTO(diff_columns_free)
+	struct diff_columns made = {.diff = diff, .periods = style->periods, .text = OUT_MEMORY};
+	struct table *table;
 
-	for (int pass = 0; pass < 2; pass++) {
-		printer.out = pass ? out : NULL;
-		if (pass && !style->quiet)
-			print_title(out, table);
-		if (!pass || !style->quiet)
-			TRY(put_line(&printer, NULL));
-		for (size_t i = 0;
-		     pass && !style->quiet && !style->separator && i < printer.widths.count; i++) {
-			out_text(out, i ? "  " : "# ");
-			out_repeat(out, '.', (long)printer.widths.items[i]);
-			out_text(out, i + 1 < printer.widths.count ? "" : "\n#\n");
-		}
-		VEC_FOREACH(row, &table->rows)
-			TRY(put_line(&printer, row));
+	TRY(make_table(&made, &table));
+	if (!style->quiet) {
+		out_text(out, "# Event '");
+		out_terminal_text(out, diff->files.items[0].weighing->measure, 0);
+		out_text(out, "'\n# With 95% confidence, every true change lies in its interval. "
+			      "Noise: it may be none.\n#\n");
 	}
+	TRY(table_print(out, table,
+			&(struct text_style){.hides_header = style->quiet,
+					     .header_is_comment = true,
+					     .separator = style->separator}));
 	out_repeat(out, '\n', !style->quiet);
-	return out_flush(&printer.cell);
+	return NULL;
 }
 
-static void json_out_row(struct json_out *json, const struct diff_table *table,
-			 const struct diff_row *row)
+struct tacho_error *json_out_diff(struct json_out *json, const struct diff_table *diff)
 {
-	const struct key_list *keys = &table->files.items[0].counts->keys;
-	const char *text = row->texts;
-	struct change change;
+	AUTO(diff_columns_free) struct diff_columns made = {.diff = diff, .text = OUT_MEMORY};
+	struct table *table;
 
+	TRY(make_table(&made, &table));
 	json_out_begin_object(json, NULL);
-	for (size_t i = 0; i < keys->count; i++, text += strlen(text) + 1)
-		json_out_string(json, keys->items[i]->name, text);
-	json_out_begin_array(json, "files");
-	for (size_t file = 0; file < table->files.count; file++) {
-		json_out_begin_object(json, NULL);
-		json_out_double(json, "weight", diff_portion(table, row, file).part.sum);
-		json_out_double(json, "percent", portion_percent(diff_portion(table, row, file)));
-		if (file && diff_change(table, row, file, &change)) {
-			json_out_double(json, "change", change.value);
-			json_out_double(json, "low", change.low);
-			json_out_double(json, "high", change.high);
-			json_out_bool(json, "noise", !change.direction);
-		}
-		json_out_end_object(json);
-	}
-	json_out_end_array(json);
+	json_out_string(json, "event", diff->files.items[0].weighing->name);
+	json_out_string(json, "measure", diff->files.items[0].weighing->measure);
+	TRY(json_out_table(json, "rows", table));
 	json_out_end_object(json);
-}
-
-void json_out_diff(struct json_out *json, const struct diff_table *table)
-{
-	json_out_begin_object(json, NULL);
-	json_out_string(json, "event", table->files.items[0].weighing->name);
-	json_out_string(json, "measure", table->files.items[0].weighing->measure);
-	json_out_begin_array(json, "rows");
-	VEC_FOREACH(row, &table->rows)
-		json_out_row(json, table, row);
-	json_out_end_array(json);
-	json_out_end_object(json);
+	return NULL;
 }

@@ -12,4 +12,4 @@ struct diff_style {
 MUST_CHECK struct tacho_error *print_diff(struct out *out, const struct diff_table *table,
 					  const struct diff_style *style);
 /* One object. */
-void json_out_diff(struct json_out *json, const struct diff_table *table);
+MUST_CHECK struct tacho_error *json_out_diff(struct json_out *json, const struct diff_table *table);

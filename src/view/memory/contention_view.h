@@ -1,30 +1,39 @@
-/* The report of 'c2c', for people and for programs. */
+/* The tables of 'c2c', which live in the contention's arena. */
 #pragma once
 
 #include "analysis/memory/contention.h"
-#include "base/json_out.h"
+#include "table/table.h"
 
-/* Escaped text. A line belongs to the last one before it that is less deep. */
-struct text_line {
-	const char *text;
-	unsigned depth;
-	bool is_heading;
-};
-
-/* All zeros is an empty one. */
-struct text_page {
-	VEC(struct text_line) lines;
-	struct arena arena;
-};
-
-void text_page_free(struct text_page *page);
-
-/* Every level has a line, and the lines add up to the loads and the stores. */
+/* For people: sections, in which every level has a line and the lines add up. */
 MUST_CHECK struct tacho_error *contention_statistics(struct contention *contention,
-						     struct text_page *page);
-/* Each contended line with its verdict, and below it the offsets. The first line is the header. */
+						     struct table **table);
+/* The same for programs, as one row. */
+MUST_CHECK struct tacho_error *contention_totals(struct contention *contention,
+						 struct table **table);
+/* Each contended line with its verdict, its offsets, and their stacks. */
 MUST_CHECK struct tacho_error *contention_lines(struct contention *contention,
-						struct text_page *page);
-/* Writes "statistics", and with `lines` "lines", into an object that the caller has begun. */
-MUST_CHECK struct tacho_error *json_out_contention(struct json_out *json,
-						   struct contention *contention, bool lines);
+						struct table **table);
+/* What those lines leave out, or NULL. */
+MUST_CHECK struct tacho_error *contention_remark(struct contention *contention,
+						 const char **remark);
+
+/* What a total, a line and an offset all tell programs. */
+#define ACCESS_COLUMNS                                                                   \
+	{"samples"}, {"loads"}, {"stores"}, {"locked"}, {"local_hitm"}, {"remote_hitm"}, \
+		{"local_peer"}, {"remote_peer"}, {"contended_latency"},                  \
+	{                                                                                \
+		"other_load_latency"                                                     \
+	}
+#define ACCESS_CELLS(counts)                                                                       \
+	COUNT_CELL((counts)->samples), COUNT_CELL((counts)->loads), COUNT_CELL((counts)->stores),  \
+		COUNT_CELL((counts)->locked), COUNT_CELL((counts)->transfers[LOCAL_HITM].samples), \
+		COUNT_CELL((counts)->transfers[REMOTE_HITM].samples),                              \
+		COUNT_CELL((counts)->transfers[LOCAL_PEER].samples),                               \
+		COUNT_CELL((counts)->transfers[REMOTE_PEER].samples),                              \
+		mean_latency(access_counts_transfers(counts, ALL_TRANSFERS)),                      \
+		mean_latency((counts)->other_loads)
+
+static inline struct cell mean_latency(struct timed_count count)
+{
+	return NUMBER_CELL(count.latency ? (double)count.latency / (double)count.samples : NAN);
+}

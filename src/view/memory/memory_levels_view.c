@@ -5,6 +5,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "table/json.h"
+#include "table/text.h"
+
 enum { BAR_WIDTH = 20, SAMPLES_WIDTH = 10, SHARE_WIDTH = 7, CYCLES_WIDTH = 7 };
 
 static const struct {
@@ -28,56 +31,102 @@ static const char *row_name(enum level_table table, uint32_t value, struct out *
 	return out_string(text);
 }
 
-static double percent(uint64_t part, uint64_t whole)
+void describe_place(const char *operation, uint32_t place, struct out *text, struct cell *cells)
 {
-	return whole ? 100.0 * (double)part / (double)whole : NAN;
+	static const char *const outcomes[] = {NULL, "hit", "miss", "hit or miss"};
+	struct data_source source = data_source_of_place(place);
+
+	*cells++ = TEXT_CELL(operation);
+	*cells++ = TEXT_CELL(row_name(TABLE_OF_LOADS, place, text));
+	*cells++ = TEXT_CELL(memory_level_name(source.level));
+	*cells++ = FLAG_CELL(source.remote);
+	*cells++ = NUMBER_CELL(source.hops ? source.hops - 1.0 : NAN);
+	*cells = TEXT_CELL(outcomes[source.outcome]);
 }
 
-/* Without the header's ranges, every address would be in one row of unknowns. */
-static bool is_shown(const struct memory_levels *levels, enum level_table table)
+enum { NAME_COLUMN = PLACE_COLUMN_COUNT + 1, SHARE_COLUMN = NAME_COLUMN + 4 };
+
+static const struct table_column level_columns[] = {
+	PLACE_COLUMNS,
+	{"node"},
+	{NULL, ""},
+	{"samples", "Samples", SAMPLES_WIDTH},
+	{"weight"},
+	{"latency_percent"},
+	{NULL, "Latency", SHARE_WIDTH + 1, 1},
+	{"median_latency", "Median", CYCLES_WIDTH, 1},
+	{"p99_latency", "p99", CYCLES_WIDTH, 1},
+	{NULL, "", -1, 2},
+};
+
+/* Sets the sums of samples and of latency. */
+static struct tacho_error *add_rows(struct table *table, struct memory_levels *levels,
+				    enum level_table which, uint64_t *samples, uint64_t *latency)
 {
-	return levels->tables[table].rows.count &&
-	       (table != TABLE_OF_NODES ||
-		(int)levels->tables[table].rows.items[0].value != NO_NODE);
-}
+	AUTO_OUT struct out text = OUT_MEMORY;
+	uint64_t largest = 1;
 
-static void print_table(struct out *out, const struct memory_levels *levels, enum level_table table,
-			int width, struct out *text)
-{
-	uint64_t latency = levels->tables[table].latency, samples = levels->tables[table].samples,
-		 largest = 1;
-
-	VEC_FOREACH(row, &levels->tables[table].rows)
-		largest = MAX(largest, latency ? row->figures.latency : row->figures.samples);
-	out_printf(out, "# %-*s%*s %*s %*s %*s\n", width + 2, tables[table].title, SAMPLES_WIDTH,
-		   "Samples", SHARE_WIDTH + 1, latency ? "Latency" : "Share", CYCLES_WIDTH,
-		   "Median", CYCLES_WIDTH, "p99");
-	VEC_FOREACH(row, &levels->tables[table].rows) {
-		const struct latency_figures *figures = &row->figures;
-		uint64_t part = latency ? figures->latency : figures->samples;
-
-		out_printf(out, "#   %-*s%*" PRIu64 " ", width, row_name(table, row->value, text),
-			   SAMPLES_WIDTH, figures->samples);
-		out_fixed(out, percent(part, latency ? latency : samples), SHARE_WIDTH, 2);
-		if (figures->latency)
-			out_printf(out, "%% %*" PRIu64 " %*" PRIu64, CYCLES_WIDTH, figures->median,
-				   CYCLES_WIDTH, figures->p99);
-		else
-			out_printf(out, "%% %*s %*s", CYCLES_WIDTH, "-", CYCLES_WIDTH, "-");
-		out_text(out, "  |");
-		out_repeat(out, '#', lround(BAR_WIDTH * (double)part / (double)largest));
-		out_char(out, '\n');
+	*samples = *latency = 0;
+	VEC_FOREACH(row, &levels->tables[which]) {
+		*samples += row->latencies.count;
+		*latency += row->latencies.sum;
 	}
-	out_printf(out, "#   %-*s%*" PRIu64 "\n#\n", width, "Total", SAMPLES_WIDTH, samples);
+	VEC_FOREACH(row, &levels->tables[which])
+		largest = MAX(largest, *latency ? row->latencies.sum : row->latencies.count);
+	VEC_FOREACH(row, &levels->tables[which]) {
+		struct distribution *own = &row->latencies;
+		double part = (double)(*latency ? own->sum : own->count);
+		struct cell cells[] = {
+			[NAME_COLUMN] = TEXT_CELL(arena_format(table->arena, "  %s",
+							       row_name(which, row->value, &text))),
+			COUNT_CELL(own->count),
+			COUNT_CELL(own->sum),
+			PERCENT_CELL(*latency ? percent_of(part, (double)*latency) : NAN),
+			NUMBER_CELL(percent_of(part, (double)(*latency ? *latency : *samples)),
+				    .decimals = 2, .suffix = "%"),
+			NUMBER_CELL(own->sum ? (double)distribution_percentile(own, 50) : NAN),
+			NUMBER_CELL(own->sum ? (double)distribution_percentile(own, 99) : NAN),
+			TEXT_CELL(arena_format(table->arena, "|%.*s",
+					       (int)lround(BAR_WIDTH * part / (double)largest),
+					       "####################"))};
+
+		if (which == TABLE_OF_NODES)
+			cells[PLACE_COLUMN_COUNT] =
+				NUMBER_CELL((int)row->value == NO_NODE ? NAN : (double)row->value);
+		else
+			describe_place(tables[which].operation, row->value, &text, cells);
+		TRY(table_add(table, cells, ARRAY_SIZE(cells)));
+	}
+	return out_flush(&text);
 }
 
-struct tacho_error *print_memory_levels(struct out *out, const struct memory_levels *levels)
+static struct tacho_error *print_table(struct out *out, struct memory_levels *levels,
+				       enum level_table which, int width)
+{
+	AUTO(arena_free) struct arena arena = {0};
+	struct table_column columns[ARRAY_SIZE(level_columns)];
+	struct table *table = table_new(&arena, memcpy(columns, level_columns, sizeof(columns)),
+					ARRAY_SIZE(columns));
+	uint64_t samples, latency;
+
+	TRY_ALLOC(table);
+	TRY(add_rows(table, levels, which, &samples, &latency));
+	TRY(TABLE_ADD(table, [NAME_COLUMN] = TEXT_CELL("  Total"), COUNT_CELL(samples)));
+	columns[NAME_COLUMN] =
+		(struct table_column){.header = tables[which].title, .width = -width - 2};
+	columns[SHARE_COLUMN].header = latency ? "Latency" : "Share";
+	TRY(table_print(out, table, &(struct text_style){.lead = "# "}));
+	out_text(out, "#\n");
+	return NULL;
+}
+
+struct tacho_error *print_memory_levels(struct out *out, struct memory_levels *levels)
 {
 	AUTO_OUT struct out text = OUT_MEMORY;
 	size_t width = 0;
 
 	for (enum level_table table = 0; table < LEVEL_TABLE_COUNT; table++) {
-		VEC_FOREACH(row, &levels->tables[table].rows) {
+		VEC_FOREACH(row, &levels->tables[table]) {
 			row_name(table, row->value, &text);
 			width = MAX(width, MAX(text.length, strlen(tables[table].title)));
 		}
@@ -85,58 +134,25 @@ struct tacho_error *print_memory_levels(struct out *out, const struct memory_lev
 	if (width)
 		out_text(out, "# Memory hierarchy: each row's share of the summed latency; median "
 			      "and p99 in cycles\n#\n");
+	/* Without the header's ranges, every address would be in one row of unknown nodes. */
 	for (enum level_table table = 0; table < LEVEL_TABLE_COUNT; table++)
-		if (is_shown(levels, table))
-			print_table(out, levels, table, (int)width, &text);
+		if (levels->tables[table].count &&
+		    (int)levels->tables[table].items[0].value != NO_NODE)
+			TRY(print_table(out, levels, table, (int)width));
 	return out_flush(&text);
 }
 
-struct tacho_error *json_out_place(struct json_out *json, uint32_t place)
+struct tacho_error *json_out_memory_levels(struct json_out *json, struct memory_levels *levels)
 {
-	static const char *const outcomes[] = {NULL, "hit", "miss", "hit or miss"};
-	struct data_source source = data_source_of_place(place);
-	AUTO_OUT struct out text = OUT_MEMORY;
+	AUTO(arena_free) struct arena arena = {0};
+	struct table *hierarchy = TABLE_NEW(&arena, level_columns),
+		     *nodes = TABLE_NEW(&arena, level_columns);
+	uint64_t samples, latency;
 
-	json_out_string(json, "name", row_name(TABLE_OF_LOADS, place, &text));
-	json_out_string(json, "level", memory_level_name(source.level));
-	json_out_bool(json, "remote", source.remote);
-	json_out_double(json, "hops", source.hops ? source.hops - 1.0 : NAN);
-	json_out_string(json, "outcome", outcomes[source.outcome]);
-	return out_flush(&text);
-}
-
-static void json_out_figures(struct json_out *json, const struct latency_figures *figures,
-			     uint64_t whole_latency)
-{
-	json_out_u64(json, "samples", figures->samples);
-	json_out_u64(json, "weight", figures->latency);
-	json_out_double(json, "latency_percent", percent(figures->latency, whole_latency));
-	json_out_double(json, "median_latency", figures->latency ? (double)figures->median : NAN);
-	json_out_double(json, "p99_latency", figures->latency ? (double)figures->p99 : NAN);
-}
-
-struct tacho_error *json_out_memory_levels(struct json_out *json,
-					   const struct memory_levels *levels)
-{
-	json_out_begin_array(json, "hierarchy");
-	for (enum level_table table = 0; table < TABLE_OF_NODES; table++) {
-		VEC_FOREACH(row, &levels->tables[table].rows) {
-			json_out_begin_object(json, NULL);
-			json_out_string(json, "operation", tables[table].operation);
-			TRY(json_out_place(json, row->value));
-			json_out_figures(json, &row->figures, levels->tables[table].latency);
-			json_out_end_object(json);
-		}
-	}
-	json_out_end_array(json);
-	json_out_begin_array(json, "nodes");
-	VEC_FOREACH(row, &levels->tables[TABLE_OF_NODES].rows) {
-		json_out_begin_object(json, NULL);
-		json_out_double(json, "node",
-				(int)row->value == NO_NODE ? NAN : (double)row->value);
-		json_out_figures(json, &row->figures, levels->tables[TABLE_OF_NODES].latency);
-		json_out_end_object(json);
-	}
-	json_out_end_array(json);
-	return NULL;
+	TRY_ALLOC(hierarchy && nodes);
+	for (enum level_table table = 0; table < LEVEL_TABLE_COUNT; table++)
+		TRY(add_rows(table == TABLE_OF_NODES ? nodes : hierarchy, levels, table, &samples,
+			     &latency));
+	TRY(json_out_table(json, "hierarchy", hierarchy));
+	return json_out_table(json, "nodes", nodes);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "table/text.h"
 
 enum { FUNCTIONS_SHOWN = 12, NAME_WIDTH = 44 };
 
@@ -22,9 +23,16 @@ static int compare_heat(const void *left, const void *right)
 static struct tacho_error *print_functions(struct out *out, const struct timeline *timeline,
 					   const struct weighing *weighing)
 {
+	static const struct table_column columns[] = {{NULL, "Self", 8},
+						      {NULL, "Total", 8, 1},
+						      {NULL, "Function", -NAME_WIDTH, 2},
+						      {NULL, "Object", -1, 2}};
+	AUTO(arena_free) struct arena arena = {0};
+	struct table *table = TABLE_NEW(&arena, columns);
 	AUTO_VEC VEC(struct heat) heats = {0};
 	double whole = 0, shown = 0;
 
+	TRY_ALLOC(table);
 	VEC_FOREACH(site, &timeline->sites)
 		TRY(VEC_PUSH(&heats, (struct heat){.site = site}));
 	for (size_t i = 0; i < timeline->totals.count && heats.count; i++) {
@@ -46,27 +54,22 @@ static struct tacho_error *print_functions(struct out *out, const struct timelin
 	out_weight(out, weighing, whole);
 	out_text(out, " of ");
 	out_terminal_text(out, weighing->measure, 0);
-	out_printf(out, "\n    Self    Total  %-*s  Object\n", NAME_WIDTH, "Function");
-	VEC_FOREACH(heat, &heats) {
-		bool is_rest = heat == heats.items + FUNCTIONS_SHOWN;
+	out_char(out, '\n');
+	for (size_t i = 0; i < MIN(heats.count, FUNCTIONS_SHOWN + 1) && heats.items[i].self > 0;
+	     i++) {
+		const struct heat *heat = &heats.items[i];
 
-		if (!(heat->self > 0) || heat > heats.items + FUNCTIONS_SHOWN)
-			break;
-		out_fixed(out, 100 * (is_rest ? whole - shown : heat->self) / whole, 7, 2);
-		if (is_rest) {
-			out_text(out, "%           all others\n");
-			break;
-		}
-		out_text(out, "% ");
-		out_fixed(out, 100 * heat->total / whole, 7, 2);
-		out_text(out, "%  ");
-		out_terminal_text(out, heat->site->name, -NAME_WIDTH);
-		out_text(out, "  ");
-		out_terminal_text(out, site_object(heat->site), 0);
-		out_char(out, '\n');
+		if (i == FUNCTIONS_SHOWN)
+			TRY(TABLE_ADD(table, PERCENT_CELL(percent_of(whole - shown, whole)),
+				      NO_CELL, TEXT_CELL("all others")));
+		else
+			TRY(TABLE_ADD(table, PERCENT_CELL(percent_of(heat->self, whole)),
+				      PERCENT_CELL(percent_of(heat->total, whole)),
+				      TEXT_CELL(heat->site->name),
+				      TEXT_CELL(site_object(heat->site))));
 		shown += heat->self;
 	}
-	return NULL;
+	return table_print(out, table, &(struct text_style){0});
 }
 
 static void print_remedy(void *out, const char *text)
@@ -78,7 +81,7 @@ static void print_remedy(void *out, const char *text)
 
 struct tacho_error *print_hottest_functions(struct out *out, const struct stack_profile *stacks)
 {
-	const struct trust *trust = &stacks->replay.resolver->trust;
+	const struct trust *trust = &stacks->stream->trust;
 
 	VEC_FOREACH(weighing, &stacks->weighings.list)
 		if (weighing == stacks->weighing || weighing->is_off_cpu)
@@ -89,7 +92,7 @@ struct tacho_error *print_hottest_functions(struct out *out, const struct stack_
 		   trust_lost_samples(trust),
 		   trust->stacks.cut + trust->stacks.stuck + trust->full_callchains,
 		   trust_unnamed_samples(trust));
-	replay_state_trust(&stacks->replay, &(struct notes){.emit = print_remedy, .context = out});
+	stream_state_trust(stacks->stream, &(struct notes){.emit = print_remedy, .context = out});
 	if (stacks->weighing->samples < 100)
 		print_remedy(out, "so few samples give only a rough picture; run for longer, or "
 				  "raise the rate with -F");

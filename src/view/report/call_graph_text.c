@@ -36,12 +36,12 @@ struct tacho_error *call_node_label(const struct call_tree *tree, const struct c
 {
 	uint64_t line;
 
-	function_label(frame_function(&tree->profile->resolver->frames, node->frame), out);
+	function_label(frame_function(&tree->profile->stream->frames, node->frame), out);
 	if (!tree->key->needs_addresses)
 		return NULL;
 	TRY(tree->key->of_frame(tree->profile, node->frame, &line));
 	out_char(out, ' ');
-	tree->key->format(tree->profile, line, out);
+	sort_key_text(tree->key, tree->profile, line, out);
 	return NULL;
 }
 

@@ -1,169 +1,181 @@
 #include "view/report/report_json.h"
 
 #include "base/text.h"
+#include "profile/histogram_table.h"
+#include "table/json.h"
 #include "view/report/call_graph_text.h"
 
 enum { REPORT_FORMAT = 1 };
 
-struct report_writer {
-	struct json_out *json;
-	const struct report *report;
-	struct histogram *histogram;
-	struct out text;
+struct json_rows {
+	struct histogram_table rows; /* first, so that this is the table's context too */
+	const struct graph_style *graph;
+	size_t measures; /* the first columns */
 };
 
-static void write_share(struct report_writer *writer, const char *name, const struct row *row,
-			enum column_kind kind, int member)
+/* Periods that must not be added up are given only by core type. */
+static struct cell known_period(const struct histogram *histogram, const struct row *row,
+				int member)
 {
-	json_out_double(writer->json, name,
-			row_share(writer->histogram, row,
-				  &(struct column){.kind = kind, .key = NULL, .member = member}));
+	return member == WHOLE_VIEW && histogram->view->kind == VIEW_BY_TIME
+		       ? NO_CELL
+		       : MEASURE(PERIOD)->of(histogram, row, member);
 }
 
-static void write_numbers(struct report_writer *writer, const struct row *row, int member)
+static struct cell known_weight(const struct histogram *histogram, const struct row *row,
+				int member)
 {
-	const struct histogram *histogram = writer->histogram;
+	struct cell weight = MEASURE(WEIGHT)->of(histogram, row, member);
 
-	write_share(writer, "overhead", row, COLUMN_SELF, member);
-	if (histogram->options.children)
-		write_share(writer, "overhead_children", row, COLUMN_CHILDREN, member);
-	json_out_u64(
-		writer->json, "samples",
-		row_count(histogram, row,
-			  &(struct column){.kind = COLUMN_SAMPLES, .key = NULL, .member = member}));
-	if (member != WHOLE_VIEW || histogram->view->kind != VIEW_BY_TIME)
-		json_out_u64(writer->json, "period",
-			     row_count(histogram, row,
-				       &(struct column){.kind = COLUMN_PERIOD,
-							.key = NULL,
-							.member = member}));
-	uint64_t weight =
-		row_count(histogram, row,
-			  &(struct column){.kind = COLUMN_WEIGHT, .key = NULL, .member = member});
-	if (weight)
-		json_out_u64(writer->json, "total_weight", weight);
+	return weight.count ? weight : NO_CELL;
 }
 
-static void write_key(struct report_writer *writer, const struct row *row,
-		      const struct sort_key *key)
+static struct cell in_kernel(const struct histogram *histogram, const struct row *row,
+			     UNUSED int member)
 {
-	writer->text.length = 0;
-	column_text(writer->histogram, row,
-		    &(struct column){.kind = COLUMN_KEY, .key = key, .member = WHOLE_VIEW},
-		    &writer->text);
-	const char *text = out_string(&writer->text);
-	bool has_level = text_starts_with(key->name, "sym") && strlen(text) > 4 && text[0] == '[' &&
-			 text[2] == ']';
-
-	if (has_level && text_equal(key->name, "symbol"))
-		json_out_bool(writer->json, "kernel", text[1] == 'k');
-	json_out_string(writer->json, key->name,
-			text + (has_level               ? 4
-				: key->header[0] == ' ' ? strspn(text, " ")
-							: 0));
+	return FLAG_CELL(frame_function(&histogram->profile->stream->frames, row->frame)->level ==
+			 'k');
 }
 
-static struct tacho_error *write_nodes(struct report_writer *writer, struct call_tree *tree,
-				       struct call_node *node, const char *name)
+static struct tacho_error *list_calls(const struct json_rows *own, struct call_tree *tree,
+				      struct call_node *node, struct cell_scratch *scratch,
+				      struct cell *result)
 {
+	static const struct table_column columns[] = {
+		{"symbol"}, {"overhead"}, {"samples"}, {"next"}};
+	struct table *calls = TABLE_NEW(&scratch->arena, columns);
+
 	TRY(call_tree_expand(tree, node));
-	json_out_begin_array(writer->json, name);
 	for (size_t i = 0; i < node->child_count; i++) {
 		struct call_node *child = &node->children[i];
-		double share = 100 * child->measure / writer->histogram->total;
+		double share = 100 * child->measure / own->rows.histogram->total;
 
-		if (share < writer->report->graph.threshold)
+		if (share < own->graph->threshold)
 			break;
-		writer->text.length = 0;
-		TRY(call_node_label(tree, child, &writer->text));
-		json_out_begin_object(writer->json, NULL);
-		json_out_string(writer->json, "symbol", out_string(&writer->text));
-		json_out_double(writer->json, "overhead", share);
-		json_out_u64(writer->json, "samples", child->samples);
-		TRY(write_nodes(writer, tree, child, "next"));
-		json_out_end_object(writer->json);
+		TRY(list_calls(own, tree, child, scratch, result));
+		scratch->text.length = 0;
+		TRY(call_node_label(tree, child, &scratch->text));
+		TRY(TABLE_ADD(calls, TEXT_CELL(out_string(&scratch->text)), PERCENT_CELL(share),
+			      COUNT_CELL(child->samples), *result));
 	}
-	json_out_end_array(writer->json);
+	*result = TABLE_CELL(calls);
 	return NULL;
 }
 
-static struct tacho_error *write_row(struct report_writer *writer, const struct row *row)
+static struct tacho_error *row_cell_or_children(const struct table *table, size_t index,
+						size_t column, struct cell_scratch *scratch,
+						struct cell *cell)
 {
-	const struct histogram *histogram = writer->histogram;
-	const struct graph_style *graph = &writer->report->graph;
+	const struct json_rows *own = table->context;
+	const struct histogram *histogram = own->rows.histogram;
+	const struct row *row = &histogram->rows.items[index];
+	const struct measure *measure = own->rows.columns.items[column].measure;
 
-	json_out_begin_object(writer->json, NULL);
-	write_numbers(writer, row, WHOLE_VIEW);
-	for (size_t i = 0; i < histogram->options.keys.count; i++)
-		write_key(writer, row, histogram->options.keys.items[i]);
-	if (histogram->view->member_count > 1) {
-		json_out_begin_array(writer->json, "members");
-		for (size_t i = 0; i < histogram->view->member_count; i++) {
-			json_out_begin_object(writer->json, NULL);
-			write_numbers(writer, row, (int)i);
-			json_out_end_object(writer->json);
+	if (measure || own->rows.columns.items[column].key)
+		return histogram_table_cell(table, index, column, scratch, cell);
+	*cell = NO_CELL;
+	if (text_equal(table->columns[column].name, "members")) {
+		struct table *members = table_new(&scratch->arena, table->columns, own->measures);
+		struct cell cells[MEASURE_COUNT];
+
+		for (size_t member = 0; member < histogram->view->member_count; member++) {
+			for (size_t i = 0; i < own->measures; i++)
+				cells[i] = own->rows.columns.items[i].measure->of(histogram, row,
+										  (int)member);
+			TRY(table_add(members, cells, own->measures));
 		}
-		json_out_end_array(writer->json);
-	}
-	if (graph->shape != GRAPH_NONE && histogram->options.keeps_stacks &&
-	    row_prominence(histogram, row) >= graph->threshold) {
+		*cell = TABLE_CELL(members);
+	} else if (row_prominence(histogram, row) >= own->graph->threshold) {
 		AUTO(call_tree_free) struct call_tree tree = {0};
 
-		TRY(call_tree_build(histogram, row, graph->direction, graph->key, &tree));
-		TRY(write_nodes(writer, &tree, &tree.root, "call_graph"));
+		TRY(call_tree_build(histogram, row, own->graph->direction, own->graph->key, &tree));
+		TRY(list_calls(own, &tree, &tree.root, scratch, cell));
 	}
-	json_out_end_object(writer->json);
 	return NULL;
 }
 
-static void write_members(struct report_writer *writer)
+static struct tacho_error *add_column(struct json_rows *own, const char *name,
+				      const struct measure *measure, const struct sort_key *key)
 {
-	const struct event_view *view = writer->histogram->view;
-
-	json_out_begin_array(writer->json, "members");
-	for (size_t i = 0; i < view->member_count; i++) {
-		const struct totals *totals = &writer->histogram->member_totals.items[i];
-
-		json_out_begin_object(writer->json, NULL);
-		json_out_string(writer->json, "event",
-				writer->report->profile->resolver->info->events
-					.items[view->members[i].event]
-					->name);
-		if (view_is_merged(view))
-			json_out_string(writer->json, "pmu", view->members[i].label);
-		json_out_u64(writer->json, "samples", totals->samples);
-		json_out_u64(writer->json, "period", totals->period);
-		json_out_end_object(writer->json);
-	}
-	json_out_end_array(writer->json);
+	return histogram_table_add(
+		&own->rows, (struct column){.key = key, .measure = measure, .member = WHOLE_VIEW},
+		(struct table_column){.name = name});
 }
 
-static struct tacho_error *write_view(struct report_writer *writer, const struct event_view *view)
+static struct tacho_error *write_rows(struct json_out *json, struct json_rows *own,
+				      const struct histogram *histogram)
+{
+	static const struct measure period = {.of = known_period}, weight = {.of = known_weight},
+				    kernel = {.of = in_kernel};
+
+	histogram_table_start(&own->rows, histogram);
+	own->rows.table.cell = row_cell_or_children;
+	TRY(add_column(own, "overhead", MEASURE(SELF), NULL));
+	if (histogram->options.children)
+		TRY(add_column(own, "overhead_children", MEASURE(CHILDREN), NULL));
+	TRY(add_column(own, "samples", MEASURE(SAMPLES), NULL));
+	TRY(add_column(own, "period", &period, NULL));
+	TRY(add_column(own, "total_weight", &weight, NULL));
+	own->measures = own->rows.columns.count;
+	for (size_t i = 0; i < histogram->options.keys.count; i++) {
+		const struct sort_key *key = histogram->options.keys.items[i];
+
+		if (key == sort_key_named("symbol"))
+			TRY(add_column(own, "kernel", &kernel, NULL));
+		TRY(add_column(own, key->name, NULL, key));
+	}
+	if (histogram->view->member_count > 1)
+		TRY(add_column(own, "members", NULL, NULL));
+	if (own->graph->shape != GRAPH_NONE)
+		TRY(add_column(own, "call_graph", NULL, NULL));
+	return json_out_table(json, "rows", &own->rows.table);
+}
+
+static void write_members(struct json_out *json, const struct histogram *histogram)
+{
+	const struct event_view *view = histogram->view;
+
+	json_out_begin_array(json, "members");
+	for (size_t i = 0; i < view->member_count; i++) {
+		json_out_begin_object(json, NULL);
+		json_out_string(
+			json, "event",
+			histogram->profile->stream->info->events.items[view->members[i].event]
+				->name);
+		if (view_is_merged(view))
+			json_out_string(json, "pmu", view->members[i].label);
+		json_out_u64(json, "samples", histogram->member_totals.items[i].samples);
+		json_out_u64(json, "period", histogram->member_totals.items[i].period);
+		json_out_end_object(json);
+	}
+	json_out_end_array(json);
+}
+
+static struct tacho_error *write_view(struct json_out *json, const struct report *report,
+				      const struct event_view *view)
 {
 	static const char *const kinds[] = {"single", "group", "merged", "by_time"};
 	AUTO(histogram_destroy_p) struct histogram *histogram = NULL;
+	struct json_rows rows = {.graph = &report->graph};
 	struct totals totals = {0};
 
-	TRY(report_histogram(writer->report, view, &histogram));
-	writer->histogram = histogram;
+	TRY(report_histogram(report, view, &histogram));
 	for (size_t i = 0; i < (view_is_merged(view) ? view->member_count : 1); i++)
 		totals_add(&totals, &histogram->member_totals.items[i]);
-	json_out_begin_object(writer->json, NULL);
-	json_out_string(writer->json, "name", view->name);
-	json_out_string(writer->json, "kind", kinds[view->kind]);
+	json_out_begin_object(json, NULL);
+	json_out_string(json, "name", view->name);
+	json_out_string(json, "kind", kinds[view->kind]);
 	if (view_explanation(view))
-		json_out_string(writer->json, "explanation", view_explanation(view));
-	json_out_u64(writer->json, "samples", totals.samples);
+		json_out_string(json, "explanation", view_explanation(view));
+	json_out_u64(json, "samples", totals.samples);
 	if (view->kind != VIEW_BY_TIME)
-		json_out_u64(writer->json, "period", totals.period);
-	write_members(writer);
-	json_out_begin_array(writer->json, "rows");
-	VEC_FOREACH(row, &histogram->rows)
-		if (report_shows_row(writer->report, histogram, row))
-			TRY(write_row(writer, row));
-	json_out_end_array(writer->json);
-	json_out_end_object(writer->json);
-	return NULL;
+		json_out_u64(json, "period", totals.period);
+	write_members(json, histogram);
+	struct tacho_error *error = write_rows(json, &rows, histogram);
+
+	histogram_table_free(&rows.rows);
+	json_out_end_object(json);
+	return error;
 }
 
 static void write_note(void *json, const char *text)
@@ -171,11 +183,11 @@ static void write_note(void *json, const char *text)
 	json_out_string(json, NULL, text);
 }
 
-void json_out_trust(struct json_out *json, const struct replay *replay)
+void json_out_trust(struct json_out *json, const struct stream *stream)
 {
-	const struct trust *trust = &replay->resolver->trust;
+	const struct trust *trust = &stream->trust;
 
-	json_out_bool(json, "truncated", reader_progress(replay->reader)->cut_short);
+	json_out_bool(json, "truncated", reader_progress(stream->reader)->cut_short);
 	json_out_u64(json, "lost_samples", trust_lost_samples(trust));
 	json_out_u64(json, "unnamed_samples", trust_unnamed_samples(trust));
 	json_out_begin_object(json, "stacks");
@@ -185,23 +197,19 @@ void json_out_trust(struct json_out *json, const struct replay *replay)
 	json_out_u64(json, "stuck", trust->stacks.stuck);
 	json_out_end_object(json);
 	json_out_begin_array(json, "notes");
-	replay_state_trust(replay, &(struct notes){.emit = write_note, .context = json});
+	stream_state_trust(stream, &(struct notes){.emit = write_note, .context = json});
 	json_out_end_array(json);
 }
 
 struct tacho_error *json_out_report(struct json_out *json, const struct report *report)
 {
-	struct report_writer writer = {.json = json, .report = report, .text = OUT_MEMORY};
-	struct tacho_error *error = NULL;
 
 	json_out_u64(json, "format", REPORT_FORMAT);
-	json_out_trust(json, &report->replay);
+	json_out_trust(json, report->stream);
 	json_out_begin_array(json, "events");
 	VEC_FOREACH(view, &report->views.views)
-		if (!error && view_totals(view, report->profile).samples)
-			error = write_view(&writer, view);
+		if (view_totals(view, report->profile).samples)
+			TRY(write_view(json, report, view));
 	json_out_end_array(json);
-	error = error_first(error, out_flush(&writer.text));
-	out_free(&writer.text);
-	return error;
+	return NULL;
 }

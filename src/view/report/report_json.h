@@ -8,4 +8,4 @@
 MUST_CHECK struct tacho_error *json_out_report(struct json_out *json, const struct report *report);
 
 /* Writes "lost_samples", "stacks" and the like, and "notes". */
-void json_out_trust(struct json_out *json, const struct replay *replay);
+void json_out_trust(struct json_out *json, const struct stream *stream);

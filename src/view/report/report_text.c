@@ -1,8 +1,18 @@
 #include "view/report/report_text.h"
 
 #include "base/escape.h"
+#include "profile/histogram_table.h"
+#include "view/report/call_graph_text.h"
 
 #include <inttypes.h>
+
+enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12, GAP = 2 };
+
+struct report_table {
+	struct histogram_table rows; /* first, so that this is the table's context too */
+	const struct graph_style *graph;
+	const char *separator;
+};
 
 static void print_rounded_count(struct out *out, uint64_t count)
 {
@@ -13,8 +23,8 @@ static void print_rounded_count(struct out *out, uint64_t count)
 	out_printf(out, "%" PRIu64 "%c", count, *unit);
 }
 
-void print_report_title(struct out *out, const struct event_view *view,
-			const struct totals *members, bool by_latency)
+static void print_report_title(struct out *out, const struct event_view *view,
+			       const struct totals *members, bool by_latency)
 {
 	struct totals totals = {0};
 
@@ -36,22 +46,65 @@ void print_report_title(struct out *out, const struct event_view *view,
 	out_text(out, "\n#\n");
 }
 
-struct tacho_error *print_report(struct out *out, const struct report *report,
-				 const struct table_style *style)
+static struct tacho_error *print_graph(const struct table *table, size_t row, struct out *out)
 {
-	if (!style->quiet)
+	const struct report_table *own = table->context;
+	const struct histogram *histogram = own->rows.histogram;
+
+	return print_call_graph(out, histogram, &histogram->rows.items[row], own->graph,
+				own->separator);
+}
+
+static struct tacho_error *print_rows(struct out *out, const struct report *report,
+				      const struct histogram *histogram, struct text_style style)
+{
+	struct report_table table = {.graph = &report->graph, .separator = style.separator};
+	AUTO_VEC column_vec columns = {0};
+	struct tacho_error *error = layout_columns(&report->layout, histogram->view, &columns);
+
+	histogram_table_start(&table.rows, histogram);
+	for (size_t i = 0; !error && i < columns.count; i++) {
+		const struct column *column = &columns.items[i];
+		bool joins_group = histogram->view->kind == VIEW_GROUP && column->member > 0;
+
+		error = histogram_table_add(
+			&table.rows, *column,
+			(struct table_column){.header = column_header(histogram, column),
+					      .width = column->key                 ? -1
+						       : column->measure->is_share ? SHARE_WIDTH
+										   : COUNT_WIDTH,
+					      .gap = joins_group ? 0 : GAP,
+					      .fits_cells = column->key,
+					      .shares_header = joins_group});
+	}
+	style.header_is_comment = style.never_quotes = true;
+	if (report->graph.shape != GRAPH_NONE) {
+		style.after_row = print_graph;
+		table.rows.table.is_thread_safe &=
+			!report->graph.key || report->graph.key->is_thread_safe;
+	}
+	if (!error)
+		error = table_print(out, &table.rows.table, &style);
+	histogram_table_free(&table.rows);
+	return error;
+}
+
+struct tacho_error *print_report(struct out *out, const struct report *report,
+				 const struct text_style *style)
+{
+	if (!style->hides_header)
 		out_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n",
-			   trust_lost_samples(&report->profile->resolver->trust));
+			   trust_lost_samples(&report->profile->stream->trust));
 	VEC_FOREACH(view, &report->views.views) {
 		AUTO(histogram_destroy_p) struct histogram *histogram = NULL;
 
 		if (!view_totals(view, report->profile).samples)
 			continue;
 		TRY(report_histogram(report, view, &histogram));
-		if (!style->quiet)
+		if (!style->hides_header)
 			print_report_title(out, view, histogram->member_totals.items,
 					   report->profile->weighs_by_latency);
-		TRY(print_report_table(out, report, histogram, style));
+		TRY(print_rows(out, report, histogram, *style));
 		out_text(out, "\n\n");
 	}
 	return NULL;

@@ -21,24 +21,28 @@ static bool prints_stack(const struct script_options *options, const struct reco
 	       fields_of_event(&options->fields, event, true) & FIELD_BIT(IP);
 }
 
-struct tacho_error *script_prepare(const struct script_options *options,
-				   const struct recording_info *info,
-				   struct resolver_options *resolver)
+static struct tacho_error *find_needs(const struct script_options *options,
+				      const struct stream *stream, struct stream_needs *needs)
 {
-	bool needs_names = resolver->filter.symbols;
+	const struct recording_info *info = stream->info;
+	bool needs_names = stream->options.filter.symbols;
 	uint64_t all = 0;
 
 	TRY(field_request_check(&options->fields, info));
 	VEC_FOREACH(event, &info->events) {
 		bool with_stack = prints_stack(options, *event);
 
-		resolver->stacks |= with_stack;
+		needs->stacks |= with_stack;
 		all |= fields_of_event(&options->fields, *event, with_stack);
 	}
-	if (!needs_names && !resolver->stacks && !(all & NAME_FIELDS))
-		resolver->detail = DETAIL_OBJECT;
+	if (!needs_names && !needs->stacks && !(all & NAME_FIELDS))
+		needs->detail = DETAIL_OBJECT;
 	else
-		resolver->detail = all & PER_ADDRESS_FIELDS ? DETAIL_ADDRESS : DETAIL_SYMBOL;
+		needs->detail = all & PER_ADDRESS_FIELDS ? DETAIL_ADDRESS : DETAIL_SYMBOL;
+	needs->kinds =
+		STREAM_SAMPLE | STREAM_ROUND | (options->tasks ? STREAM_TASK : 0) |
+		(options->switches ? STREAM_SWITCH : 0) | (options->losses ? STREAM_LOSS : 0) |
+		(options->mappings || options->namespaces || options->cgroups ? STREAM_OTHER : 0);
 	return NULL;
 }
 
@@ -69,13 +73,13 @@ static struct tacho_error *keep_scratch(struct script_printer *printer, const ch
 
 static struct tacho_error *describe_events(struct script_printer *printer)
 {
-	const struct recording_info *info = printer->resolver->info;
+	const struct recording_info *info = printer->stream->info;
 	AUTO(event_views_free) struct event_views views = {0};
 	size_t width = 0;
 
 	TRY(event_views_build(info,
 			      printer->options->merges_core_types ? MERGE_ALWAYS : MERGE_NEVER,
-			      GROUP_NONE, printer->resolver->options.notes, &views));
+			      GROUP_NONE, printer->stream->options.notes, &views));
 	TRY(VEC_EXTEND_TO(&printer->events, info->events.count));
 	VEC_FOREACH(view, &views.views)
 		width = MAX(width, terminal_text_width(view->name));
@@ -85,7 +89,7 @@ static struct tacho_error *describe_events(struct script_printer *printer)
 				info->events.items[view->members[i].event];
 			struct script_event *event = &printer->events.items[recorded->index];
 
-			event->with_stack = printer->resolver->options.stacks &&
+			event->with_stack = printer->stream->needs.stacks &&
 					    prints_stack(printer->options, recorded);
 			event->fields = fields_of_event(&printer->options->fields, recorded,
 							event->with_stack);
@@ -116,13 +120,6 @@ static void print_fraction(struct out *out, uint64_t time, bool whole)
 			whole ? 9 : 6);
 }
 
-static void fill_time(const struct gap *gap, struct out *out)
-{
-	out_u64(out, gap->numbers[0] / NS_PER_SECOND, 5);
-	print_fraction(out, gap->numbers[0], gap->numbers[1]);
-	out_bytes(out, ": ", 2);
-}
-
 static void print_time(struct script_printer *printer, uint64_t time)
 {
 	uint64_t origin = printer->options->delta_time      ? printer->last_time
@@ -134,12 +131,14 @@ static void print_time(struct script_printer *printer, uint64_t time)
 
 	printer->first_time = printer->first_time ? printer->first_time : time;
 	printer->last_time = time;
-	late_text_leave_gap(printer->late, fill_time, NULL, shown, printer->options->nanoseconds);
+	out_u64(printer->out, shown / NS_PER_SECOND, 5);
+	print_fraction(printer->out, shown, printer->options->nanoseconds);
+	out_bytes(printer->out, ": ", 2);
 }
 
 static void print_time_of_day(struct script_printer *printer, uint64_t time)
 {
-	const struct recording_info *info = printer->resolver->info;
+	const struct recording_info *info = printer->stream->info;
 	uint64_t wall = info->wall_clock_ns + (time - info->sample_clock_ns);
 	time_t seconds = (time_t)(wall / NS_PER_SECOND);
 	struct tm parts = {0};
@@ -170,32 +169,6 @@ static void print_task(struct out *out, const struct script_event *event,
 		out_i64(out, sample->tid, both_ids ? -7 : 7);
 		out_char(out, ' ');
 	}
-}
-
-/* The same few threads start line after line. */
-static void print_recent_task(struct script_printer *printer, const struct script_event *event,
-			      const struct sample *sample, const char *comm)
-{
-	struct task_text *task =
-		&printer->recent_tasks[(uint32_t)sample->tid % ARRAY_SIZE(printer->recent_tasks)];
-	struct out *text = &printer->scratch;
-
-	if (task->comm != comm || task->pid != sample->pid || task->tid != sample->tid ||
-	    task->event != sample->event) {
-		text->length = 0;
-		print_task(text, event, sample, comm);
-		if (!text->length || text->length > sizeof(task->bytes) || text->failure) {
-			print_task(printer->out, event, sample, comm);
-			return;
-		}
-		*task = (struct task_text){.comm = comm,
-					   .event = sample->event,
-					   .pid = sample->pid,
-					   .tid = sample->tid,
-					   .length = text->length};
-		memcpy(task->bytes, text->bytes, text->length);
-	}
-	out_bytes(printer->out, task->bytes, task->length);
 }
 
 static void print_circumstances(struct script_printer *printer, uint64_t fields,
@@ -247,7 +220,7 @@ static struct tacho_error *print_object(const struct function *function, const s
 static struct tacho_error *print_source_line(struct script_printer *printer, uint32_t id,
 					     struct out *out)
 {
-	struct frames *frames = &printer->resolver->frames;
+	struct frames *frames = &printer->stream->frames;
 	const struct image *image = frame_function(frames, id)->image;
 	struct source_frame source;
 
@@ -270,8 +243,8 @@ static struct tacho_error *print_source_line(struct script_printer *printer, uin
 struct tacho_error *print_frame(struct script_printer *printer, uint32_t id, uint64_t fields,
 				bool in_stack, struct out *out)
 {
-	const struct frame *frame = &printer->resolver->frames.frames.items[id];
-	const struct function *function = frame_function(&printer->resolver->frames, id);
+	const struct frame *frame = &printer->stream->frames.frames.items[id];
+	const struct function *function = frame_function(&printer->stream->frames, id);
 
 	if (fields & FIELD_BIT(SYM)) {
 		out_char(out, ' ');
@@ -281,11 +254,11 @@ struct tacho_error *print_frame(struct script_printer *printer, uint32_t id, uin
 			out_hex(out, frame->symbol_offset, 0);
 		}
 	}
-	if (fields & FIELD_BIT(DSO) && !function->inlined)
+	if (fields & FIELD_BIT(DSO) && function->kind != FRAME_INLINED)
 		TRY(print_object(function, frame, fields, in_stack, out));
 	if (fields & FIELD_BIT(SRCLINE))
 		TRY(print_source_line(printer, id, out));
-	if (function->inlined)
+	if (function->kind == FRAME_INLINED)
 		out_text(out, " (inlined)");
 	return NULL;
 }
@@ -293,7 +266,7 @@ struct tacho_error *print_frame(struct script_printer *printer, uint32_t id, uin
 OUT_OF_LINE static struct tacho_error *format_frame(struct script_printer *printer,
 						    struct frame_texts *texts, uint32_t frame)
 {
-	const struct function *function = frame_function(&printer->resolver->frames, frame);
+	const struct function *function = frame_function(&printer->stream->frames, frame);
 	uint64_t name_fields = FIELD_BIT(SYM) | FIELD_BIT(SYMOFF);
 	struct text_span *text = arena_alloc(&printer->arena, sizeof(*text));
 
@@ -312,26 +285,6 @@ OUT_OF_LINE static struct tacho_error *format_frame(struct script_printer *print
 	return keep_scratch(printer, &text->bytes, &text->length);
 }
 
-static void fill_place(const struct gap *gap, struct out *out)
-{
-	const struct text_span *text = gap->source;
-	uint64_t address = gap->numbers[0], position = gap->numbers[1];
-
-	out_hex(out, address, 16);
-	if (text->offset_at) {
-		out_bytes(out, text->bytes, text->offset_at);
-		out_bytes(out, "+0x", 3);
-		out_hex(out, position - text->symbol_start, 0);
-	}
-	out_bytes(out, text->bytes + text->offset_at, text->length - text->offset_at);
-}
-
-static void fill_stack_line(const struct gap *gap, struct out *out)
-{
-	out_bytes(out, "\n\t", 2);
-	fill_place(gap, out);
-}
-
 static inline struct tacho_error *print_place(struct script_printer *printer,
 					      const struct script_event *event, uint32_t frame,
 					      uint64_t address, uint64_t position)
@@ -341,8 +294,18 @@ static inline struct tacho_error *print_place(struct script_printer *printer,
 	TRY(VEC_EXTEND_TO(&texts->by_frame, (size_t)frame + 1));
 	if (!texts->by_frame.items[frame])
 		TRY(format_frame(printer, texts, frame));
-	late_text_leave_gap(printer->late, event->with_stack ? fill_stack_line : fill_place,
-			    texts->by_frame.items[frame], address, position);
+	const struct text_span *text = texts->by_frame.items[frame];
+	struct out *out = printer->out;
+
+	if (event->with_stack)
+		out_bytes(out, "\n\t", 2);
+	out_hex(out, address, 16);
+	if (text->offset_at) {
+		out_bytes(out, text->bytes, text->offset_at);
+		out_bytes(out, "+0x", 3);
+		out_hex(out, position - text->symbol_start, 0);
+	}
+	out_bytes(out, text->bytes + text->offset_at, text->length - text->offset_at);
 	return NULL;
 }
 
@@ -357,8 +320,7 @@ static struct tacho_error *print_sample(struct script_printer *printer,
 	if (!event->fields)
 		return NULL;
 	printer->current = resolved;
-	print_recent_task(printer, event, sample, resolved->thread->comm);
-	print_circumstances(printer, event->fields, sample);
+	print_line_start(printer, event, sample, resolved->thread->comm);
 	if (event->fields & FIELD_BIT(PERIOD)) {
 		out_u64(out, sample->period, 10);
 		out_char(out, ' ');
@@ -378,54 +340,47 @@ static struct tacho_error *print_sample(struct script_printer *printer,
 	}
 	TRY(print_trailing_fields(printer, event->fields));
 	out_char(out, '\n');
-	return late_text_pass_on(printer->late);
-}
-
-/* Someone may be watching a recording that comes through a pipe, so lines do not wait. */
-static struct tacho_error *print_other_record(void *context, const struct record *record)
-{
-	struct script_printer *printer = context;
-
-	TRY(print_side_record(printer, record));
-	return printer->is_live && record->header->type == RECORD_FINISHED_ROUND
-		       ? late_text_flush(printer->late)
-		       : late_text_pass_on(printer->late);
+	return NULL;
 }
 
 static void printer_free(struct script_printer *printer)
 {
-	late_text_free(printer->late);
+
 	VEC_FOREACH(texts, &printer->frame_texts)
 		VEC_FREE(&texts->by_frame);
 	VEC_FREE(&printer->frame_texts);
 	VEC_FREE(&printer->events);
-	tracepoints_free(printer->tracepoints);
+
 	out_free(&printer->scratch);
 	arena_free(&printer->arena);
 }
 
-struct tacho_error *print_script(struct out *out, const struct script_options *options,
-				 struct replay *replay)
+static struct tacho_error *print_event(void *context, const struct stream_event *event)
 {
-	struct late_text late = LATE_TEXT(out);
-	AUTO(printer_free)
-	struct script_printer printer = {.out = &late.open.text,
-					 .late = &late,
-					 .options = options,
-					 .resolver = replay->resolver,
-					 .is_live = reader_progress(replay->reader)->is_pipe,
-					 .scratch = OUT_MEMORY};
-	const struct resolved_sample *resolved = NULL;
-	struct tacho_error *error;
+	struct script_printer *printer = context;
 
-	replay->on_record = print_other_record;
-	replay->context = &printer;
-	do {
-		error = replay_next(replay, &resolved);
-		if (!error && resolved && resolved_is_shown(replay->resolver, resolved))
-			error = print_sample(&printer, resolved);
-	} while (!error && resolved && !out->failure);
-	replay->on_record = NULL;
-	replay->context = NULL;
-	return error_first(error, late_text_flush(&late));
+	if (event->kind != STREAM_SAMPLE)
+		TRY(print_side_record(printer, event));
+	else if (resolved_is_shown(printer->stream, event->resolved))
+		TRY(print_sample(printer, event->resolved));
+	/* Someone may be watching a recording that comes through a pipe, so lines do not wait. */
+	return printer->out->failure || (printer->is_live && event->kind == STREAM_ROUND)
+		       ? out_flush(printer->out)
+		       : NULL;
+}
+
+struct tacho_error *print_script(struct out *out, const struct script_options *options,
+				 struct stream *stream)
+{
+	AUTO(printer_free)
+	struct script_printer printer = {.out = out,
+					 .options = options,
+					 .stream = stream,
+					 .is_live = reader_progress(stream->reader)->is_pipe,
+					 .scratch = OUT_MEMORY};
+	struct analysis analysis = {.context = &printer, .on_event = print_event};
+
+	TRY(find_needs(options, stream, &analysis.needs));
+	TRY(stream_run(stream, &analysis));
+	return out_flush(out);
 }

@@ -3,7 +3,7 @@
 
 #include "perfdata/decode/tracepoints.h"
 #include "profile/event_view.h"
-#include "stream/replay.h"
+#include "stream/stream.h"
 #include "view/script/script_fields.h"
 
 struct script_options {
@@ -14,11 +14,6 @@ struct script_options {
 	bool tasks, mappings, switches, losses, namespaces, cgroups, rounds;
 };
 
-/* Sets what the resolver must do for these fields, or fails if the recording lacks one. */
-MUST_CHECK struct tacho_error *script_prepare(const struct script_options *options,
-					      const struct recording_info *info,
-					      struct resolver_options *resolver);
-
-/* Reads the replay to its end, or until the output fails. */
+/* Reads the stream to its end, or until the output fails. */
 MUST_CHECK struct tacho_error *print_script(struct out *out, const struct script_options *options,
-					    struct replay *replay);
+					    struct stream *stream);

@@ -1,6 +1,7 @@
 /* The script fields beyond a sample's thread, time and stack. */
 #include "view/script/script_printer.h"
 
+#include "arch/arch.h"
 #include "base/escape.h"
 #include "base/text.h"
 #include "perfdata/decode/data_source.h"
@@ -8,38 +9,12 @@
 
 #include <inttypes.h>
 
-static const char *name_kernel_address(void *context, uint64_t address, uint64_t *start)
-{
-	struct script_printer *printer = context;
-	const struct frames *frames = &printer->resolver->frames;
-	uint32_t frame;
-	struct tacho_error *error =
-		resolver_locate(printer->resolver, printer->current, address, &frame);
-
-	if (error) {
-		printer->out->failure = tacho_error_errno(error);
-		tacho_error_free(error);
-		return NULL;
-	}
-	*start = address - frames->frames.items[frame].symbol_offset;
-	return frame_function(frames, frame)->name;
-}
-
-static struct tacho_error *print_trace(struct script_printer *printer)
-{
-	if (!printer->tracepoints) {
-		TRY(tracepoints_load(printer->resolver->info, &printer->tracepoints));
-		tracepoints_set_resolver(printer->tracepoints, name_kernel_address, printer);
-	}
-	return tracepoints_print(printer->tracepoints, printer->current->sample, printer->out);
-}
-
 static struct tacho_error *print_located(struct script_printer *printer, uint64_t address,
 					 uint64_t fields)
 {
 	uint32_t frame;
 
-	TRY(resolver_locate(printer->resolver, printer->current, address, &frame));
+	TRY(stream_locate(printer->stream, printer->current, address, &frame));
 	return print_frame(printer, frame, fields & ~FIELD_BIT(SRCLINE), false, printer->out);
 }
 
@@ -56,7 +31,7 @@ struct tacho_error *print_data_fields(struct script_printer *printer, uint64_t f
 	struct out *out = printer->out;
 
 	if (fields & FIELD_BIT(TRACE))
-		TRY(print_trace(printer));
+		TRY(stream_print_fields(printer->stream, true, out));
 	if (fields & FIELD_BIT(ADDR)) {
 		out_hex(out, sample->address, 16);
 		if (is_page_fault(&sample->event->attr))
@@ -74,28 +49,12 @@ struct tacho_error *print_data_fields(struct script_printer *printer, uint64_t f
 	if (fields & FIELD_BIT(RETIRE_LAT))
 		out_u64(out, sample->retire_latency, 16);
 	if (fields & FIELD_BIT(CGROUP)) {
-		const char *path = process_table_cgroup(printer->resolver->table, sample->cgroup);
+		const char *path = process_table_cgroup(printer->stream->table, sample->cgroup);
 
 		out_char(out, ' ');
 		out_terminal_text(out, path ? path : "unknown", 0);
 	}
 	return NULL;
-}
-
-static void print_register_name(struct out *out, const char *arch, unsigned number)
-{
-	static const char *const x86[] = {"AX", "BX",    "CX",  "DX",  "SI",  "DI",  "BP",  "SP",
-					  "IP", "FLAGS", "CS",  "SS",  "DS",  "ES",  "FS",  "GS",
-					  "R8", "R9",    "R10", "R11", "R12", "R13", "R14", "R15"};
-	static const char *const arm64[] = {"lr", "sp", "pc"};
-	bool is_arm64 = arch && (text_equal(arch, "aarch64") || text_equal(arch, "arm64"));
-
-	if (arch && strstr(arch, "86") && number < ARRAY_SIZE(x86))
-		out_padded(out, x86[number], 5);
-	else if (is_arm64 && number - 30 < ARRAY_SIZE(arm64))
-		out_padded(out, arm64[number - 30], 5);
-	else
-		out_printf(out, "%*c%u", number < 10 ? 4 : 3, is_arm64 ? 'x' : 'r', number);
 }
 
 static void print_registers(struct script_printer *printer,
@@ -107,8 +66,8 @@ static void print_registers(struct script_printer *printer,
 		return;
 	out_printf(printer->out, " ABI:%" PRIu64 " ", registers->abi);
 	for (uint64_t mask = registers->mask; mask; mask &= mask - 1) {
-		print_register_name(printer->out, printer->resolver->info->arch,
-				    (unsigned)__builtin_ctzll(mask));
+		arch_write_register(arch_named(printer->stream->info->arch),
+				    (unsigned)__builtin_ctzll(mask), printer->out);
 		out_printf(printer->out, ":0x%" PRIx64 " ", *value++);
 	}
 }
@@ -138,10 +97,10 @@ static void print_branch_flags(struct out *out, const struct branch *branch)
 static struct tacho_error *print_branch_end(struct script_printer *printer, uint64_t address,
 					    uint64_t form, uint64_t fields)
 {
-	const struct frames *frames = &printer->resolver->frames;
+	const struct frames *frames = &printer->stream->frames;
 	uint32_t frame;
 
-	TRY(resolver_locate(printer->resolver, printer->current, address, &frame));
+	TRY(stream_locate(printer->stream, printer->current, address, &frame));
 	printer->scratch.length = 0;
 	if (form == FIELD_BIT(BRSTACKSYM)) {
 		TRY(print_frame(printer, frame, FIELD_BIT(SYM) | FIELD_BIT(SYMOFF), false,

@@ -1,7 +1,6 @@
 /* What the parts of the script printer share. */
 #pragma once
 
-#include "view/script/late_text.h"
 #include "view/script/script.h"
 
 struct script_event {
@@ -26,29 +25,18 @@ struct frame_texts {
 	VEC(const struct text_span *) by_frame; /* NULL: not formatted yet */
 };
 
-/* A line's command and ids. */
-struct task_text {
-	const char *comm;
-	const struct recorded_event *event;
-	int32_t pid, tid;
-	size_t length;
-	char bytes[48];
-};
-
 struct script_printer {
-	struct out *out; /* the text of `late` */
-	struct late_text *late;
+	struct out *out;
 	const struct script_options *options;
-	struct resolver *resolver;
+	struct stream *stream;
 	VEC(struct script_event) events;
 	VEC(struct frame_texts) frame_texts;
-	struct tracepoints *tracepoints;
+
 	const struct resolved_sample *current;
 	uint64_t first_time, last_time;
 	bool is_live;
 	struct out scratch;
 	struct arena arena;
-	struct task_text recent_tasks[64];
 };
 
 MUST_CHECK struct tacho_error *script_event_of(struct script_printer *printer,
@@ -69,4 +57,5 @@ MUST_CHECK struct tacho_error *print_trailing_fields(struct script_printer *prin
 						     uint64_t fields);
 
 /* Prints a record other than a sample, if the options ask for its kind. */
-MUST_CHECK struct tacho_error *print_side_record(void *printer, const struct record *record);
+MUST_CHECK struct tacho_error *print_side_record(struct script_printer *printer,
+						 const struct stream_event *side);

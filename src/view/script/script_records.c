@@ -125,37 +125,20 @@ static record_printer *printer_for(const struct script_options *options, uint32_
 	}
 }
 
-/* The thread that a record is about, since one that a tool made up has no thread in its trailer. */
-static void find_subject(const struct record *record, const struct sample *sample, int32_t *pid,
-			 int32_t *tid)
+struct tacho_error *print_side_record(struct script_printer *printer,
+				      const struct stream_event *side)
 {
-	struct cursor body = record_body(record->header);
-	uint32_t type = record->header->type;
-	bool names_thread = type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 ||
-			    type == PERF_RECORD_COMM || type == PERF_RECORD_NAMESPACES;
-
-	*pid = names_thread ? (int32_t)cursor_u32(&body) : sample->pid;
-	*tid = names_thread ? (int32_t)cursor_u32(&body) : sample->tid;
-}
-
-struct tacho_error *print_side_record(void *context, const struct record *record)
-{
-	struct script_printer *printer = context;
+	const struct record *record = side->record;
 	record_printer *print = printer_for(printer->options, record->header->type);
 	const struct script_event *event;
-	struct thread *thread;
-	struct sample sample;
-	int32_t pid, tid;
 
-	if (record->header->type == RECORD_FINISHED_ROUND && printer->options->rounds)
+	if (side->kind == STREAM_ROUND && printer->options->rounds)
 		out_text(printer->out, "PERF_RECORD_FINISHED_ROUND\n");
 	if (!print)
 		return NULL;
-	record_decode_sample(record, &sample);
-	find_subject(record, &sample, &pid, &tid);
-	TRY(process_table_thread(printer->resolver->table, pid, tid, &thread));
+
 	TRY(script_event_of(printer, record->event, &event));
-	print_line_start(printer, event, &sample, thread->comm);
+	print_line_start(printer, event, side->resolved->sample, side->resolved->thread->comm);
 	out_printf(printer->out, "PERF_RECORD_%s", record_type_name(record->header->type));
 	print(printer->out, record);
 	out_char(printer->out, '\n');

@@ -25,12 +25,12 @@ static const struct option options[] = {
 	 AT(samples)},
 	{0, "show-total-period", NULL, "show periods in place of shares", OPTION_FLAG, AT(period)},
 	{0, "group", NULL, "show events side by side (default: those recorded as a group)",
-	 OPTION_CHOICE, AT(report.group)},
+	 OPTION_CHOICE, AT(report.request.group)},
 	{0, "percent-limit", "PERCENT", "leave out functions below this share", OPTION_DOUBLE,
-	 AT(report.percent_limit)},
+	 AT(report.request.percent_limit)},
 	{0, "skip-missing", NULL, "say nothing of functions whose code cannot be found",
 	 OPTION_FLAG, AT(skip_missing)},
-	{'q', "quiet", NULL, "print no warnings", OPTION_FLAG, AT(report.table.quiet)},
+	{'q', "quiet", NULL, "print no warnings", OPTION_FLAG, AT(report.table.hides_header)},
 	{'m', "modules", NULL, "no effect: modules are always looked up", OPTION_NO_EFFECT},
 	{0, "skip-empty", NULL, "no effect: events without samples are left out", OPTION_NO_EFFECT},
 	{0, "stdio-color", "WHEN", "no effect: text has no colour", OPTION_NO_EFFECT,
@@ -51,13 +51,13 @@ static struct tacho_error *check_symbol(const struct annotate_arguments *argumen
 	struct nearest nearest = {.wanted = arguments->symbol};
 
 	for (size_t i = 0; i < profile->buckets.totals.count; i++)
-		if (is_wanted(arguments, frame_function(&profile->resolver->frames,
+		if (is_wanted(arguments, frame_function(&profile->stream->frames,
 							profile_bucket(profile, i).leaf)))
 			return NULL;
-	replay_state_trust(&report->replay, notes);
+	stream_state_trust(report->stream, notes);
 	if (!arguments->symbol)
 		return error_new("no sample fell in a function that has a name");
-	VEC_FOREACH(function, &profile->resolver->frames.functions)
+	VEC_FOREACH(function, &profile->stream->frames.functions)
 		if (function->name && !text_equal(function->name, arguments->symbol))
 			nearest_offer(&nearest, function->name);
 	return nearest_hint(&nearest,
@@ -70,12 +70,11 @@ static struct tacho_error *print_function(const struct annotate_arguments *argum
 					  struct out *out)
 {
 	const struct annotation_options *style = &arguments->report.annotation;
-	struct resolver *resolver = histogram->profile->resolver;
-	const struct function *function = frame_function(&resolver->frames, row->frame);
+	struct stream *stream = histogram->profile->stream;
+	const struct function *function = frame_function(&stream->frames, row->frame);
 	AUTO(annotation_destroy_p) struct annotation *annotation = NULL;
 
-	TRY(annotation_build(resolver->table, function->image, function->symbol, style,
-			     &annotation));
+	TRY(annotation_build(stream->table, function->image, function->symbol, style, &annotation));
 	TRY(annotation_count(annotation, histogram, row));
 	if (arguments->hot_lines && annotation->sources.count) {
 		out_text(out, "Hottest source lines\n");
@@ -131,10 +130,9 @@ static struct tacho_error *print_functions(void *context, struct report *report,
 		TRY(report_histogram(report, view, &histogram));
 		VEC_FOREACH(row, &histogram->rows) {
 			const struct function *function =
-				frame_function(&report->profile->resolver->frames, row->frame);
+				frame_function(&report->profile->stream->frames, row->frame);
 
-			if (out->failure || !is_wanted(arguments, function) ||
-			    !report_shows_row(report, histogram, row))
+			if (out->failure || !is_wanted(arguments, function))
 				continue;
 			struct tacho_error *error = print_function(arguments, histogram, row, out);
 
@@ -167,10 +165,12 @@ static struct tacho_error *browse(void *context, struct report *report, struct t
 
 static struct tacho_error *run(struct invocation *call)
 {
-	struct annotate_arguments arguments = {.report = {.layout.default_sort = "dso,symbol",
-							  .children = CHOICE_NO,
-							  .call_graph = "none"},
-					       .call = call};
+	struct annotate_arguments arguments = {
+		.report.request = {.annotates = true,
+				   .layout.default_sort = "dso,symbol",
+				   .children = CHOICE_NO,
+				   .call_graph = "none"},
+		.call = call};
 
 	TRY(parse_options(call, &arguments));
 	if (call->argc && !arguments.symbol) {
@@ -184,13 +184,12 @@ static struct tacho_error *run(struct invocation *call)
 					     : arguments.period ? SHOW_PERIOD
 								: SHOW_PERCENT;
 	arguments.report.interface.stdio |= arguments.brief;
-	call->quiet = arguments.report.table.quiet;
-	arguments.report.table.quiet = true;
+	call->quiet = arguments.report.table.hides_header;
+	arguments.report.table.hides_header = true;
 	return run_report(call, &arguments.report,
-			  &(struct report_variant){.hooks.context = &arguments,
+			  &(struct report_variant){.context = &arguments,
 						   .print_tables = print_functions,
-						   .browse = browse,
-						   .annotates = true});
+						   .browse = browse});
 }
 
 const struct command cmd_annotate = {

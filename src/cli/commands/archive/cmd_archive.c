@@ -54,8 +54,8 @@ static struct tacho_error *pack(struct invocation *call, struct archive_argument
 	const char *input = recording_path(&arguments->recording);
 	AUTO_FREE char *beside = text_format("%s" ARCHIVE_SUFFIX, input);
 	const char *path = arguments->output ? arguments->output : beside;
-	AUTO_REPLAY struct replay replay = {0};
-	const struct resolved_sample *resolved;
+	AUTO(stream_close_p) struct stream *stream = NULL;
+
 	struct archive_summary summary = {0};
 
 	TRY_ALLOC(beside);
@@ -63,13 +63,10 @@ static struct tacho_error *pack(struct invocation *call, struct archive_argument
 		return error_hint(error_new("a pipe cannot be packed"),
 				  "save it first, as with 'tacho repair - FILE'");
 	TRY(refuse_same_file(input, path));
-	arguments->recording.resolver.stacks = true;
-	TRY(open_recording(&arguments->recording, call->notes, &replay));
-	TRY(start_recording_replay(&arguments->recording, call->notes, &replay));
-	do
-		TRY(replay_next(&replay, &resolved));
-	while (resolved);
-	TRY(archive_pack(replay.resolver->symbolizer, input, path, call->notes, &summary));
+
+	TRY(open_recording(&arguments->recording, call->notes, &stream));
+	TRY(stream_run(stream, &(struct analysis){.needs.stacks = true}));
+	TRY(archive_pack(stream->symbolizer, input, path, call->notes, &summary));
 	out_printf(call->out,
 		   "Packed the recording and %zu files, of %" PRIu64
 		   " KiB. On the other machine, run:\n  tacho archive --unpack ",

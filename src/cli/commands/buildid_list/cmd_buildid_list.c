@@ -30,7 +30,7 @@ static void print_id(struct out *out, const struct build_id *id, const char *pat
 
 static struct tacho_error *run(struct invocation *call)
 {
-	AUTO_REPLAY struct replay replay = {0};
+	AUTO(stream_close_p) struct stream *stream = NULL;
 	AUTO_VEC build_id_vec ids = {0};
 	struct buildid_list_arguments arguments = {0};
 	struct build_id id = {0};
@@ -46,8 +46,8 @@ static struct tacho_error *run(struct invocation *call)
 		print_id(call->out, &id, NULL);
 		return NULL;
 	}
-	TRY(open_recording(&arguments.recording, call->notes, &replay));
-	TRY(list_build_ids(&replay, arguments.with_hits, &ids));
+	TRY(open_recording(&arguments.recording, call->notes, &stream));
+	TRY(list_build_ids(stream, arguments.with_hits, &ids));
 	VEC_FOREACH(entry, &ids)
 		print_id(call->out, &entry->id, entry->path);
 	return NULL;

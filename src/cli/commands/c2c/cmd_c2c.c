@@ -3,6 +3,8 @@
 #include "cli/interactive.h"
 #include "cli/recording_options.h"
 #include "profile/memory_place.h"
+#include "table/json.h"
+#include "table/text.h"
 #include "tui/outline.h"
 #include "view/memory/contention_view.h"
 #include "view/report/report_json.h"
@@ -77,68 +79,40 @@ static const struct option report_options[] = {
 	{0},
 };
 
-static struct tacho_error *load(struct c2c_arguments *arguments, struct tui *tui,
-				const struct notes *notes, struct replay *replay,
+static struct tacho_error *load(struct c2c_arguments *arguments, struct stream *stream,
 				struct contention *contention)
 {
-	enum { SAMPLES_PER_PROGRESS = 4096 };
-	const struct resolved_sample *resolved;
 	bool has_sources = false;
 
-	TRY(open_recording(&arguments->recording, notes, replay));
-	VEC_FOREACH(event, &reader_info(replay->reader)->events)
+	VEC_FOREACH(event, &stream->info->events)
 		has_sources |= event_has_data_source(*event);
 	if (!has_sources)
 		return error_hint(
 			error_new("the recording does not say where loads and stores were served"),
 			"make one with 'tacho c2c record'");
-	arguments->recording.resolver.stacks =
+	arguments->contention.stacks =
 		arguments->call_graph && !text_equal(arguments->call_graph, "none");
-	if (arguments->recording.resolver.stacks &&
-	    !recording_has_stacks(reader_info(replay->reader)))
+	if (arguments->contention.stacks && !recording_has_stacks(stream->info))
 		return error_hint(error_new("the recording has no stacks"),
 				  "make one with 'tacho c2c record -g'");
-	TRY(start_recording_replay(&arguments->recording, notes, replay));
-	TRY(contention_start(contention, replay->resolver, &arguments->contention));
-	for (uint64_t count = 0;; count++) {
-		TRY(replay_next(replay, &resolved));
-		if (!resolved)
-			return contention_finish(contention);
-		if (resolved_is_shown(replay->resolver, resolved))
-			TRY(contention_add(contention, resolved));
-		if (tui && count % SAMPLES_PER_PROGRESS == 0)
-			tui_progress(tui, replay_progress(replay));
-	}
+	return contention_load(contention, stream, &arguments->contention);
 }
 
-static struct tacho_error *browse(struct tui *tui, const struct text_page *statistics,
-				  const struct text_page *lines)
+static struct tacho_error *print_json(struct out *out, struct contention *contention,
+				      const struct table *lines)
 {
-	AUTO_VEC VEC(struct outline_line) all = {0};
-	size_t count = lines->lines.count - 1;
+	struct json_out json = {.out = out};
+	struct table *totals;
 
-	ASSUME(lines->lines.items && statistics->lines.items);
-	for (size_t i = 0; i < count + statistics->lines.count; i++) {
-		const struct text_line *line = i < count ? &lines->lines.items[i + 1]
-							 : &statistics->lines.items[i - count];
-
-		TRY(VEC_PUSH(&all, (struct outline_line){.text = line->text,
-							 .depth = line->depth,
-							 .open = !i || i >= count,
-							 .heading = line->is_heading}));
-	}
-	return outline_run(
-		tui,
-		(struct outline[]){
-			{"Contended cache lines", lines->lines.items[0].text, all.items, count},
-			{"Statistics", NULL, all.items + count, all.count - count}},
-		2);
-}
-
-static void print_page(struct out *out, const struct text_page *page)
-{
-	VEC_FOREACH(line, &page->lines)
-		out_printf(out, "%s%s\n", line->is_heading ? "\n" : "", line->text);
+	TRY(contention_totals(contention, &totals));
+	json_out_begin_object(&json, NULL);
+	TRY(json_out_table(&json, "statistics", totals));
+	if (lines)
+		TRY(json_out_table(&json, "lines", lines));
+	json_out_trust(&json, contention->stream);
+	json_out_end_object(&json);
+	out_char(out, '\n');
+	return NULL;
 }
 
 static struct tacho_error *run_report(struct invocation *call)
@@ -146,33 +120,39 @@ static struct tacho_error *run_report(struct invocation *call)
 	struct c2c_arguments arguments = {
 		.contention = {.transfers = ALL_TRANSFERS, .coalesce = BY_PID | BY_CODE}};
 	AUTO(tui_destroy_p) struct tui *tui = NULL;
-	AUTO_REPLAY struct replay replay = {0};
+	AUTO(stream_close_p) struct stream *stream = NULL;
 	AUTO(contention_free) struct contention contention = {0};
-	AUTO(text_page_free) struct text_page statistics = {0};
-	AUTO(text_page_free) struct text_page lines = {0};
-	struct json_out json = {.out = call->out};
+	struct text_style style = {.spaces_rows = true};
+	struct table *statistics, *lines = NULL;
+	const char *remark;
 
 	TRY(parse_options(call, &arguments));
 	TRY(refuse_operands(call));
 	if (!arguments.stats && !arguments.json)
 		TRY(interface_open(call, &arguments.interface, &tui));
-	TRY(load(&arguments, tui, interface_notes(call, tui), &replay, &contention));
-	replay_state_trust(&replay, interface_notes(call, tui));
-	if (arguments.json) {
-		json_out_begin_object(&json, NULL);
-		TRY(json_out_contention(&json, &contention, !arguments.stats));
-		json_out_trust(&json, &replay);
-		json_out_end_object(&json);
-		out_char(call->out, '\n');
-		return NULL;
-	}
-	TRY(contention_statistics(&contention, &statistics));
+	TRY(interface_open_recording(call, tui, &arguments.recording, &stream));
+	TRY(load(&arguments, stream, &contention));
+	stream_state_trust(stream, interface_notes(call, tui));
 	if (!arguments.stats)
 		TRY(contention_lines(&contention, &lines));
+	if (arguments.json)
+		return print_json(call->out, &contention, lines);
+	TRY(contention_statistics(&contention, &statistics));
+	TRY(contention_remark(&contention, &remark));
 	if (tui)
-		return browse(tui, &statistics, &lines);
-	print_page(call->out, &statistics);
-	print_page(call->out, &lines);
+		return outline_run(
+			tui,
+			(struct outline[]){
+				{.title = "Contended cache lines",
+				 .table = lines,
+				 .remark = remark},
+				{.title = "Statistics", .table = statistics, .starts_open = true}},
+			2);
+	TRY(table_print(call->out, statistics, &style));
+	if (lines)
+		TRY(table_print(call->out, lines, &style));
+	if (lines && remark)
+		out_printf(call->out, "%s\n", remark);
 	return NULL;
 }
 

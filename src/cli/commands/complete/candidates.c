@@ -6,7 +6,6 @@
 #include "catalog/catalog.h"
 #include "event/known.h"
 #include "machine/tracefs.h"
-#include "profile/memory_keys.h"
 #include "profile/sort_key.h"
 
 #include <ctype.h>
@@ -178,12 +177,10 @@ struct tacho_error *offer_processes(struct candidates candidates)
 
 void offer_sort_keys(struct candidates candidates)
 {
-	const struct sort_key *const tables[] = {usual_keys, branch_keys, memory_keys};
 
 	move_past_last(&candidates, ",+");
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		for (const struct sort_key *key = tables[i]; key->name; key++)
-			offer(&candidates, key->name, key->header);
+	for (size_t i = 0; sort_key_at(i); i++)
+		offer(&candidates, sort_key_at(i)->name, sort_key_at(i)->header);
 }
 
 void offer_fixed_words(struct candidates candidates, const char *argument)

@@ -60,7 +60,7 @@ static const struct option options[] = {
 	{'t', "field-separator", "TEXT", "put this between the columns", OPTION_TEXT,
 	 AT(style.separator)},
 	{'C', "comms", "NAMES", "only these commands", OPTION_TEXT,
-	 AT(stacks.recording.resolver.filter.comms)},
+	 AT(stacks.recording.stream.filter.comms)},
 	{0, "percentage", "relative|absolute",
 	 "with a filter, whether shares are of what it shows or of everything", OPTION_TEXT,
 	 AT(percentage)},
@@ -96,10 +96,11 @@ static struct tacho_error *load(const struct diff_arguments *arguments, struct s
 
 	own.recording.input = side->path;
 	side->notes = (struct notes){.emit = note_about_side, .context = side};
-	TRY(open_recording(&own.recording, side->call->notes, &side->stacks.replay));
+	TRY(open_recording(&own.recording, side->call->notes, &side->stacks.stream));
 	TRY(layout_parse(
 		&(struct layout_options){.sort = arguments->sort, .default_sort = "dso,symbol"},
-		reader_info(side->stacks.replay.reader), &layout));
+		side->stacks.stream, &layout));
+	side->stacks.stream->options.notes = &side->notes;
 	for (size_t i = 0; i < layout.keys.count; i++)
 		if (layout.keys.items[i]->of_branch ||
 		    text_equal(layout.keys.items[i]->name, "time"))
@@ -109,15 +110,16 @@ static struct tacho_error *load(const struct diff_arguments *arguments, struct s
 
 		.keys = layout.keys,
 		.relative = arguments->percentage && text_equal(arguments->percentage, "relative")};
-	own.recording.resolver.detail = layout_detail(&layout);
+
 	TRY(open_stack_profile(
 		&own,
 		(struct stack_profile_options){.timeline = {.under_command = true},
-					       .count = count_sample,
+					       .on_sample = count_sample,
+					       .detail = layout_detail(&layout),
 					       .context = &side->counts,
 					       .skips_stacks = !arguments->flame_graph},
 		&side->notes, &side->stacks));
-	replay_state_trust(&side->stacks.replay, &side->notes);
+	stream_state_trust(side->stacks.stream, &side->notes);
 	return side->counts.profile ? NULL : error_new("%s has no samples to compare", side->path);
 }
 
@@ -179,8 +181,7 @@ static struct tacho_error *compare(const struct invocation *call,
 		json_out_begin_object(json, NULL);
 		json_out_begin_array(json, "events");
 	}
-	json_out_diff(json, &table);
-	return NULL;
+	return json_out_diff(json, &table);
 }
 
 static struct tacho_error *check_arguments(const struct diff_arguments *arguments, size_t files)

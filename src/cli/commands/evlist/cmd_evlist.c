@@ -51,16 +51,16 @@ static void print_event(struct out *out, const struct recorded_event *event,
 
 static struct tacho_error *run(struct invocation *call)
 {
-	AUTO_REPLAY struct replay replay = {0};
+	AUTO(stream_close_p) struct stream *stream = NULL;
 	struct evlist_arguments arguments = {0};
 
 	TRY(parse_options(call, &arguments));
 	TRY(refuse_operands(call));
 	if (arguments.groups && (arguments.verbose || arguments.frequency))
 		return error_new("--group does not go with --verbose or --freq");
-	TRY(open_recording(&arguments.recording, call->notes, &replay));
+	TRY(open_recording(&arguments.recording, call->notes, &stream));
 
-	const struct recording_info *info = reader_info(replay.reader);
+	const struct recording_info *info = stream->info;
 	if (arguments.groups)
 		print_groups(call->out, info);
 	else

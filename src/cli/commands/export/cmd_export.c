@@ -90,7 +90,7 @@ static struct tacho_error *run(struct invocation *call)
 	TRY(export_write(file.out, format, &stacks, arguments.inverted,
 			 arguments.output && text_ends_with(arguments.output, ".gz")));
 	TRY(output_file_commit(&file));
-	replay_state_trust(&stacks.replay, call->notes);
+	stream_state_trust(stacks.stream, call->notes);
 	return say_what_was_weighed(&stacks, format, arguments.stacks.event, call->notes);
 }
 

@@ -41,8 +41,8 @@ static struct tacho_error *prepare(void *context, const struct recording_info *i
 		return error_hint(error_new("the recording does not tell loads from stores"),
 				  "leave out -t");
 	if (!has_sources)
-		arguments->layout.default_sort = "symbol,dso,symbol_daddr,dso_daddr";
-	arguments->mem_mode = arguments->layout.samples = true;
+		arguments->request.layout.default_sort = "symbol,dso,symbol_daddr,dso_daddr";
+	arguments->request.mem_mode = arguments->request.layout.samples = true;
 	return NULL;
 }
 
@@ -56,9 +56,9 @@ static struct tacho_error *take_sample(void *context, struct report *report,
 
 		*keep = data_source_kind(&source) & memory->accesses;
 	}
-	if (!*keep || !resolved_is_shown(report->replay.resolver, resolved))
+	if (!*keep || !resolved_is_shown(report->stream, resolved))
 		return NULL;
-	return memory_levels_add(&memory->levels, report->replay.resolver->info, resolved->sample);
+	return memory_levels_add(&memory->levels, report->stream->info, resolved->sample);
 }
 
 static struct tacho_error *print_preface(void *context, UNUSED struct report *report,
@@ -66,7 +66,6 @@ static struct tacho_error *print_preface(void *context, UNUSED struct report *re
 {
 	struct memory_report *memory = context;
 
-	TRY(memory_levels_finish(&memory->levels));
 	return print_memory_levels(out, &memory->levels);
 }
 
@@ -75,7 +74,6 @@ static struct tacho_error *write_json(void *context, UNUSED struct report *repor
 {
 	struct memory_report *memory = context;
 
-	TRY(memory_levels_finish(&memory->levels));
 	return json_out_memory_levels(json, &memory->levels);
 }
 
@@ -89,11 +87,13 @@ static struct tacho_error *report(struct invocation *call, struct mem_arguments 
 		TRY(memory_accesses_parse(arguments->record.types, &memory.accesses));
 	return run_report(
 		call, &arguments->report,
-		&(struct report_variant){
-			.hooks = {.context = &memory, .on_sample = take_sample},
-			.prepare = prepare,
-			.print_preface = arguments->report.table.quiet ? NULL : print_preface,
-			.write_json = write_json});
+		&(struct report_variant){.context = &memory,
+					 .on_sample = take_sample,
+					 .prepare = prepare,
+					 .print_preface = arguments->report.table.hides_header
+								  ? NULL
+								  : print_preface,
+					 .write_json = write_json});
 }
 
 #define AT(field) offsetof(struct mem_arguments, field)

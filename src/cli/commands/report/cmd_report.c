@@ -6,7 +6,7 @@ static struct tacho_error *run(struct invocation *call)
 
 	TRY(parse_options(call, &arguments));
 	if (call->argc == 1)
-		arguments.recording.resolver.filter.symbol_part = call->argv[0];
+		arguments.recording.stream.filter.symbol_part = call->argv[0];
 	else
 		TRY(refuse_operands(call));
 	return run_report(call, &arguments, NULL);

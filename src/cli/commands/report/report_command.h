@@ -11,15 +11,11 @@
 /* All zeros is the default. */
 struct report_arguments {
 	struct recording_arguments recording;
-	struct layout_options layout;
-	struct table_style table;
+	struct report_request request;
+	struct text_style table;
 	struct interface_arguments interface;
 	struct annotation_options annotation;
-	const char *call_graph, *percentage, *time_quantum;
-	enum choice children, group, branch_stack;
-	double percent_limit;
-	bool json, inverted, hide_unresolved, full_source_path, mem_mode;
-	bool header, header_only, show_info, stats;
+	bool json, header, header_only, show_info, stats;
 };
 
 /* Its offsets count from a struct report_arguments. */
@@ -37,9 +33,10 @@ extern const struct option report_options[];
 		hybrid_options, offset                                                        \
 	}
 
-/* Each function may be NULL. All take hooks.context. */
+/* Each function may be NULL. All take the context. */
 struct report_variant {
-	struct report_hooks hooks;
+	void *context;
+	report_sample_hook *on_sample;
 	/* Sees the opened recording, and may refuse it or change the arguments. */
 	struct tacho_error *(*prepare)(void *context, const struct recording_info *info,
 				       struct report_arguments *arguments);
@@ -52,8 +49,6 @@ struct report_variant {
 	/* Takes the place of browser_run. Without it, print_tables is used on a terminal too. */
 	struct tacho_error *(*browse)(void *context, struct report *report, struct tui *tui,
 				      struct browser_options *options);
-	bool annotates;         /* print_tables needs each sample's address */
-	bool weighs_by_latency; /* shares are of the summed latency; --mem-mode sets it too */
 };
 
 /* Reads the recording and shows it as text, as JSON or in the browser. `variant` may be NULL. */

@@ -65,7 +65,7 @@ static void print_as_comment(void *context, const char *text)
 static struct tacho_error *run(struct invocation *call)
 {
 	struct notes notes = {.emit = print_as_comment, .context = call};
-	AUTO_REPLAY struct replay replay = {0};
+	AUTO(stream_close_p) struct stream *stream = NULL;
 	struct script_arguments arguments = {0};
 
 	TRY(parse_options(call, &arguments));
@@ -74,17 +74,14 @@ static struct tacho_error *run(struct invocation *call)
 			error_new("tacho does not run scripts such as '%s'", call->argv[0]),
 			"name a recording with -i; 'tacho export' makes flame graphs and other "
 			"formats");
-	TRY(open_recording(&arguments.recording, &notes, &replay));
+	TRY(open_recording(&arguments.recording, &notes, &stream));
 	if (arguments.header || arguments.header_only)
-		print_recording_header(call->out, replay.reader, arguments.show_info);
+		print_recording_header(call->out, stream->reader, arguments.show_info);
 	if (arguments.header_only)
 		return NULL;
 	arguments.script.merges_core_types = arguments.recording.hybrid_merge == CHOICE_YES;
-	TRY(script_prepare(&arguments.script, reader_info(replay.reader),
-			   &arguments.recording.resolver));
-	TRY(start_recording_replay(&arguments.recording, &notes, &replay));
-	TRY(print_script(call->out, &arguments.script, &replay));
-	replay_state_trust(&replay, &notes);
+	TRY(print_script(call->out, &arguments.script, stream));
+	stream_state_trust(stream, &notes);
 	return NULL;
 }
 

@@ -9,7 +9,7 @@
 #include "config/config.h"
 #include "machine/permissions.h"
 #include "profile/live.h"
-#include "stream/replay.h"
+#include "stream/stream.h"
 #include "tui/browser.h"
 #include "tui/top_text.h"
 
@@ -111,12 +111,14 @@ static struct tacho_error *choose_order(const char *order, bool *by_time)
 static struct tacho_error *start(struct top *top, struct sheet_options *sheet)
 {
 	struct top_arguments *arguments = &top->arguments;
-	struct resolver_options resolver;
+	struct stream_options options;
 
 	TRY(machine_names_open(&top->names, top->notes));
 	TRY(choose_target(top));
 	TRY(event_arguments_parse(&arguments->events, &top->names, &arguments->target, true,
 				  &top->events));
+	TRY(recording_stream_options(&arguments->recording, top->notes, &options));
+	options.inlines = arguments->recording.inlines == CHOICE_YES;
 	TRY(live_profile_open(
 		&top->live,
 		&(struct sampler_setup){.machine = top->names.machine,
@@ -124,20 +126,19 @@ static struct tacho_error *start(struct top *top, struct sheet_options *sheet)
 					.target = &top->target,
 					.options = &arguments->sampling,
 					.notes = top->notes,
-					.default_events = !arguments->events.words.count}));
-	TRY(recording_resolver_options(&arguments->recording, top->notes, &resolver));
-	resolver.live = true;
-	resolver.inlines = arguments->recording.inlines == CHOICE_YES;
-	resolver.stacks = recording_has_stacks(&top->live.info);
+					.default_events = !arguments->events.words.count},
+		&options));
+	struct stream_needs needs = {.stacks = recording_has_stacks(&top->live.info)};
+
 	arguments->layout.default_sort = "dso,symbol";
-	arguments->layout.children = resolver.stacks && choice_or(arguments->children, true);
-	TRY(layout_parse(&arguments->layout, &top->live.info, &sheet->layout));
+	arguments->layout.children = needs.stacks && choice_or(arguments->children, true);
+	TRY(layout_parse(&arguments->layout, top->live.stream, &sheet->layout));
 
 	struct profile_options profile = {.keys = sheet->layout.keys};
-	resolver.detail = top->tui ? DETAIL_ADDRESS : layout_detail(&sheet->layout);
+	needs.detail = top->tui ? DETAIL_ADDRESS : layout_detail(&sheet->layout);
 	if (top->tui)
-		TRY(sheet_add_keys(&profile.keys));
-	TRY(live_profile_start(&top->live, &resolver, &profile));
+		TRY(key_list_add_zooms(&profile.keys));
+	TRY(live_profile_start(&top->live, needs, &profile));
 	sheet->profile = top->live.profile;
 	top->updated_at = clock_now();
 	top->source = (struct live_source){.context = top,

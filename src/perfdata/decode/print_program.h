@@ -1,0 +1,12 @@
+/* A tracepoint's print format, compiled from the tree that libtraceevent would walk for each
+ * sample. */
+#pragma once
+
+#include "perfdata/decode/tracepoints.h"
+
+/* Leaves format->program NULL if the format has a part that only the library prints. */
+MUST_CHECK struct tacho_error *print_program_compile(struct tracepoint_format *format,
+						     struct arena *arena);
+/* What lies outside the sample reads as 0 or as nothing. Nothing is escaped. */
+void print_program_run(const struct print_program *program, const struct sample *sample,
+		       struct out *out);

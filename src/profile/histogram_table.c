@@ -1,0 +1,50 @@
+#include "profile/histogram_table.h"
+
+enum { FETCH_AHEAD = 6 };
+
+struct tacho_error *histogram_table_cell(const struct table *table, size_t index, size_t place,
+					 struct cell_scratch *scratch, struct cell *cell)
+{
+	const struct histogram_table *own = table->context;
+	const struct histogram *histogram = own->histogram;
+	const struct column *column = &own->columns.items[place];
+	const struct row *row = &histogram->rows.items[index];
+
+	if (column->key && index + 2 * FETCH_AHEAD < table->row_count)
+		row_prefetch_key(histogram, row, FETCH_AHEAD);
+	*cell = column->key
+			? sort_key_cell(column->key, histogram->profile,
+					row_value(histogram, row, (size_t)own->places.items[place]),
+					&scratch->text)
+			: column->measure->of(histogram, row, column->member);
+	return NULL;
+}
+
+void histogram_table_start(struct histogram_table *table, const struct histogram *histogram)
+{
+	table->table = (struct table){.row_count = histogram->rows.count,
+				      .cell = histogram_table_cell,
+				      .context = table,
+				      .is_thread_safe = true};
+	table->histogram = histogram;
+	table->columns.count = table->looks.count = table->places.count = 0;
+}
+
+struct tacho_error *histogram_table_add(struct histogram_table *table, struct column column,
+					struct table_column look)
+{
+	TRY(VEC_PUSH(&table->columns, column));
+	TRY(VEC_PUSH(&table->places, key_list_find(&table->histogram->options.keys, column.key)));
+	TRY(VEC_PUSH(&table->looks, look));
+	table->table.columns = table->looks.items;
+	table->table.column_count = table->looks.count;
+	table->table.is_thread_safe &= !column.key || column.key->is_thread_safe;
+	return NULL;
+}
+
+void histogram_table_free(struct histogram_table *table)
+{
+	VEC_FREE(&table->columns);
+	VEC_FREE(&table->looks);
+	VEC_FREE(&table->places);
+}

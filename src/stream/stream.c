@@ -1,0 +1,243 @@
+#include "stream/stream.h"
+
+#include "perfdata/format/cursor.h"
+#include "stream/resolve.h"
+
+enum { EVENTS_PER_PROGRESS = 1024 };
+
+static struct tacho_error *open_source(const struct recording_info *live,
+				       const struct stream_options *options, struct stream **result)
+{
+	AUTO(stream_close_p) struct stream *stream = calloc(1, sizeof(*stream));
+
+	TRY_ALLOC(stream);
+	stream->options = *options;
+	TRY(live ? order_create(live, &stream->order)
+		 : reader_open(options->path, &(struct reader_options){.notes = options->notes},
+			       &stream->reader));
+	stream->info = stream->queue.info = live ? live : reader_info(stream->reader);
+	*result = TAKE(stream);
+	return NULL;
+}
+
+struct tacho_error *stream_open(const struct stream_options *options, struct stream **stream)
+{
+	return open_source(NULL, options, stream);
+}
+
+struct tacho_error *stream_open_live(const struct recording_info *info,
+				     const struct stream_options *options, struct stream **stream)
+{
+	return open_source(info, options, stream);
+}
+
+struct tacho_error *stream_start(struct stream *stream, struct stream_needs needs)
+{
+	const struct stream_options *options = &stream->options;
+	struct symbolizer_options symbols = {.symfs = options->symfs,
+					     .kallsyms = options->kallsyms,
+					     .vmlinux = options->vmlinux,
+					     .keep_mangled = options->keep_mangled,
+					     .live = !stream->reader,
+					     .notes = options->notes};
+
+	if (stream->table)
+		return NULL;
+	stream->needs = needs;
+	stream->needs.kinds = needs.kinds ? needs.kinds : STREAM_SAMPLE;
+	TRY(filter_parse(&options->filter, stream->info, &stream->filter));
+	symbolizer_options_describe(&symbols, stream->info, options->path);
+	TRY(symbolizer_create(&symbols, &stream->symbolizer));
+	TRY(process_table_create(stream->info, stream->symbolizer, &stream->table));
+	stream->frames = (struct frames){.table = stream->table,
+					 .filter = &stream->filter,
+					 .detail = needs.detail,
+					 .merges_unmapped = !stream->reader};
+	stream->queue.keeps_records = needs.records_as_they_are;
+	stream->builder.frames = &stream->frames;
+	stream->builder.arch = stream->info->arch;
+	stream->builder.max_depth = options->max_stack;
+	stream->builder.with_inlines = options->inlines;
+	return NULL;
+}
+
+void stream_close(struct stream *stream)
+{
+	if (!stream)
+		return;
+	tracepoints_free(stream->tracepoints);
+	stack_builder_free(&stream->builder);
+	sample_queue_free(&stream->queue);
+	trust_free(&stream->trust);
+	frames_free(&stream->frames);
+	filter_free(&stream->filter);
+	symbolizer_destroy(stream->symbolizer);
+	process_table_destroy(stream->table);
+	order_destroy(stream->order);
+	reader_close(stream->reader);
+	arena_free(&stream->arena);
+	free(stream);
+}
+
+struct tacho_error *stream_add(struct stream *stream, const struct record *record)
+{
+	return order_add(stream->order, record);
+}
+
+void stream_end_round(struct stream *stream, bool drains)
+{
+	(drains ? order_drain : order_end_round)(stream->order);
+	stream->round_is_due = true;
+}
+
+/* Leaves the record without a header when there is none. */
+static inline struct tacho_error *read_record(struct stream *stream)
+{
+	static const struct perf_event_header round = {.type = RECORD_FINISHED_ROUND,
+						       .size = sizeof(round)};
+
+	if (stream->reader)
+		return reader_next(stream->reader, &stream->record);
+	if (!order_next(stream->order, &stream->record)) {
+		stream->record = (struct record){.header = stream->round_is_due ? &round : NULL};
+		stream->round_is_due = false;
+	}
+	return NULL;
+}
+
+/* They take longest to read, and nearly every profile that maps the kernel has samples in it. */
+static void prefetch_kernel_symbols(const struct stream *stream, const struct record *record)
+{
+	struct mmap_record mmap;
+
+	if ((record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL ||
+	    (record->header->type != PERF_RECORD_MMAP &&
+	     record->header->type != PERF_RECORD_MMAP2) ||
+	    !record_decode_mmap(record, &mmap))
+		return;
+	const struct mapping *mapping = process_table_find_kernel(stream->table, mmap.start);
+	if (mapping && mapping->image->key.kind == OBJECT_KERNEL && mapping->image->object)
+		object_prefetch(mapping->image->object);
+}
+
+static enum stream_event_kind kind_of(uint32_t type)
+{
+	switch (type) {
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return STREAM_SWITCH;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+	case PERF_RECORD_COMM:
+		return STREAM_TASK;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		return STREAM_LOSS;
+	default:
+		return type == RECORD_FINISHED_ROUND ? STREAM_ROUND : STREAM_OTHER;
+	}
+}
+
+/* The thread that a record is about, since one that a tool made up has no thread in its trailer. */
+static struct tacho_error *find_subject(struct stream *stream, const struct record *record)
+{
+	struct cursor body = record_body(record->header);
+	uint32_t type = record->header->type;
+	bool names_thread = type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 ||
+			    type == PERF_RECORD_COMM || type == PERF_RECORD_NAMESPACES;
+	struct thread *thread;
+
+	record_decode_sample(record, &stream->trailer);
+	int32_t pid = names_thread ? (int32_t)cursor_u32(&body) : stream->trailer.pid;
+	int32_t tid = names_thread ? (int32_t)cursor_u32(&body) : stream->trailer.tid;
+
+	TRY(process_table_thread(stream->table, pid, tid, &thread));
+	stream->resolved = (struct resolved_sample){.sample = &stream->trailer, .thread = thread};
+	return NULL;
+}
+
+/* Sets the event's kind if the analysis wants it. */
+OUT_OF_LINE static struct tacho_error *take_side_record(struct stream *stream,
+							struct stream_event *event)
+{
+	const struct record *record = &stream->record;
+	const struct stream_needs *needs = &stream->needs;
+
+	event->lost = trust_add_record(&stream->trust, record);
+	TRY(process_table_apply(stream->table, record));
+	if (needs->detail != DETAIL_OBJECT && !stream->trust.samples)
+		prefetch_kernel_symbols(stream, record);
+	event->kind = kind_of(record->header->type) & needs->kinds;
+	if (!event->kind || !record->event || needs->records_as_they_are)
+		return NULL;
+	event->resolved = &stream->resolved;
+	return find_subject(stream, record);
+}
+
+struct tacho_error *stream_next(struct stream *stream, struct stream_event *event)
+{
+	const struct record *record = &stream->record;
+	const struct sample *sample;
+
+	for (*event = (struct stream_event){.record = record}; !event->kind;) {
+		TRY(sample_queue_next(&stream->queue, &sample));
+		if (sample && filter_has_span(&stream->filter) &&
+		    !filter_covers(&stream->filter, sample))
+			continue;
+		if (sample) {
+			*event = (struct stream_event){.kind = STREAM_SAMPLE & stream->needs.kinds,
+						       .record = record,
+						       .resolved = &stream->resolved};
+			TRY(stream_resolve(stream, sample));
+			continue;
+		}
+		event->resolved = NULL;
+		if (stream->ended)
+			break;
+		TRY(read_record(stream));
+		if (!record->header && !stream->reader)
+			break;
+		stream->ended = !record->header;
+		TRY(sample_queue_add(&stream->queue, record));
+		stream->trust.damaged_samples = stream->queue.damaged;
+		if (record->header && record->header->type != PERF_RECORD_SAMPLE)
+			TRY(take_side_record(stream, event));
+	}
+	return NULL;
+}
+
+static void tell_progress(const struct stream *stream)
+{
+	const struct reader_progress *progress = reader_progress(stream->reader);
+
+	stream->options.on_progress(stream->options.progress_context,
+				    progress->data_size ? (double)progress->bytes_read /
+								  (double)progress->data_size
+							: 0);
+}
+
+struct tacho_error *stream_run(struct stream *stream, const struct analysis *analysis)
+{
+	struct stream_event event;
+
+	TRY(stream_start(stream, analysis->needs));
+	for (uint64_t count = 0;; count++) {
+		TRY(stream_next(stream, &event));
+		if (!event.kind)
+			return analysis->finish ? analysis->finish(analysis->context) : NULL;
+		if (analysis->on_event)
+			TRY(analysis->on_event(analysis->context, &event));
+		if (count % EVENTS_PER_PROGRESS == 0 && stream->options.on_progress)
+			tell_progress(stream);
+	}
+}
+
+void stream_state_trust(const struct stream *stream, const struct notes *notes)
+{
+	struct trust trust = stream->trust;
+
+	trust.late_records = stream->reader ? reader_progress(stream->reader)->late_records : 0;
+	if (stream->options.skips_trace)
+		trust.aux_bytes = 0;
+	trust_state(&trust, stream->table, notes);
+}
