@@ -1,0 +1,438 @@
+#include "stream/spans/span_reader.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+/* In a tracepoint's common_flags. */
+enum { IN_HARD_INTERRUPT = 0x08, IN_SOFT_INTERRUPT = 0x10, IN_NMI = 0x40 };
+
+static bool is_named(const struct tracepoint_format *format, const char *name)
+{
+	return format && text_equal(format->name, name);
+}
+
+static struct sched_event describe_tracepoint(const struct tracepoint_format *format,
+					      bool has_waking)
+{
+	bool is_switch = is_named(format, "sched:sched_switch");
+	struct sched_event event = {
+		.flags = tracepoint_field(format, "common_flags"),
+		.current = tracepoint_field(format, "common_pid"),
+		.pid = tracepoint_field(format, is_switch ? "prev_pid" : "pid"),
+		.comm = tracepoint_field(format, is_switch ? "prev_comm" : "comm"),
+		.state = tracepoint_field(format, "prev_state"),
+		.next_pid = tracepoint_field(format, "next_pid"),
+		.next_comm = tracepoint_field(format, "next_comm"),
+		.runtime = tracepoint_field(format, "runtime")};
+
+	if (!text_equal(format->system, "sched"))
+		event.role = ROLE_OTHER;
+	else if (is_switch)
+		event.role = ROLE_SWITCH;
+	else if (is_named(format, has_waking ? "sched:sched_waking" : "sched:sched_wakeup"))
+		event.role = ROLE_WAKE;
+	else if (is_named(format, "sched:sched_wakeup_new"))
+		event.role = ROLE_WAKE_NEW;
+	else
+		event.role =
+			is_named(format, "sched:sched_stat_runtime") ? ROLE_RUNTIME : ROLE_IGNORED;
+	return event;
+}
+
+static struct tacho_error *describe_events(struct span_reader *reader)
+{
+	const struct recording_info *info = reader->stream->info;
+	struct tracepoint_format *format;
+	bool has_waking = false;
+
+	VEC_FOREACH(event, &info->events) {
+		TRY(stream_tracepoint(reader->stream, *event, &format));
+		has_waking |= is_named(format, "sched:sched_waking");
+		reader->has_switch_records |= (*event)->attr.context_switch;
+	}
+	reader->events.count = 0;
+	VEC_FOREACH(event, &info->events) {
+		const struct event_attr *attr = &(*event)->attr;
+		struct sched_event described = {.role = ROLE_OTHER};
+
+		TRY(stream_tracepoint(reader->stream, *event, &format));
+		if (format)
+			described = describe_tracepoint(format, has_waking);
+		else if (attr->type == PERF_TYPE_SOFTWARE &&
+			 attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+			described.role = ROLE_SWITCH_STACK;
+		reader->has_switch_samples |= described.role == ROLE_SWITCH;
+		reader->has_wakes |= described.role == ROLE_WAKE;
+		TRY(VEC_PUSH(&reader->events, described));
+	}
+	return NULL;
+}
+
+static inline uint64_t number_or(const struct tracepoint_field *field, const struct sample *sample,
+				 uint64_t otherwise)
+{
+	uint64_t value;
+
+	return field && tracepoint_number(field, sample, 0, &value) ? value : otherwise;
+}
+
+static struct tracked_thread *tracked(const struct span_reader *reader, uint32_t thread)
+{
+	return &reader->tracker.threads.items[thread];
+}
+
+/* The process table calls a thread that no record named ":TID". */
+static void take_identity(struct span_reader *reader, uint32_t index, const struct thread *known)
+{
+	if (index == NO_THREAD || tracked(reader, index)->tid != known->tid)
+		return;
+	struct tracked_thread *thread = tracked(reader, index);
+
+	if (known->pid > 0)
+		thread->pid = known->pid;
+	if (known->comm[0] != ':')
+		snprintf(thread->comm, sizeof(thread->comm), "%s", known->comm);
+}
+
+static inline struct tacho_error *find_sampled(struct span_reader *reader,
+					       const struct resolved_sample *resolved, int32_t tid,
+					       uint32_t *thread)
+{
+	TRY(tracker_thread(&reader->tracker, tid, thread));
+	if (*thread != NO_THREAD && UNLIKELY(tracked(reader, *thread)->pid < 0))
+		take_identity(reader, *thread, resolved->thread);
+	return NULL;
+}
+
+static inline void name_by_field(struct span_reader *reader, uint32_t index,
+				 const struct tracepoint_field *comm, const struct sample *sample)
+{
+	if (index == NO_THREAD || tracked(reader, index)->comm[0] || !comm)
+		return;
+	struct tracked_thread *thread = tracked(reader, index);
+	size_t size;
+	const char *name = tracepoint_bytes(comm, sample, &size);
+
+	if (name)
+		memcpy(thread->comm, name, strnlen(name, MIN(size, sizeof(thread->comm) - 1)));
+}
+
+static inline struct tacho_error *find_by_fields(struct span_reader *reader,
+						 const struct resolved_sample *resolved,
+						 const struct tracepoint_field *pid,
+						 const struct tracepoint_field *comm,
+						 uint32_t *thread)
+{
+	TRY(find_sampled(reader, resolved, (int32_t)number_or(pid, resolved->sample, 0), thread));
+	name_by_field(reader, *thread, comm, resolved->sample);
+	return NULL;
+}
+
+struct tacho_error *span_reader_intern(struct span_reader *reader, const uint32_t *frames,
+				       size_t depth, uint32_t *stack)
+{
+	TRY(intern(&reader->stacks, frames, depth * sizeof(*frames), stack));
+	++*stack;
+	return NULL;
+}
+
+static inline struct tacho_error *
+take_stack(struct span_reader *reader, const struct resolved_sample *resolved, uint32_t *stack)
+{
+	*stack = NO_STACK;
+	return resolved->depth > 1
+		       ? span_reader_intern(reader, resolved->stack, resolved->depth, stack)
+		       : NULL;
+}
+
+static struct moment moment_of(const struct sample *sample)
+{
+	return (struct moment){.time = sample->time, .cpu = sample->cpu};
+}
+
+/* Since Linux 4.14 a state is one of the low eight bits. Before, it was the task's own bits. */
+static char state_letter(uint64_t state)
+{
+	enum { OLD_IDLE = 0x402 };
+
+	if (state == OLD_IDLE)
+		return 'I';
+	return state & 0xff ? "SDTtXZPI"[__builtin_ctzll(state)] : 'R';
+}
+
+static struct tacho_error *expect_switch(struct span_reader *reader, uint32_t thread,
+					 uint32_t stack, char letter)
+{
+	if (thread == NO_THREAD)
+		return NULL;
+	TRY(VEC_EXTEND_TO(&reader->coming, (size_t)thread + 1));
+	struct coming_switch *coming = &reader->coming.items[thread];
+
+	if (stack != NO_STACK)
+		coming->stack = stack;
+	if (letter)
+		coming->letter = letter;
+	return NULL;
+}
+
+static struct tacho_error *add_switch_sample(struct span_reader *reader,
+					     const struct sched_event *event,
+					     const struct resolved_sample *resolved)
+{
+	const struct sample *sample = resolved->sample;
+	char letter = state_letter(number_or(event->state, sample, 0));
+	uint32_t thread, stack;
+
+	TRY(find_by_fields(reader, resolved, event->pid, event->comm, &thread));
+	TRY(take_stack(reader, resolved, &stack));
+	if (reader->has_switch_records)
+		return expect_switch(reader, thread, stack, letter);
+	TRY(tracker_leave(&reader->tracker, moment_of(sample), thread, letter, stack));
+	TRY(find_by_fields(reader, resolved, event->next_pid, event->next_comm, &thread));
+	return tracker_enter(&reader->tracker, moment_of(sample), thread);
+}
+
+static struct tacho_error *add_switch_record(struct span_reader *reader,
+					     const struct stream_event *event)
+{
+	const struct sample *sample = event->resolved->sample;
+	struct tracker *tracker = &reader->tracker;
+	uint16_t misc = event->record->header->misc;
+	struct coming_switch coming = {0};
+	uint32_t thread;
+
+	reader->has_switch_records = true;
+	TRY(find_sampled(reader, event->resolved, sample->tid, &thread));
+	if (thread < reader->coming.count) {
+		coming = reader->coming.items[thread];
+		reader->coming.items[thread] = (struct coming_switch){0};
+	}
+	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+		if (thread != NO_THREAD)
+			tracked(reader, thread)->is_followed = true;
+		return tracker_enter(tracker, moment_of(sample), thread);
+	}
+	if (misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT && !coming.letter)
+		coming.letter = 'R';
+	return tracker_leave(tracker, moment_of(sample), thread,
+			     coming.letter ? coming.letter : 'S', coming.stack);
+}
+
+static bool is_any_of(const char *name, const char *const *starts)
+{
+	for (; name && *starts; starts++)
+		if (text_starts_with(name, *starts))
+			return true;
+	return false;
+}
+
+/*
+ * A packet to this machine is delivered in a soft interrupt that its sender runs, so there the
+ * sender is the waker.
+ */
+static enum waker_kind interrupt_kind(const struct span_reader *reader, uint32_t stack)
+{
+	static const char *const timers[] = {"hrtimer_wakeup",    "__hrtimer_run_queues",
+					     "process_timeout",   "call_timer_fn",
+					     "hrtimer_interrupt", NULL};
+	static const char *const entries[] = {"irq_exit", "__irq_exit",  "run_ksoftirqd",
+					      "asm_",     "el1h_64_irq", "el0t_64_irq",
+					      NULL};
+	size_t depth;
+	const uint32_t *frames = span_stack(reader, stack, &depth);
+	bool is_named = false, is_local_packet = false;
+
+	for (size_t i = 0; i < depth; i++) {
+		const struct function *function =
+			frame_function(&reader->stream->frames, frames[i]);
+
+		if (function->level != 'k' || !function->name)
+			continue;
+		is_named = true;
+		if (is_any_of(function->name, timers))
+			return WAKER_TIMER;
+		if (is_any_of(function->name, entries))
+			break;
+		is_local_packet |= text_starts_with(function->name, "process_backlog");
+		if (is_local_packet && text_starts_with(function->name, "__local_bh_enable"))
+			return WAKER_THREAD;
+	}
+	return is_named ? WAKER_DEVICE : WAKER_INTERRUPT;
+}
+
+static struct tacho_error *find_waker(struct span_reader *reader, const struct sched_event *event,
+				      const struct resolved_sample *resolved, struct waker *waker)
+{
+	const struct sample *sample = resolved->sample;
+
+	*waker = (struct waker){.kind = WAKER_THREAD, .thread = NO_THREAD};
+	TRY(take_stack(reader, resolved, &waker->stack));
+	if (number_or(event->flags, sample, 0) & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT | IN_NMI)) {
+		TRY(VEC_EXTEND_TO(&reader->interrupt_kinds, (size_t)waker->stack + 1));
+		uint8_t *kind = &reader->interrupt_kinds.items[waker->stack];
+
+		if (!*kind)
+			*kind = (uint8_t)interrupt_kind(reader, waker->stack);
+		waker->kind = *kind;
+	}
+	if (waker->kind != WAKER_THREAD)
+		return NULL;
+	/* Late in its exit, only the tracepoint still knows the thread. */
+	TRY(find_sampled(reader, resolved,
+			 sample->tid >= 0 ? sample->tid
+					  : (int32_t)number_or(event->current, sample, 0),
+			 &waker->thread));
+	if (waker->thread == NO_THREAD)
+		waker->kind = WAKER_INTERRUPT;
+	return NULL;
+}
+
+static struct tacho_error *add_wake(struct span_reader *reader, const struct sched_event *event,
+				    const struct resolved_sample *resolved)
+{
+	const struct sample *sample = resolved->sample;
+	struct tracker *tracker = &reader->tracker;
+
+	TRY(find_waker(reader, event, resolved, &reader->waker));
+	if (!reader->has_switch_records && reader->has_switch_samples)
+		TRY(tracker_see_running(tracker, moment_of(sample), reader->waker.thread, 0));
+	if (event->role == ROLE_WAKE) {
+		TRY(find_by_fields(reader, resolved, event->pid, event->comm, &reader->woken));
+		return tracker_wake(tracker, moment_of(sample), reader->woken, reader->waker);
+	}
+	TRY(tracker_fork(tracker, moment_of(sample), (int32_t)number_or(event->pid, sample, 0),
+			 reader->waker, &reader->woken));
+	name_by_field(reader, reader->woken, event->comm, sample);
+	return NULL;
+}
+
+/* Where switch records tell the rest, only a thread that has had none yet is of interest. */
+static struct tacho_error *see_running(struct span_reader *reader,
+				       const struct resolved_sample *resolved, uint64_t since)
+{
+	uint32_t thread;
+
+	TRY(find_sampled(reader, resolved, resolved->sample->tid, &thread));
+	if (thread != NO_THREAD && reader->has_switch_records &&
+	    tracked(reader, thread)->open.state != SPAN_UNKNOWN)
+		thread = NO_THREAD;
+	return tracker_see_running(&reader->tracker, moment_of(resolved->sample), thread, since);
+}
+
+static struct tacho_error *add_sample(struct span_reader *reader,
+				      const struct resolved_sample *resolved)
+{
+	const struct sample *sample = resolved->sample;
+	const struct sched_event *event = &reader->events.items[sample->event->index];
+	uint32_t thread, stack;
+
+	switch (event->role) {
+	case ROLE_SWITCH:
+		return add_switch_sample(reader, event, resolved);
+	case ROLE_SWITCH_STACK:
+		TRY(find_sampled(reader, resolved, sample->tid, &thread));
+		TRY(take_stack(reader, resolved, &stack));
+		return expect_switch(reader, thread, stack, 0);
+	case ROLE_WAKE:
+	case ROLE_WAKE_NEW:
+		return add_wake(reader, event, resolved);
+	case ROLE_RUNTIME:
+		/* Another CPU can bring a task's account up to date. */
+		return number_or(event->pid, sample, 0) == (uint64_t)sample->tid
+			       ? see_running(reader, resolved, number_or(event->runtime, sample, 0))
+			       : NULL;
+	case ROLE_OTHER:
+		return see_running(reader, resolved, 0);
+	default:
+		return NULL;
+	}
+}
+
+static struct tacho_error *add_name(struct span_reader *reader, const struct stream_event *event)
+{
+	struct comm_record comm;
+	uint32_t thread;
+
+	if (!record_decode_comm(event->record, &comm))
+		return NULL;
+	TRY(tracker_thread(&reader->tracker, comm.tid, &thread));
+	take_identity(reader, thread, event->resolved->thread);
+	/* Without switch records, only the scheduler's own events date a run. */
+	return comm.exec && event->record->time && reader->has_switch_records
+		       ? see_running(reader, event->resolved, 0)
+		       : NULL;
+}
+
+static struct tacho_error *add_task(struct span_reader *reader, const struct stream_event *event)
+{
+	/* These records may have a ring of their own, so they do not vouch for their CPU's. */
+	struct moment at = {.time = event->resolved->sample->time, .cpu = -1};
+	struct tracker *tracker = &reader->tracker;
+	struct waker parent = {.kind = WAKER_PARENT};
+	struct task_record task;
+	struct thread *known;
+	uint32_t thread;
+
+	if (event->record->header->type == PERF_RECORD_COMM)
+		return add_name(reader, event);
+	/* A recorder makes up a fork, with no time, for each thread that it finds. */
+	if (!record_decode_task(event->record, &task) || !at.time)
+		return NULL;
+	if (event->record->header->type == PERF_RECORD_EXIT) {
+		TRY(find_sampled(reader, event->resolved, task.tid, &thread));
+		tracker_exit(tracker, at, thread);
+		return NULL;
+	}
+	TRY(find_sampled(reader, event->resolved, task.parent_tid, &parent.thread));
+	TRY(tracker_fork(tracker, at, task.tid, parent, &thread));
+	TRY(process_table_thread(reader->stream->table, task.pid, task.tid, &known));
+	take_identity(reader, thread, known);
+	return NULL;
+}
+
+static struct tacho_error *add_loss(struct span_reader *reader, const struct stream_event *event)
+{
+	struct moment at = moment_of(event->resolved->sample);
+
+	/* LOST_SAMPLES, at the end of a recording, counts the same losses again. */
+	if (!event->lost || event->record->header->type != PERF_RECORD_LOST)
+		return NULL;
+	/* One with no time is the recorder's own account of the last losses of all rings. */
+	return tracker_lose(&reader->tracker, at.time ? at : (struct moment){.cpu = -1});
+}
+
+struct tacho_error *span_reader_add(struct span_reader *reader, const struct stream_event *event)
+{
+	reader->woken = NO_THREAD;
+	if (!event->resolved)
+		return NULL;
+	if (UNLIKELY(reader->events.count < reader->stream->info->events.count))
+		TRY(describe_events(reader));
+	switch (event->kind) {
+	case STREAM_SAMPLE:
+		return add_sample(reader, event->resolved);
+	case STREAM_SWITCH:
+		return add_switch_record(reader, event);
+	case STREAM_TASK:
+		return add_task(reader, event);
+	case STREAM_LOSS:
+		return add_loss(reader, event);
+	default:
+		return NULL;
+	}
+}
+
+struct tacho_error *span_reader_finish(struct span_reader *reader)
+{
+	return tracker_finish(&reader->tracker, 0);
+}
+
+void span_reader_free(struct span_reader *reader)
+{
+	tracker_free(&reader->tracker);
+	VEC_FREE(&reader->events);
+	VEC_FREE(&reader->coming);
+	VEC_FREE(&reader->interrupt_kinds);
+	interner_free(&reader->stacks);
+}
