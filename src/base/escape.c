@@ -38,6 +38,11 @@ static void out_byte_escape(struct out *out, char byte)
 	out_printf(out, "\\x%02x", (unsigned char)byte);
 }
 
+bool is_plain_ascii(const char *text)
+{
+	return !*skip_plain_ascii(text);
+}
+
 size_t terminal_text_width(const char *text)
 {
 	const char *start = text;

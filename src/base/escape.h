@@ -18,3 +18,6 @@ void out_csv_field(struct out *out, const char *text, const char *separator);
 void out_markup_text(struct out *out, const char *text);
 /* One word of a shell command. */
 void out_shell_word(struct out *out, const char *text);
+
+/* Whether a terminal can take it as it is, at a byte for each column. */
+bool is_plain_ascii(const char *text);

@@ -6,6 +6,7 @@ struct address_space {
 	VEC(struct mapping) mappings; /* sorted, and apart */
 	size_t users;
 	uint64_t version, *versions;
+	size_t last_found; /* most often the next too */
 };
 
 static void mark_changed(struct address_space *space)
@@ -54,11 +55,17 @@ static inline size_t first_after(const struct address_space *space, uint64_t add
 
 const struct mapping *address_space_find(struct address_space *space, uint64_t address)
 {
-	size_t index = first_after(space, address);
+	size_t index = space->last_found;
+
+	if (index < space->mappings.count &&
+	    address - space->mappings.items[index].start <
+		    space->mappings.items[index].end - space->mappings.items[index].start)
+		return &space->mappings.items[index];
+	index = first_after(space, address);
 
 	if (index == space->mappings.count || space->mappings.items[index].start > address)
 		return NULL;
-	return &space->mappings.items[index];
+	return &space->mappings.items[space->last_found = index];
 }
 
 struct tacho_error *address_space_copy(struct address_space *space,

@@ -9,6 +9,7 @@
 
 /* A thread is still sampled for a moment after its exit record, so the latest ones are kept. */
 #define EXITED_THREADS_KEPT 2048
+#define RECENT_THREADS 64
 
 struct process_table {
 	struct symbolizer *symbolizer;
@@ -16,6 +17,7 @@ struct process_table {
 	VEC(struct thread *) threads; /* with spare ones, which have no space */
 	u32_vec spare_threads;
 	struct map thread_by_tid;
+	struct thread *recent[RECENT_THREADS]; /* by the low bits of the tid */
 	int32_t exited[EXITED_THREADS_KEPT];
 	size_t exits;
 	struct mapping kernel; /* apart, since old recordings have it span the modules */
@@ -111,8 +113,8 @@ static struct tacho_error *start_thread(struct process_table *table, struct thre
 	return NULL;
 }
 
-struct tacho_error *process_table_thread(struct process_table *table, int32_t pid, int32_t tid,
-					 struct thread **thread)
+OUT_OF_LINE static struct tacho_error *
+find_or_start_thread(struct process_table *table, int32_t pid, int32_t tid, struct thread **thread)
 {
 	struct thread *found = find_thread(table, tid), *leader = NULL;
 
@@ -128,7 +130,16 @@ struct tacho_error *process_table_thread(struct process_table *table, int32_t pi
 						 .space = leader ? leader->space : NULL},
 				 &found));
 	}
-	*thread = found;
+	*thread = table->recent[(uint32_t)tid % RECENT_THREADS] = found;
+	return NULL;
+}
+
+struct tacho_error *process_table_thread(struct process_table *table, int32_t pid, int32_t tid,
+					 struct thread **thread)
+{
+	*thread = table->recent[(uint32_t)tid % RECENT_THREADS];
+	if (UNLIKELY(!*thread || (*thread)->tid != tid || (*thread)->pid != pid))
+		return find_or_start_thread(table, pid, tid, thread);
 	return NULL;
 }
 
@@ -171,6 +182,7 @@ static struct tacho_error *apply_exit(struct process_table *table, int32_t tid)
 			     *map_find(&table->thread_by_tid, (uint32_t)*slot)));
 		map_remove(&table->thread_by_tid, (uint32_t)*slot);
 		address_space_release(TAKE(oldest->space));
+		table->recent[(uint32_t)*slot % RECENT_THREADS] = NULL;
 	}
 	*slot = tid;
 	thread->exited = true;

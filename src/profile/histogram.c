@@ -1,13 +1,21 @@
 #include "profile/histogram.h"
 
+enum { BUCKETS_AT_ONCE = 32 };
+
+/* A bucket that the histogram takes. */
+struct taken_bucket {
+	struct bucket bucket;
+	uint32_t index;
+	size_t member;
+	bool is_shown; /* by its leaf or a caller */
+	uint64_t values[SORT_KEY_LIMIT];
+	uint8_t key[PACKED_VALUES_LIMIT];
+};
+
 struct histogram_builder {
 	struct histogram *histogram;
-	struct bucket bucket;
-	uint32_t bucket_index;
-	size_t member;
-	bool bucket_is_shown;       /* by its leaf or a caller */
+	struct taken_bucket *taken; /* the one that is being added */
 	int places[SORT_KEY_LIMIT]; /* of the keys among the profile's, or -1 */
-	uint64_t values[SORT_KEY_LIMIT];
 	u32_vec last_bucket; /* + 1, by row: under recursion a row must count a bucket once */
 };
 
@@ -31,8 +39,8 @@ static struct tacho_error *add_to_self(struct histogram_builder *builder, const 
 				       uint32_t frame)
 {
 	struct histogram *histogram = builder->histogram;
-	const struct totals *totals = &builder->bucket.totals;
-	size_t cell = row_cell(histogram, row, builder->member);
+	const struct totals *totals = &builder->taken->bucket.totals;
+	size_t cell = row_cell(histogram, row, builder->taken->member);
 
 	totals_add(&histogram->selves.items[cell], totals);
 	if (frame_function(&histogram->profile->stream->frames, frame)->level == 'k') {
@@ -61,56 +69,60 @@ static struct tacho_error *frame_is_shown(const struct histogram *histogram, uin
 	return NULL;
 }
 
-static struct tacho_error *find_row(struct histogram_builder *builder, uint32_t frame, uint32_t *id)
+/* The key's bytes are NULL if the frame is not shown. */
+static struct tacho_error *make_key(const struct histogram *histogram, struct taken_bucket *taken,
+				    uint32_t frame, struct interned *key)
 {
-	struct histogram *histogram = builder->histogram;
 	const struct key_list *keys = &histogram->options.keys;
-	uint8_t key[PACKED_VALUES_LIMIT], *end = key;
-
-	for (size_t i = 0; i < keys->count; i++) {
-		if (keys->items[i]->of_frame)
-			TRY(keys->items[i]->of_frame(histogram->profile, frame,
-						     &builder->values[i]));
-		end = pack_number(end, builder->values[i]);
-	}
-	return intern(&histogram->row_keys, key, (size_t)(end - key), id);
-}
-
-static struct tacho_error *add_frame(struct histogram_builder *builder, uint32_t position,
-				     bool is_self)
-{
-	struct histogram *histogram = builder->histogram;
-	const struct totals *totals = &builder->bucket.totals;
-	uint32_t frame = is_self ? builder->bucket.leaf : builder->bucket.stack[position], id;
+	uint8_t *end = taken->key;
 	bool shown;
 
 	TRY(frame_is_shown(histogram, frame, &shown));
-	if (!shown)
+	for (size_t i = 0; shown && i < keys->count; i++) {
+		if (keys->items[i]->of_frame)
+			TRY(keys->items[i]->of_frame(histogram->profile, frame, &taken->values[i]));
+		end = pack_number(end, taken->values[i]);
+	}
+	*key = (struct interned){.bytes = shown ? taken->key : NULL,
+				 .size = (size_t)(end - taken->key)};
+	return NULL;
+}
+
+static struct tacho_error *add_frame(struct histogram_builder *builder, struct interned key,
+				     uint32_t position, bool is_self)
+{
+	struct histogram *histogram = builder->histogram;
+	const struct totals *totals = &builder->taken->bucket.totals;
+	uint32_t frame = is_self ? builder->taken->bucket.leaf
+				 : builder->taken->bucket.stack[position],
+		 id;
+
+	if (!key.bytes)
 		return NULL;
-	TRY(find_row(builder, frame, &id));
+	TRY(intern(&histogram->row_keys, key.bytes, key.size, &id));
 	if (id == histogram->rows.count)
-		TRY(add_row(builder, frame, (uint32_t)(builder->bucket.depth - position)));
+		TRY(add_row(builder, frame, (uint32_t)(builder->taken->bucket.depth - position)));
 	struct row *row = &histogram->rows.items[id];
 
-	if (!builder->bucket_is_shown)
-		totals_add(&histogram->member_totals.items[builder->member], totals);
-	builder->bucket_is_shown = true;
+	if (!builder->taken->is_shown)
+		totals_add(&histogram->member_totals.items[builder->taken->member], totals);
+	builder->taken->is_shown = true;
 	if (histogram->options.children) {
 		ASSUME(builder->last_bucket.items);
-		if (builder->last_bucket.items[row->id] == builder->bucket_index + 1) {
+		if (builder->last_bucket.items[row->id] == builder->taken->index + 1) {
 			if (histogram->options.keeps_stacks)
 				histogram->occurrences.items[row->first_occurrence - 1].outermost =
 					position;
 			return NULL;
 		}
-		builder->last_bucket.items[row->id] = builder->bucket_index + 1;
-		totals_add(row_totals(histogram, row, builder->member, true), totals);
+		builder->last_bucket.items[row->id] = builder->taken->index + 1;
+		totals_add(row_totals(histogram, row, builder->taken->member, true), totals);
 	}
 	if (is_self)
 		TRY(add_to_self(builder, row, frame));
 	if (!histogram->options.keeps_stacks)
 		return NULL;
-	TRY(VEC_PUSH(&histogram->occurrences, (struct occurrence){.bucket = builder->bucket_index,
+	TRY(VEC_PUSH(&histogram->occurrences, (struct occurrence){.bucket = builder->taken->index,
 								  .next = row->first_occurrence,
 								  .innermost = position,
 								  .outermost = position,
@@ -119,30 +131,59 @@ static struct tacho_error *add_frame(struct histogram_builder *builder, uint32_t
 	return NULL;
 }
 
-static struct tacho_error *add_bucket(struct histogram_builder *builder)
+static bool take_bucket(const struct histogram_builder *builder, size_t index,
+			struct taken_bucket *taken)
 {
 	const struct histogram *histogram = builder->histogram;
 	const struct histogram_options *options = &histogram->options;
 	const struct key_list *sample_keys = &histogram->profile->keys;
-	int member = view_member_of(histogram->view, builder->bucket.event);
 	uint64_t values[SORT_KEY_LIMIT];
 
-	if (member < 0)
-		return NULL;
-	unpack_numbers(builder->bucket.values, values, sample_keys->count);
+	taken->bucket = profile_bucket(histogram->profile, index);
+	int member = view_member_of(histogram->view, taken->bucket.event);
+
+	unpack_numbers(taken->bucket.values, values, sample_keys->count);
 	for (size_t i = 0; i < options->zoom_count; i++) {
 		int place = key_list_find(sample_keys, options->zooms[i].key);
 
 		if (place >= 0 && values[place] != options->zooms[i].value)
-			return NULL;
+			return false;
 	}
 	for (size_t i = 0; i < options->keys.count; i++)
-		builder->values[i] = builder->places[i] < 0 ? 0 : values[builder->places[i]];
-	builder->member = (size_t)member;
-	builder->bucket_is_shown = false;
-	TRY(add_frame(builder, 0, true));
-	for (uint32_t i = 0; options->children && i < builder->bucket.depth; i++)
-		TRY(add_frame(builder, i, false));
+		taken->values[i] = builder->places[i] < 0 ? 0 : values[builder->places[i]];
+	taken->index = (uint32_t)index;
+	taken->member = (size_t)member;
+	taken->is_shown = false;
+	return member >= 0;
+}
+
+/* Several at once, so that the cache misses of their rows overlap. */
+static struct tacho_error *add_some_buckets(struct histogram_builder *builder, size_t *next)
+{
+	const struct histogram *histogram = builder->histogram;
+	struct taken_bucket taken[BUCKETS_AT_ONCE];
+	struct interned keys[BUCKETS_AT_ONCE];
+	uint32_t ids[BUCKETS_AT_ONCE];
+	size_t count = 0;
+
+	for (; count < BUCKETS_AT_ONCE && *next < histogram->profile->buckets.totals.count;
+	     ++*next) {
+		if (!take_bucket(builder, *next, &taken[count]))
+			continue;
+		TRY(make_key(histogram, &taken[count], taken[count].bucket.leaf, &keys[count]));
+		count++;
+	}
+	intern_prefetch(&histogram->row_keys, keys, count, ids);
+	for (size_t i = 0; i < count; i++) {
+		builder->taken = &taken[i];
+		TRY(add_frame(builder, keys[i], 0, true));
+		for (uint32_t depth = 0;
+		     histogram->options.children && depth < taken[i].bucket.depth; depth++) {
+			TRY(make_key(histogram, &taken[i], taken[i].bucket.stack[depth], &keys[i]));
+			TRY(add_frame(builder, keys[i], depth, false));
+		}
+	}
+	builder->taken = NULL;
 	return NULL;
 }
 
@@ -154,11 +195,8 @@ static struct tacho_error *add_buckets(struct histogram *histogram)
 
 	for (size_t i = 0; i < histogram->options.keys.count; i++)
 		builder.places[i] = key_list_find(&profile->keys, histogram->options.keys.items[i]);
-	for (; !error && builder.bucket_index < profile->buckets.totals.count;
-	     builder.bucket_index++) {
-		builder.bucket = profile_bucket(profile, builder.bucket_index);
-		error = add_bucket(&builder);
-	}
+	for (size_t next = 0; !error && next < profile->buckets.totals.count;)
+		error = add_some_buckets(&builder, &next);
 	VEC_FREE(&builder.last_bucket);
 	return error;
 }

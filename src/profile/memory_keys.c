@@ -245,7 +245,8 @@ static const struct key_type page_type = {.format = format_page_size};
 	{                                                                                   \
 		FACET_##facet                                                               \
 	}
-#define OF_ADDRESS(function) OF(function, ADDR, "-d, or 'tacho mem record'")
+#define OF_ADDRESS(function) \
+	OF(function, ADDR, "-d, or 'tacho mem record'"), .looks_up_addresses = true
 #define OF_PHYSICAL(function) OF(function, PHYS_ADDR, "--phys-data")
 #define OF_LATENCY(function) OF(function, WEIGHT_TYPE, "-W")
 

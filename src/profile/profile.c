@@ -111,9 +111,8 @@ OUT_OF_LINE static struct tacho_error *add_events(struct profile *profile)
 	return NULL;
 }
 
-/* `values` is padded with zeros to the size. */
-static inline struct tacho_error *queue_bucket(struct profile *profile, const struct bucket *bucket,
-					       size_t values_size)
+struct tacho_error *profile_queue_bucket(struct profile *profile, const struct bucket *bucket,
+					 size_t values_size)
 {
 	size_t stack_size = bucket->depth * sizeof(*bucket->stack),
 	       size = sizeof(uint64_t) + values_size + stack_size;
@@ -163,6 +162,7 @@ OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
 	uint8_t values[PACKED_VALUES_LIMIT];
 	size_t size;
 
+	TRY(note_event(profile, resolved->sample));
 	for (size_t i = 0; i < resolved->sample->branch_count; i++) {
 		struct key_input input = {.resolved = resolved,
 					  .branch = &resolved->sample->branches[i]};
@@ -177,42 +177,49 @@ OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
 		TRY(stream_locate(profile->stream, resolved, input.branch->from, &input.from));
 		TRY(stream_locate(profile->stream, resolved, input.branch->to, &input.to));
 		TRY(pack_values(profile, &input, values, &size));
-		TRY(queue_bucket(profile,
-				 &(struct bucket){.event = event,
-						  .leaf = input.from,
-						  .values = values,
-						  .stack = resolved->stack,
-						  .depth = 0,
-						  .totals = totals},
-				 size));
+		TRY(profile_queue_bucket(profile,
+					 &(struct bucket){.event = event,
+							  .leaf = input.from,
+							  .values = values,
+							  .stack = resolved->stack,
+							  .depth = 0,
+							  .totals = totals},
+					 size));
 	}
 	return NULL;
 }
 
-struct tacho_error *profile_queue(struct profile *profile, const struct resolved_sample *resolved)
+struct tacho_error *profile_take_sample(struct profile *profile,
+					const struct resolved_sample *resolved,
+					struct totals *totals, uint8_t *values, size_t *values_size)
 {
 	const struct sample *sample = resolved->sample;
+
+	TRY(note_event(profile, sample));
+	*totals = (struct totals){.samples = 1,
+				  .period = profile->weighs_by_latency ? MAX(sample->weight, 1)
+								       : sample->period,
+				  .weight = sample->weight};
+	totals_add(&profile->events.items[sample->event->index].totals, totals);
+	return resolved->hidden ? NULL
+				: pack_values(profile, &(struct key_input){.resolved = resolved},
+					      values, values_size);
+}
+
+struct tacho_error *profile_queue(struct profile *profile, const struct resolved_sample *resolved)
+{
 	uint8_t values[PACKED_VALUES_LIMIT];
-	struct bucket bucket = {.event = (uint32_t)sample->event->index,
+	struct bucket bucket = {.event = (uint32_t)resolved->sample->event->index,
 				.leaf = resolved->leaf,
 				.values = values,
 				.stack = resolved->stack,
-				.depth = resolved->depth,
-				.totals = {.samples = 1,
-					   .period = profile->weighs_by_latency
-							     ? MAX(sample->weight, 1)
-							     : sample->period,
-					   .weight = sample->weight}};
-	size_t size;
+				.depth = resolved->depth};
+	size_t size = 0;
 
-	TRY(note_event(profile, sample));
 	if (profile->counts_branches)
 		return add_branches(profile, resolved);
-	totals_add(&profile->events.items[bucket.event].totals, &bucket.totals);
-	if (resolved->hidden)
-		return NULL;
-	TRY(pack_values(profile, &(struct key_input){.resolved = resolved}, values, &size));
-	return queue_bucket(profile, &bucket, size);
+	TRY(profile_take_sample(profile, resolved, &bucket.totals, values, &size));
+	return resolved->hidden ? NULL : profile_queue_bucket(profile, &bucket, size);
 }
 
 struct bucket profile_bucket(const struct profile *profile, size_t index)

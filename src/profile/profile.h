@@ -74,6 +74,7 @@ struct profile {
 	struct out scratch;
 	struct memory_memo memory;
 
+	char apart[CACHE_LINE]; /* a leaf_namer's thread writes what follows */
 	struct bucket_store buckets;
 };
 
@@ -88,6 +89,17 @@ DEFINE_AUTO(struct profile, profile_destroy)
 MUST_CHECK struct tacho_error *profile_queue(struct profile *profile,
 					     const struct resolved_sample *resolved);
 MUST_CHECK struct tacho_error *profile_flush(struct profile *profile);
+
+/*
+ * The two halves of profile_queue without branches, which two threads may run. The first needs no
+ * frames, and packs the values of a sample that is not hidden, padded with zeros to the size.
+ */
+MUST_CHECK struct tacho_error *profile_take_sample(struct profile *profile,
+						   const struct resolved_sample *resolved,
+						   struct totals *totals, uint8_t *values,
+						   size_t *values_size);
+MUST_CHECK struct tacho_error *
+profile_queue_bucket(struct profile *profile, const struct bucket *bucket, size_t values_size);
 
 /* For index 0 up to profile.buckets.totals.count. Its pointers are valid until profile_decay. */
 struct bucket profile_bucket(const struct profile *profile, size_t index);

@@ -1,6 +1,7 @@
 #include "profile/report.h"
 
 #include "base/text.h"
+#include "profile/leaf_namer.h"
 
 static bool find_word(const char *word, const char *const *words, size_t count, int *index)
 {
@@ -61,6 +62,7 @@ struct report_loading {
 	struct report *report;
 	report_sample_hook *hook;
 	void *context;
+	struct leaf_namer *namer;
 };
 
 static struct tacho_error *take_sample(void *context, const struct stream_event *event)
@@ -68,6 +70,8 @@ static struct tacho_error *take_sample(void *context, const struct stream_event 
 	const struct report_loading *loading = context;
 	bool keep = true;
 
+	if (loading->namer)
+		return leaf_namer_add(loading->namer, event->resolved);
 	if (loading->hook)
 		TRY(loading->hook(loading->context, loading->report, event->resolved, &keep));
 	return keep ? profile_queue(loading->report->profile, event->resolved) : NULL;
@@ -77,10 +81,15 @@ struct tacho_error *report_load(struct report *report, report_sample_hook *hook,
 {
 	struct report_loading loading = {.report = report, .hook = hook, .context = context};
 	struct stream *stream = report->stream;
+	AUTO(leaf_namer_free) struct leaf_namer namer = {0};
 
+	if (!hook && leaf_namer_start(&namer, report->profile, &report->needs))
+		loading.namer = &namer;
 	TRY(stream_run(stream, &(struct analysis){.needs = report->needs,
 						  .context = &loading,
 						  .on_event = take_sample}));
+	if (loading.namer)
+		TRY(leaf_namer_finish(&namer));
 	TRY(profile_flush(report->profile));
 	interner_drop_index(&report->profile->buckets.keys);
 	return event_views_build(stream->info, report->merge, report->grouping,

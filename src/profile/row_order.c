@@ -2,8 +2,9 @@
 #include "profile/measure.h"
 
 #include "base/hash.h"
+#include "base/parallel.h"
 
-enum { FETCH_AHEAD = 8 };
+enum { WORTH_THREADS = 16384, PIECE_LIMIT = 64, FETCH_AHEAD = 8 };
 
 enum basis { BY_COLUMN, BY_KEY, BY_MEASURE, BY_DISTANCE, BY_ID };
 
@@ -165,6 +166,32 @@ static void sort_range(struct row_range range)
 	}
 }
 
+static struct tacho_error *sort_piece(void *pieces, size_t index)
+{
+	sort_range(((const struct row_range *)pieces)[index]);
+	return NULL;
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+	return COMPARE(((const struct row_range *)b)->count, ((const struct row_range *)a)->count);
+}
+
+static struct tacho_error *sort_in_pieces(struct row_range whole)
+{
+	struct row_range pieces[PIECE_LIMIT] = {whole}, parts[3];
+	size_t count = 1;
+
+	while (pieces[0].count > MAX(whole.count / 2, WORTH_THREADS) && count + 2 <= PIECE_LIMIT) {
+		partition(&pieces[0], choose_pivot(&pieces[0]), parts);
+		pieces[0] = parts[0];
+		pieces[count++] = parts[1];
+		pieces[count++] = parts[2];
+		qsort(pieces, count, sizeof(*pieces), compare_sizes);
+	}
+	return parallel_for(count, sort_piece, pieces);
+}
+
 typedef VEC(struct criterion) criterion_vec;
 
 static struct tacho_error *add_key(const struct histogram *histogram, const struct sort_key *key,
@@ -214,6 +241,5 @@ struct tacho_error *histogram_sort(struct histogram *histogram, const struct col
 				  .rows = histogram->rows.items,
 				  .count = histogram->rows.count};
 	rank_rows(&whole);
-	sort_range(whole);
-	return NULL;
+	return sort_in_pieces(whole);
 }

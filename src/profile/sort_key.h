@@ -40,7 +40,9 @@ struct sort_key {
 	const char *record_flag; /* what records them */
 	bool needs_addresses;    /* DETAIL_ADDRESS */
 	bool of_branch;
-	bool is_thread_safe; /* once the samples are in, several threads may use it at once */
+	/* What threads may do with it. */
+	bool is_thread_safe;     /* once the samples are in, several may use it at once */
+	bool looks_up_addresses; /* `of_sample` does, so no other may find frames meanwhile */
 };
 
 extern const struct sort_key usual_keys[], branch_keys[], memory_keys[];

@@ -48,13 +48,16 @@ static inline struct tacho_error *resolve_leaf(struct stream *stream,
 	bool named;
 
 	resolved->leaf_position = place_position(&place);
+	resolved->leaf_image = place.mapping ? place.mapping->image : NULL;
+	if (needs->leaves_unnamed)
+		return NULL;
 	prefetch_upcoming(stream, resolved, place);
 	TRY(frames_find(&stream->frames, &place, &resolved->leaf, &named));
 	while (place.with_inlines && stream->frames.frames.items[resolved->leaf].caller != NO_FRAME)
 		resolved->leaf = stream->frames.frames.items[resolved->leaf].caller;
 	if (resolved->hidden || needs->detail == DETAIL_OBJECT)
 		return NULL;
-	return trust_add_leaf(&stream->trust, place.mapping ? place.mapping->image : NULL, named);
+	return trust_add_leaf(&stream->trust, resolved->leaf_image, named);
 }
 
 struct tacho_error *stream_resolve(struct stream *stream, const struct sample *sample)

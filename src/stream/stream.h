@@ -39,7 +39,9 @@ enum stream_event_kind {
 struct stream_needs {
 	unsigned kinds; /* a bit for each; 0: samples */
 	enum frame_detail detail;
-	bool stacks; /* false: a sample's stack is just its leaf */
+	bool stacks;         /* false: a sample's stack is just its leaf */
+	bool leaves_unnamed; /* the analysis finds the frames of the leaves, and counts the unnamed
+			      */
 	/* For a recorder: one sample for each record, as the kernel wrote it, and with no frames.
 	 */
 	bool records_as_they_are;
@@ -53,6 +55,7 @@ struct resolved_sample {
 	const uint32_t *stack;     /* frames, leaf first; never empty */
 	const uint64_t *addresses; /* of each */
 	const uint64_t *positions; /* the same in each one's object */
+	struct image *leaf_image;  /* may be NULL */
 	uint64_t leaf_position;
 	size_t depth;
 	bool hidden; /* the filter leaves its thread out, but it counts towards totals */
@@ -74,7 +77,7 @@ struct analysis {
 	struct tacho_error *(*finish)(void *context);                      /* may be NULL */
 };
 
-/* Users read the fields down to `trust`. Those after `reader` are set once it has started. */
+/* Users read the fields down to `frames`. Those after `reader` are set once it has started. */
 struct stream {
 	const struct recording_info *info;
 	struct stream_options options;
@@ -83,8 +86,9 @@ struct stream {
 	struct symbolizer *symbolizer;
 	struct process_table *table;
 	struct filter filter;
-	struct frames frames;
 	struct trust trust;
+	struct frames frames;
+	char apart[CACHE_LINE];
 
 	struct order *order; /* of the live rings */
 	bool round_is_due, ended;

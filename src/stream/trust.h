@@ -12,7 +12,8 @@ struct trust {
 	uint64_t throttles, damaged_samples, late_records, aux_bytes;
 	uint64_t cut_map_listings, full_callchains;
 	struct stack_counts stacks;
-	u64_vec unnamed; /* samples by image index + 1; at 0, those outside every mapping */
+	char apart[CACHE_LINE]; /* a leaf_namer's thread writes what follows */
+	u64_vec unnamed;        /* samples by image index + 1; at 0, those outside every mapping */
 };
 
 /* Returns how many records the record says were lost. */

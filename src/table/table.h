@@ -50,6 +50,7 @@ struct table_column {
 	int width;          /* the least; a negative one aligns to the left */
 	int gap;            /* the spaces before it */
 	bool fits_cells;    /* it grows to the widest cell, and not only to its header */
+	bool repeats;       /* see table.identify */
 	bool shares_header; /* with the column before it */
 	const char *group;  /* a second header, over this column and those before that have it */
 };
@@ -70,6 +71,9 @@ struct table {
 	/* Works a cell out when it is drawn. NULL: table_add has stored them. */
 	struct tacho_error *(*cell)(const struct table *table, size_t row, size_t column,
 				    struct cell_scratch *scratch, struct cell *cell);
+	/* May be NULL. Numbers a row's cells in the columns that `repeat`: equal numbers, equal
+	 * cells. */
+	void (*identify)(const struct table *table, size_t row, uint64_t *ids);
 	const void *context;
 	bool is_thread_safe; /* several threads may call `cell` at once */
 

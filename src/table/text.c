@@ -1,10 +1,35 @@
 #include "table/text.h"
 
 #include "base/escape.h"
+#include "base/hash.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
-enum { WIDTH_LIMIT = 4096, ROWS_IN_A_TURN = 2048, TURNS_AT_ONCE = 8 };
+enum { WIDTH_LIMIT = 4096, ROWS_IN_A_TURN = 4096, TURNS_AT_ONCE = 4, KEPT_TEXTS = 256 };
+
+/* A cell's text, escaped. Formatting the same few again and again is most of a large table's time.
+ */
+struct kept_text {
+	uint64_t id;
+	uint8_t length, width; /* a length of 0: unused */
+	char bytes[54];
+};
+
+/* One thread's way to a table's texts. */
+struct cell_reader {
+	const struct table *table;
+	struct cell_scratch scratch;
+	struct out escaped;
+	uint64_t *ids; /* of the current row; NULL if no texts are kept */
+	struct kept_text *kept;
+};
+
+struct shown_text {
+	const char *bytes;
+	size_t length;
+	long width;
+	bool is_blank; /* and not an empty text */
+};
 
 /* Rows are measured and drawn in turns, each on a thread of its own where the table allows. */
 struct text_job {
@@ -35,27 +60,104 @@ static struct tacho_error *take_turns(struct text_job *job, size_t rows,
 	return NULL;
 }
 
+static void cell_reader_free(struct cell_reader *reader)
+{
+	cell_scratch_free(&reader->scratch);
+	out_free(&reader->escaped);
+	free(reader->ids);
+	free(reader->kept);
+}
+
+static struct cell_reader cell_reader_of(const struct table *table)
+{
+	return (struct cell_reader){.table = table, .scratch = CELL_SCRATCH, .escaped = OUT_MEMORY};
+}
+
+static struct tacho_error *enter_row(struct cell_reader *reader, size_t row)
+{
+	const struct table *table = reader->table;
+
+	if (!table->identify || table->row_count < KEPT_TEXTS)
+		return NULL;
+	if (!reader->ids)
+		TRY_ALLOC((reader->ids = calloc(table->column_count, sizeof(*reader->ids))) &&
+			  (reader->kept = calloc(table->column_count * KEPT_TEXTS,
+						 sizeof(*reader->kept))));
+	table->identify(table, row, reader->ids);
+	return NULL;
+}
+
+/* With a limit above 0, the text is cut to so many characters. */
+OUT_OF_LINE static struct tacho_error *make_text(struct cell_reader *reader, size_t row,
+						 size_t column, int limit, struct shown_text *shown)
+{
+	struct cell cell;
+	size_t length = 0;
+
+	TRY(table_cell(reader->table, row, column, &reader->scratch, &cell));
+	const char *text = cell_text(&cell, &reader->scratch);
+
+	for (int i = 0; i < limit && text[length]; i++)
+		length += MAX(utf8_length(text + length), 1);
+	if (limit > 0)
+		TRY_ALLOC(text = arena_copy(&reader->scratch.arena, text, length));
+	*shown = (struct shown_text){.bytes = text,
+				     .length = strlen(text),
+				     .is_blank = !*text && cell.kind != CELL_TEXT};
+	shown->width = (long)shown->length;
+	if (!is_plain_ascii(text)) {
+		shown->width = (long)terminal_text_width(text);
+		reader->escaped.length = 0;
+		out_terminal_text(&reader->escaped, text, 0);
+		shown->bytes = out_string(&reader->escaped);
+		shown->length = reader->escaped.length;
+	}
+	TRY_ALLOC(!reader->escaped.failure && !reader->scratch.text.failure);
+	return NULL;
+}
+
+static inline struct tacho_error *read_text(struct cell_reader *reader, size_t row, size_t column,
+					    int limit, struct shown_text *shown)
+{
+	if (!reader->ids || !reader->table->columns[column].repeats)
+		return make_text(reader, row, column, limit, shown);
+	uint64_t id = reader->ids[column];
+	struct kept_text *kept = &reader->kept[column * KEPT_TEXTS + hash_mix(0, id) % KEPT_TEXTS];
+
+	if (kept->length && kept->id == id) {
+		*shown = (struct shown_text){
+			.bytes = kept->bytes, .length = kept->length, .width = kept->width};
+		return NULL;
+	}
+	TRY(make_text(reader, row, column, limit, shown));
+	if (shown->length <= sizeof(kept->bytes)) {
+		*kept = (struct kept_text){
+			.id = id, .length = (uint8_t)shown->length, .width = (uint8_t)shown->width};
+		memcpy(kept->bytes, shown->bytes, shown->length);
+	}
+	return NULL;
+}
+
 static struct tacho_error *measure_turn(void *context, size_t turn)
 {
-	AUTO(cell_scratch_free) struct cell_scratch scratch = CELL_SCRATCH;
 	const struct text_job *job = context;
 	const struct table *table = job->table;
+	AUTO(cell_reader_free) struct cell_reader reader = cell_reader_of(table);
 	int *widths = job->turn_widths + turn * table->column_count;
-	struct cell cell;
+	struct shown_text text;
 
 	for (size_t row = turn * ROWS_IN_A_TURN;
 	     row < MIN((turn + 1) * ROWS_IN_A_TURN, table->row_count); row++) {
+		TRY(enter_row(&reader, row));
 		for (size_t i = 0; i < table->column_count; i++) {
 			if (!table->columns[i].fits_cells)
 				continue;
-			TRY(table_cell(table, row, i, &scratch, &cell));
-			size_t width = terminal_text_width(cell_text(&cell, &scratch));
-
-			if (width > (size_t)widths[i])
-				widths[i] = (int)MIN(width, WIDTH_LIMIT);
+			TRY(read_text(&reader, row, i, 0, &text));
+			if (text.width > widths[i])
+				widths[i] = (int)MIN(text.width, WIDTH_LIMIT);
 		}
 	}
-	return out_flush(&scratch.text);
+	return NULL;
 }
 
 struct tacho_error *table_measure(const struct table *table, int_vec *widths)
@@ -148,55 +250,46 @@ void table_print_groups(struct out *out, const struct table *table, const int *w
 	out_repeat(out, '\n', has_groups);
 }
 
-static const char *cut_to_width(const char *text, int width, struct arena *arena)
+static struct tacho_error *print_row(struct out *out, struct cell_reader *reader, const int *widths,
+				     size_t row, bool cuts)
 {
-	size_t length = 0;
-
-	for (; text[length] && width; width--)
-		length += MAX(utf8_length(text + length), 1);
-	return arena_copy(arena, text, length);
-}
-
-static struct tacho_error *print_row(struct out *out, const struct table *table, const int *widths,
-				     size_t row, bool cuts, struct cell_scratch *scratch)
-{
-	struct cell cell;
+	const struct table *table = reader->table;
+	struct shown_text text;
 	long owed = 0;
 
+	TRY(enter_row(reader, row));
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (!table->columns[i].header)
 			continue;
-		TRY(table_cell(table, row, i, scratch, &cell));
-		const char *text = cell_text(&cell, scratch);
+		TRY(read_text(reader, row, i, cuts ? -widths[i] : 0, &text));
+		long room = MAX(abs(widths[i]) - text.width, 0);
 
-		if (cuts && widths[i] < 0)
-			TRY_ALLOC(text = cut_to_width(text, -widths[i], &scratch->arena));
-		owed += table->columns[i].gap;
-		if (*text || cell.kind == CELL_TEXT)
-			put_field(out, text, widths[i], &owed);
-		else
-			owed += abs(widths[i]);
+		owed += table->columns[i].gap + (widths[i] > 0 || text.is_blank ? room : 0);
+		if (text.is_blank)
+			continue;
+		out_repeat(out, ' ', owed);
+		out_bytes(out, text.bytes, text.length);
+		owed = widths[i] > 0 ? 0 : room;
 	}
 	out_char(out, '\n');
-	TRY_ALLOC(!scratch->text.failure);
 	return NULL;
 }
 
 struct tacho_error *table_print_row(struct out *out, const struct table *table, const int *widths,
 				    size_t row)
 {
-	AUTO(cell_scratch_free) struct cell_scratch scratch = CELL_SCRATCH;
+	AUTO(cell_reader_free) struct cell_reader reader = cell_reader_of(table);
 
 	if (row != HEADER_ROW)
-		return print_row(out, table, widths, row, false, &scratch);
+		return print_row(out, &reader, widths, row, false);
 	print_header(out, table, widths, 0, false);
 	return NULL;
 }
 
 static struct tacho_error *print_turn(void *context, size_t turn)
 {
-	AUTO(cell_scratch_free) struct cell_scratch scratch = CELL_SCRATCH;
 	struct text_job *job = context;
+	AUTO(cell_reader_free) struct cell_reader reader = cell_reader_of(job->table);
 	const struct table *table = job->table;
 	const struct text_style *style = job->style;
 	/* A copy, since the turns' buffers share cache lines. */
@@ -208,7 +301,7 @@ static struct tacho_error *print_turn(void *context, size_t turn)
 	     row++) {
 		out_repeat(&lines, '\n', style->spaces_rows);
 		out_text(&lines, style->lead ? style->lead : "");
-		error = print_row(&lines, table, job->widths.items, row, style->widths, &scratch);
+		error = print_row(&lines, &reader, job->widths.items, row, style->widths);
 		if (!error && table_children(table, row))
 			error = table_print(&lines, table_children(table, row),
 					    &(struct text_style){.lead = style->lead});
