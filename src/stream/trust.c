@@ -40,16 +40,6 @@ uint64_t trust_add_record(struct trust *trust, const struct record *record)
 	return lost;
 }
 
-void stack_counts_add_stack(struct stack_counts *counts, const struct unwound_stack *stack)
-{
-	counts->whole += stack->end == UNWIND_WHOLE;
-	counts->joined += stack->end == UNWIND_JOINED;
-	counts->stuck += stack->end == UNWIND_STUCK;
-	counts->cut += stack->end == UNWIND_CUT;
-	if (stack->end == UNWIND_CUT)
-		counts->needed_bytes = MAX(counts->needed_bytes, stack->needed_bytes);
-}
-
 struct tacho_error *trust_add_leaf(struct trust *trust, const struct image *image, bool named)
 {
 	size_t index = image ? (size_t)image->index + 1 : 0;

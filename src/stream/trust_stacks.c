@@ -3,6 +3,16 @@
 
 #include <inttypes.h>
 
+void stack_counts_add_stack(struct stack_counts *counts, const struct unwound_stack *stack)
+{
+	counts->whole += stack->end == UNWIND_WHOLE;
+	counts->joined += stack->end == UNWIND_JOINED;
+	counts->stuck += stack->end == UNWIND_STUCK;
+	counts->cut += stack->end == UNWIND_CUT;
+	if (stack->end == UNWIND_CUT)
+		counts->needed_bytes = MAX(counts->needed_bytes, stack->needed_bytes);
+}
+
 void trust_state_stacks(const struct trust *trust, const struct notes *notes)
 {
 	const struct stack_counts *stacks = &trust->stacks;
