@@ -20,6 +20,7 @@ struct tacho_error *jit_table_add(struct jit_table *table, const struct jit_func
 		arena_copy(&table->arena, given->name, strnlen(given->name, JIT_NAME_LIMIT));
 
 	TRY_ALLOC(copy && name);
+	copy->table = table;
 	TRY_ALLOC(copy->symbol.name = demangle(&table->arena, name));
 	return VEC_PUSH(&table->entries, (struct jit_entry){.symbol = &copy->symbol,
 							    .start = given->start,

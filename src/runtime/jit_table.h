@@ -12,7 +12,8 @@ enum { JIT_NAME_LIMIT = 8192 };
 /* Every symbol of a table is the first member of one of these. */
 struct jit_function {
 	struct symbol symbol;
-	uint64_t code_offset; /* in the jitdump; 0 if there is none */
+	uint64_t code_offset;          /* in the jitdump; 0 if there is none */
+	const struct jit_table *table; /* set by jit_table_add() */
 };
 
 struct jit_entry {

@@ -98,6 +98,9 @@ static struct tacho_error *read_jitdump(struct object *object, const struct symb
 {
 	AUTO_CLOSE int fd = -1;
 	uint16_t machine;
+
+	while (object->forked_from && !jit_has_announced(object->jit, function))
+		object = object->forked_from;
 	uint64_t offset = jit_code_offset(object->jit, function, &machine);
 
 	if (offset)

@@ -114,6 +114,13 @@ static struct tacho_error *read_files(struct object *object)
 	return jitdump_read(dump, &jit->dump, &jit->dumped);
 }
 
+bool jit_has_announced(const struct jit *jit, const struct symbol *symbol)
+{
+	const struct jit_table *table = ((const struct jit_function *)symbol)->table;
+
+	return table == &jit->dumped || table == &jit->mapped;
+}
+
 uint64_t jit_code_offset(const struct jit *jit, const struct symbol *symbol, uint16_t *machine)
 {
 	*machine = jit->dump.machine;
@@ -144,8 +151,8 @@ static const struct symbol *find(const struct object *object, uint64_t address, 
 	return symbol ? symbol : jit_table_find(&object->jit->mapped, address, UINT64_MAX);
 }
 
-struct tacho_error *jit_symbol(struct object *object, uint64_t address, uint64_t time,
-			       const struct symbol **symbol)
+static struct tacho_error *own_symbol(struct object *object, uint64_t address, uint64_t time,
+				      const struct symbol **symbol)
 {
 	const struct symbolizer *symbolizer = object->symbolizer;
 
@@ -156,6 +163,22 @@ struct tacho_error *jit_symbol(struct object *object, uint64_t address, uint64_t
 	    clock_now() - object->jit->read_at > REFRESH_INTERVAL) {
 		TRY(read_files(object));
 		*symbol = find(object, address, time);
+	}
+	return NULL;
+}
+
+void object_set_forked(struct object *child, struct object *parent, uint64_t time)
+{
+	child->forked_from = parent;
+	child->forked_at = time;
+}
+
+struct tacho_error *jit_symbol(struct object *object, uint64_t address, uint64_t time,
+			       const struct symbol **symbol)
+{
+	for (*symbol = NULL; object && !*symbol; object = object->forked_from) {
+		TRY(own_symbol(object, address, time, symbol));
+		time = object->forked_at;
 	}
 	return NULL;
 }

@@ -15,6 +15,9 @@ const struct jitdump_file *jitdump_of(const struct symbolizer *symbolizer, int32
 /* Opens the process's STORE_JIT_MAP or STORE_JITDUMP. *fd stays -1 if there is none to trust. */
 MUST_CHECK struct tacho_error *jit_open_file(struct object *object, enum store_kind kind, int *fd);
 
+/* False for a symbol that jit_symbol took from a parent process. */
+bool jit_has_announced(const struct jit *jit, const struct symbol *symbol);
+
 /* Where the jitdump has the code of a symbol that jit_symbol gave, or 0. */
 uint64_t jit_code_offset(const struct jit *jit, const struct symbol *symbol, uint16_t *machine);
 

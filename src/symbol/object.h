@@ -56,6 +56,8 @@ struct object {
 	struct map resolved; /* from a table's entry to its index in `named` */
 	VEC(struct symbol *) named;
 	struct jit *jit;
+	struct object *forked_from; /* may be NULL */
+	uint64_t forked_at;
 	struct dwarf_info *dwarf;
 	struct cfi *cfi;
 	const char *explanation;

@@ -76,6 +76,9 @@ bool is_jitdump_path(const char *path);
 MUST_CHECK struct tacho_error *symbolizer_map_jitdump(struct symbolizer *symbolizer, int32_t pid,
 						      const char *path, uint64_t time);
 
+/* Generated code that a child does not name itself has the name that its parent had at the fork. */
+void object_set_forked(struct object *child, struct object *parent, uint64_t time);
+
 const struct object_key *object_key(const struct object *object);
 
 /* True if one thread may ask for its symbols while another uses the symbolizer. */
