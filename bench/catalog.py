@@ -4,7 +4,7 @@
 import os
 import sys
 
-from measure import ENV, SHARED, TACHO, measure, perf, print_comparison, quietly
+from measure import ENV, SHARED, TACHO, measure, perf, print_comparison, quietly, scratch_folder
 
 # Inside the simulator, so that its own start is not timed.
 if "PERF_CPUID" not in os.environ:
@@ -16,3 +16,10 @@ ENV["TACHO_CATALOG"] = str(SHARED / "pmu-events")
 for words in (["stat", "-M", "TopdownL1", "true"], ["list"]):
     quietly([TACHO, *words])
     print_comparison(" ".join(words), measure([TACHO, *words], [perf(), *words], runs=20))
+
+# As after an install: a shipped copy, and a cache that can hold nothing.
+with scratch_folder():
+    quietly([TACHO, "catalog", "update", "--from", ENV.pop("TACHO_CATALOG"), "--into", "shipped"])
+    ENV.update(TACHO_SHIPPED_CATALOG="shipped", XDG_CACHE_HOME=os.devnull, XDG_DATA_HOME=os.devnull)
+    words = ["stat", "-M", "TopdownL1", "true"]
+    print_comparison("first run", measure([TACHO, *words], [perf(), *words], runs=20))

@@ -14,11 +14,12 @@ foreach(file IN LISTS unit_files)
   target_link_libraries(${name} PRIVATE tacho_internal PkgConfig::CMOCKA)
   add_dependencies(unit_tests ${name})
   add_test(NAME unit/${name} COMMAND ${name})
+  set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT TACHO_SHIPPED_CATALOG=)
 endforeach()
 
 # The simulated machines preload a library, which ASan's runtime would refuse to come after.
 set(environment TACHO=$<TARGET_FILE:tacho> TACHO_SANITIZE=${TACHO_SANITIZE} PYTHONDONTWRITEBYTECODE=1
-  ASAN_OPTIONS=verify_asan_link_order=0 UBSAN_OPTIONS=print_stacktrace=1)
+  TACHO_SHIPPED_CATALOG= ASAN_OPTIONS=verify_asan_link_order=0 UBSAN_OPTIONS=print_stacktrace=1)
 file(GLOB cli_files CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS cli_files)
   get_filename_component(name ${file} NAME_WE)

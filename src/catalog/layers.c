@@ -1,5 +1,9 @@
 #include "catalog/layers.h"
 
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "catalog/cache.h"
@@ -43,6 +47,47 @@ struct tacho_error *layers_add_built_in(layer_vec *layers, const char *name, con
 	return add_compiled(layers, LAYER_BUILT_IN, &compiler);
 }
 
+/* Finds the folder of the program, or of libtacho.so if that is where this code is. */
+static bool find_own_folder(char path[PATH_MAX])
+{
+	struct link_map *object = NULL;
+	Dl_info symbol;
+
+	dladdr1(find_own_folder, &symbol, (void **)&object, RTLD_DL_LINKMAP);
+	if (!realpath(object && *object->l_name ? object->l_name : "/proc/self/exe", path))
+		return false;
+	path[path_base_name(path) - path] = '\0';
+	return true;
+}
+
+/* An installed tree can be moved, so the configured place is only the last one to be tried. */
+static struct tacho_error *find_shipped(char **root)
+{
+	static const char *const places[] = {SHIPPED_CATALOG_PLACES};
+	const char *given = secure_getenv("TACHO_SHIPPED_CATALOG");
+	char own[PATH_MAX], resolved[PATH_MAX];
+
+	if (given) {
+		if (path_is_folder(given))
+			TRY_ALLOC(*root = strdup(given));
+		return NULL;
+	}
+	bool knows_own = find_own_folder(own);
+
+	for (size_t i = 0; i < ARRAY_SIZE(places) && !*root; i++) {
+		bool is_relative = *places[i] != '/';
+
+		if (is_relative && !knows_own)
+			continue;
+		AUTO_FREE char *path = text_format("%s%s", is_relative ? own : "", places[i]);
+
+		TRY_ALLOC(path);
+		if (path_is_folder(path))
+			TRY_ALLOC(*root = strdup(realpath(path, resolved) ? resolved : path));
+	}
+	return NULL;
+}
+
 struct tacho_error *imported_root(char **root, enum import_origin *origin)
 {
 	const char *given = secure_getenv("TACHO_CATALOG");
@@ -64,28 +109,33 @@ struct tacho_error *imported_root(char **root, enum import_origin *origin)
 	if (own && path_is_folder(own)) {
 		*origin = IMPORT_USER;
 		*root = TAKE(own);
-	} else if (path_is_folder(TACHO_SHIPPED_CATALOG)) {
-		*origin = IMPORT_SHIPPED;
-		TRY_ALLOC(*root = strdup(TACHO_SHIPPED_CATALOG));
+		return NULL;
 	}
+	TRY(find_shipped(root));
+	*origin = *root ? IMPORT_SHIPPED : IMPORT_NONE;
+	return NULL;
+}
+
+struct tacho_error *catalog_version_in(const char *root, char **version)
+{
+	AUTO_FREE char *path = text_format("%s/" CATALOG_VERSION_FILE, root);
+	char text[128];
+
+	TRY_ALLOC(path);
+	bool is_known = file_read_value(AT_FDCWD, path, text, sizeof(text)) && *text;
+
+	TRY_ALLOC(*version = strdup(is_known ? text : UNKNOWN_CATALOG_VERSION));
 	return NULL;
 }
 
 struct tacho_error *catalog_version(char **version)
 {
-	AUTO_FREE char *root = NULL, *path = NULL;
+	AUTO_FREE char *root = NULL;
 	enum import_origin origin;
-	char text[128];
 
 	*version = NULL;
 	TRY(imported_root(&root, &origin));
-	if (!root)
-		return NULL;
-	TRY_ALLOC(path = text_format("%s/" CATALOG_VERSION_FILE, root));
-	bool is_known = file_read_value(AT_FDCWD, path, text, sizeof(text)) && *text;
-
-	TRY_ALLOC(*version = strdup(is_known ? text : "unknown version"));
-	return NULL;
+	return root ? catalog_version_in(root, version) : NULL;
 }
 
 struct tacho_error *layers_add_imported(layer_vec *layers, const char *cpuid)

@@ -34,9 +34,12 @@ MUST_CHECK struct tacho_error *imported_root(char **root, enum import_origin *or
 
 /* In an imported folder: one line that says what it was made from. */
 #define CATALOG_VERSION_FILE "VERSION"
+#define UNKNOWN_CATALOG_VERSION "unknown version"
 
 /*
  * The version of the vendors' catalog in use, such as "Linux 7.3.8", or "unknown version". It is
  * NULL if there is only the built-in catalog. The caller frees it, and escapes it for a terminal.
  */
 MUST_CHECK struct tacho_error *catalog_version(char **version);
+/* The same for the catalog in a folder. */
+MUST_CHECK struct tacho_error *catalog_version_in(const char *root, char **version);

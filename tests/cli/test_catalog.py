@@ -25,7 +25,7 @@ def kernel_tree(formula: str = "1 + 1") -> Path:
     arch = Path("linux/tools/perf/pmu-events/arch")
     write(
         arch / "x86/mapfile.csv",
-        "Family-model,Version,Filename,EventType\nAuthenticAMD-25-.*,v1,zen,core\n",
+        "Family-model,Version,Filename,EventType\nAuthenticAMD-25-.*,v1,amdzen,core\n",
     )
     entry = {
         "MetricName": "retiring",
@@ -33,7 +33,7 @@ def kernel_tree(formula: str = "1 + 1") -> Path:
         "MetricGroup": "Theirs",
         "BriefDescription": "theirs",
     }
-    write(arch / "x86/zen/metrics.json", [entry])
+    write(arch / "x86/amdzen/metrics.json", [entry])
     return Path("linux")
 
 
@@ -60,7 +60,7 @@ def test_an_import_replaces_formulas_and_takes_nothing_away(source: str) -> None
 
 def test_a_bad_import_keeps_the_last_good_one() -> None:
     tacho("catalog", "import", kernel_tree(), env=ZEN)
-    write("linux/tools/perf/pmu-events/arch/x86/zen/metrics.json", "[{")
+    write("linux/tools/perf/pmu-events/arch/x86/amdzen/metrics.json", "[{")
     for source in ("linux", str(write("junk.tar", "junk")), "missing", "home"):
         refusal("catalog", "import", source, env=ZEN)
     assert metric("retiring")["MetricExpr"] == "1 + 1"

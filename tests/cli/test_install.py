@@ -55,6 +55,19 @@ def test_the_catalog_is_built_in() -> None:
     assert "CPUs_utilized" in run(prefix() / "bin/tacho", "list", "metric").stdout
 
 
+def test_a_shipped_catalog_is_found_in_a_moved_tree(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.delenv("TACHO_SHIPPED_CATALOG")
+    Path("moved/bin").mkdir(parents=True)
+    program = shutil.copy(prefix() / "bin/tacho", "moved/bin")
+    Path("arch/x86").mkdir(parents=True)
+    Path("arch/x86/mapfile.csv").touch()
+    Path("arch/all.json").write_text('[{"MetricName": "shipped_one", "MetricExpr": "1"}]')
+    folder = Path("moved/share/tacho/vendor-catalog").resolve()
+    run(program, "catalog", "update", "--from", "arch", "--into", folder)
+    assert f"{folder} (installed with tacho)" in run(program, "catalog").stdout
+    assert "shipped_one" in run(program, "list", "metric").stdout
+
+
 @pytest.mark.parametrize("static", [False, True])
 def test_the_examples_build_with_pkg_config(static: bool) -> None:
     flags = pkg_config("--cflags", "--libs", *["--static"] * static)

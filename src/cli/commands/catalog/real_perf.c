@@ -26,7 +26,7 @@ static struct tacho_error *find_perf(struct arena *arena, const char **program)
 			return NULL;
 	}
 	return error_hint(error_new("there is no perf on the PATH to import from"),
-			  "name one, or a kernel's source tree or tarball");
+			  "'tacho catalog update' needs no perf");
 }
 
 struct tacho_error *real_perf_list(const char *program, char **text)
@@ -56,8 +56,8 @@ struct tacho_error *real_perf_list(const char *program, char **text)
 	close(ends[0]);
 	if (!failure)
 		waitpid(pid, &status, 0);
-	return error || !status
-		       ? error
-		       : error_hint(error_new("'%s list --json' failed", program),
-				    "it takes perf 6.2 or later; a kernel's source works too");
+	return error || !status ? error
+				: error_hint(error_new("'%s list --json' failed", program),
+					     "it takes perf 6.2 or later; 'tacho catalog update' "
+					     "needs no perf");
 }

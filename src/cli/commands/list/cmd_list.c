@@ -49,7 +49,7 @@ static struct tacho_error *run(struct invocation *call)
 	if (!listing.items.count)
 		note(call->notes, "nothing on this machine matches; %s",
 		     arguments.names.machine->core_pmus.count
-			     ? "'tacho catalog import' adds the kernel's events and metrics"
+			     ? "'tacho catalog update' gets the vendors' newest events and metrics"
 			     : "it shows no hardware counters");
 	TRY(output_file_open(call, arguments.output, &file));
 	if (arguments.json)

@@ -1,5 +1,5 @@
 /* Turns what 'perf list --json' prints into a catalog for this machine's CPUs. */
-#include "catalog/import.h"
+#include "catalog/import/steps.h"
 
 #include <jansson.h>
 
@@ -100,15 +100,16 @@ struct tacho_error *import_perf_list(struct import *import, const char *text,
 	const char *architecture = cpuid_architecture(cpuids->items[0]);
 
 	if (!json_is_array(list))
-		return error_hint(error_new("'perf list --json' did not print a JSON list: %s",
-					    list ? "it is another value" : problem.text),
-				  "it takes perf 6.2 or later; a kernel's source works too");
+		return error_hint(
+			error_new("'perf list --json' did not print a JSON list: %s",
+				  list ? "it is another value" : problem.text),
+			"it takes perf 6.2 or later; 'tacho catalog update' needs no perf");
 	TRY_ALLOC(kept);
 	TRY(convert(import, list, kept));
 	if (!json_array_size(kept) || !*architecture)
 		return error_hint(
 			error_new("perf lists no vendor events or metrics for this machine"),
-			"import a kernel's source instead");
+			"'tacho catalog update' gets them from a kernel's source");
 	VEC_FOREACH(cpuid, cpuids)
 		out_printf(&mapfile, "%s,v1," MODEL_FOLDER ",core\n", *cpuid);
 	AUTO_FREE char *converted = json_dumps(kept, JSON_INDENT(1));
@@ -116,6 +117,8 @@ struct tacho_error *import_perf_list(struct import *import, const char *text,
 	const char *list_name =
 		arena_format(&import->arena, "%s/" MODEL_FOLDER "/perf-list.json", architecture);
 	TRY_ALLOC(converted && map_name && list_name && !mapfile.failure);
+	import->version = "perf's list";
+	import->source = "perf list --json";
 	TRY(import_add_file(import, map_name, mapfile.bytes, mapfile.length));
 	return import_add_file(import, list_name, converted, strlen(converted));
 }
