@@ -3,6 +3,8 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
+# The source of the vendors' catalog: a kernel's git URL, tarball or tree, or none. Empty: fetch it.
+CATALOG ?=
 export CMAKE_GENERATOR ?= Ninja
 
 FAST_START ?= ON
@@ -12,15 +14,19 @@ compile = cmake --build $(BUILD) --parallel $(JOBS)
 need = scripts/install-packages --check
 run test: need = scripts/install-packages
 
-.PHONY: all run test lint install package clean
+.PHONY: all vendor-catalog run test lint install package clean
 .NOTPARALLEL:
 
 all:
-	@$(need) $(or $(sets),build)
+	@$(need) build $(sets)
 	$(configure)
 	$(compile)
 
-run: all
+vendor-catalog: sets += catalog
+vendor-catalog: all
+	@scripts/ship-catalog $(BUILD) $(CATALOG)
+
+run: vendor-catalog
 	$(compile) --target words
 	@scripts/demo $(BUILD)
 
@@ -36,13 +42,13 @@ lint:
 	$(configure) -DTACHO_TESTS=ON
 	BUILD=$(BUILD) scripts/lint
 
-install: all
+install: vendor-catalog
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
 
 # A package follows the system's updates of its libraries.
 package: FAST_START = OFF
-package: sets = build package
-package: all
+package: sets += package
+package: vendor-catalog
 	$(compile) --target package
 
 clean:

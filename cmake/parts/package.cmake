@@ -20,4 +20,5 @@ pkg_check_modules(CAPSTONE QUIET capstone)
 string(REGEX MATCH "^[0-9]+" capstone_major "${CAPSTONE_VERSION}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcapstone${capstone_major}, libpfm4, \
 libarchive13 | libarchive13t64, libdebuginfod1 | libdebuginfod1t64, libdeflate0")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3, git")
 include(CPack)
