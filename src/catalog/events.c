@@ -19,6 +19,15 @@ static const struct {
 	{"cpu_clk_unhalted.ref", "event=0x0,umask=0x3"},
 };
 
+/* Skymont's top-down counters have such codes too, which only recent kernels know. */
+static const struct {
+	const char *pseudo, *terms;
+} topdown_counters[] = {
+	{.pseudo = "event=0x0,umask=0x5", .terms = "event=0x73"},
+	{.pseudo = "event=0x0,umask=0x6", .terms = "event=0x9c,umask=0x1"},
+	{.pseudo = "event=0x0,umask=0x7", .terms = "event=0xc2,umask=0x2"},
+};
+
 /* The first of a list such as "0xB7, 0xBB". An absent field is 0. */
 static struct tacho_error *read_number(const struct definition *definition, enum field field,
 				       uint64_t *number)
@@ -119,6 +128,10 @@ static struct tacho_error *read_terms(const struct view *view, const struct defi
 	}
 	TRY(write_terms(view, definition, &terms));
 	TRY_ALLOC(event->terms = arena_string(&view->catalog->arena, out_string(&terms)));
+	for (size_t i = 0; i < ARRAY_SIZE(topdown_counters); i++)
+		if (text_starts_with(event->name, "topdown_") &&
+		    text_equal(event->terms, topdown_counters[i].pseudo))
+			event->terms = topdown_counters[i].terms;
 	return NULL;
 }
 

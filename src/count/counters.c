@@ -33,6 +33,7 @@ struct counters {
 	VEC(struct open_group) groups;
 	VEC(struct opened) opened;
 	u64_vec buffer;
+	struct tacho_error *refusal; /* of the first event that a metric has to do without */
 
 	bool awaits_exec, enabled, wants_cpu_time;
 	struct run_times started, spent; /* at the last enabling, and before that */
@@ -54,6 +55,7 @@ void counters_close(struct counters *counters)
 	VEC_FREE(&counters->groups);
 	VEC_FREE(&counters->opened);
 	VEC_FREE(&counters->buffer);
+	tacho_error_free(counters->refusal);
 	free(counters);
 }
 
@@ -175,6 +177,13 @@ static struct tacho_error *open_member(struct counters *counters, struct open_gr
 		group->count++;
 		return VEC_PUSH(&counters->opened, (struct opened){.fd = fd, .event = index});
 	}
+	if (event->for_metric && (fd == -EACCES || fd == -EPERM) && !counters->target->by_user) {
+		cell->state = READING_UNSUPPORTED;
+		if (!counters->refusal && !event->forbidden)
+			counters->refusal = event_open_error(event, site, -fd);
+		event->forbidden = true;
+		return NULL;
+	}
 	if (!is_tolerable(counters, site, -fd, cell))
 		return event_open_error(event, site, -fd);
 	/* Where the user's own terms are the likely cause, "not supported" is too little. */
@@ -272,6 +281,9 @@ struct tacho_error *counters_open(struct machine *machine, struct event_list *li
 		made->wants_cpu_time |=
 			event->tool == TOOL_USER_TIME || event->tool == TOOL_SYSTEM_TIME;
 	TRY(attach(made));
+	if (made->refusal && !made->opened.count && !options->has_other_passes)
+		return TAKE(made->refusal);
+	note_error(options->notes, TAKE(made->refusal));
 	*counters = TAKE(made);
 	return NULL;
 }
@@ -336,13 +348,26 @@ void counters_switch(struct counters *counters, bool on)
 	}
 }
 
+/* A group cannot be read while a child's copy of it is half made or half torn down. */
+static ssize_t read_whole_group(int fd, void *words, size_t size)
+{
+	enum { ATTEMPTS = 20000, PAUSE_NS = 50000 };
+	ssize_t got = read(fd, words, size);
+
+	for (int attempt = 1; got < 0 && errno == ECHILD && attempt < ATTEMPTS; attempt++) {
+		nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+		got = read(fd, words, size);
+	}
+	return got;
+}
+
 /* Reads `count` events through the first one's descriptor. */
 static struct tacho_error *read_events(struct counters *counters, const struct open_group *group,
 				       const struct opened *opened, size_t count)
 {
 	uint64_t *words = counters->buffer.items;
-	ssize_t got =
-		read(opened->fd, words, (3 + (group->read_as_one ? count : 0)) * sizeof(*words));
+	ssize_t got = read_whole_group(opened->fd, words,
+				       (3 + (group->read_as_one ? count : 0)) * sizeof(*words));
 
 	if (got < 0)
 		return error_from_errno(errno, "cannot read the count of %s",

@@ -10,13 +10,15 @@ struct counter_options {
 	bool enable_on_exec; /* threads start counting when they execute their command */
 	bool no_inherit;
 	unsigned pass; /* leaves out the events of other passes */
-	bool verbose;  /* a note says why each unsupported event is */
+	bool has_other_passes;
+	bool verbose; /* a note says why each unsupported event is */
 	const struct notes *notes;
 };
 
 /*
  * Opens the events disabled; one that the machine lacks is no error. Uncore events count on their
- * own CPUs whatever the target. Names may gain ":u". The arguments must outlive the counters.
+ * own CPUs whatever the target. A metric's event that this user may not count costs a note, unless
+ * nothing else is left. Names may gain ":u". The arguments must outlive the counters.
  */
 MUST_CHECK struct tacho_error *counters_open(struct machine *machine, struct event_list *list,
 					     struct target *target,

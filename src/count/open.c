@@ -8,20 +8,6 @@
 #include <inttypes.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-
-int open_attr(struct event_attr *attr, struct open_site site)
-{
-	bool in_cgroup = site.cgroup_fd >= 0;
-	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
-
-	attr->size = MAX(attr->size, event_attr_size(attr));
-	/* On E2BIG the kernel writes its own size there. */
-	struct event_attr copy = *attr;
-	long fd = syscall(SYS_perf_event_open, &copy, in_cgroup ? site.cgroup_fd : site.tid,
-			  site.cpu, site.group_fd, flags);
-	return fd < 0 ? -errno : (int)fd;
-}
 
 /* Asks for less, where that still measures what was meant. False if nothing is left to give up. */
 static bool ask_for_less(const struct event *event, int errno_value, struct event_attr *attr)
@@ -37,22 +23,11 @@ static bool ask_for_less(const struct event *event, int errno_value, struct even
 		attr->exclude_callchain_kernel = 1;
 		return true;
 	}
-	if (errno_value != EINVAL && errno_value != EOPNOTSUPP && errno_value != ENOENT &&
-	    errno_value != ENXIO)
+	if (!event->precise_max || !attr->precise_ip || errno_value == ENODEV ||
+	    !open_errno_is_unsupported(errno_value))
 		return false;
-	if (event->precise_max && attr->precise_ip) {
-		attr->precise_ip--;
-		return true;
-	}
-	if (event->has_guest || errno_value == ENOENT)
-		return false;
-	/* Most PMUs take no exclusions, and Apple's must exclude guests. */
-	if (attr->exclude_guest == event->attr.exclude_guest &&
-	    (attr->exclude_guest || errno_value == EOPNOTSUPP)) {
-		attr->exclude_guest = !attr->exclude_guest;
-		return true;
-	}
-	return false;
+	attr->precise_ip--;
+	return true;
 }
 
 static const char *with_user_modifier(struct arena *arena, const char *name, bool is_tracepoint)
@@ -90,11 +65,11 @@ struct tacho_error *event_open(struct event_opener *opener, struct event *event,
 			       struct open_site site, int *result)
 {
 	struct event_attr attr = event->attr;
-	AUTO_CLOSE int fd = open_attr(&attr, site);
+	AUTO_CLOSE int fd = open_attr(event, &attr, site);
 	int first_failure = fd;
 
 	while (fd < 0 && ask_for_less(event, -fd, &attr))
-		fd = open_attr(&attr, site);
+		fd = open_attr(event, &attr, site);
 	if (fd < 0) {
 		/* A PMU that cannot leave the kernel out is barred by the permission. */
 		bool barred = first_failure == -EACCES && fd == -EINVAL && event->pmu &&
@@ -125,7 +100,18 @@ static struct tacho_error *paranoid_error(const char *what, int level, int neede
 {
 	return error_hint(
 		error_new("%s is not allowed: kernel.perf_event_paranoid is %d", what, level),
-		"run 'sudo sysctl kernel.perf_event_paranoid=%d', or run with CAP_PERFMON", needed);
+		"run 'sudo sysctl kernel.perf_event_paranoid=%d', or run with %s", needed,
+		level > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON");
+}
+
+/* Intel's any=1 sees the core's other thread, and so takes the right to measure whole CPUs. */
+static bool counts_both_threads(const struct event *event)
+{
+	const struct pmu_format *any = NULL;
+
+	if (event_is_on(event, PMU_CORE) && !event_is_generic(&event->attr))
+		tacho_error_free(pmu_find_format(event->pmu, "any", &any));
+	return any && event->attr.config & any->bits;
 }
 
 static struct tacho_error *permission_error(const struct event *event, struct open_site site,
@@ -135,15 +121,22 @@ static struct tacho_error *permission_error(const struct event *event, struct op
 	const struct event_attr *attr = &event->attr;
 	bool wants_kernel = (event->has_privilege && !attr->exclude_kernel) ||
 			    (event->pmu && event->pmu->kind != PMU_CORE) || attr->exclude_user;
+	/* Only some distributions' kernels give a level above 2 a meaning. */
+	bool all_barred = have.paranoid > 2 && !have.administrator &&
+			  try_event(NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) == EACCES;
 
-	if (!have.privileged) {
+	if (errno_value == EACCES && site.tid != -1 && counts_both_threads(event))
+		return error_prefix(
+			paranoid_error("counting both threads of a core", have.paranoid, 0), "%s",
+			event->name);
+	if (!have.privileged || all_barred) {
 		if (site.tid == -1 && have.paranoid > 0)
 			return paranoid_error("measuring whole CPUs", have.paranoid, 0);
 		if (wants_kernel && have.paranoid > 1)
 			return error_prefix(
 				paranoid_error("measuring the kernel", have.paranoid, 1), "%s",
 				event->name);
-		if (have.paranoid > 2)
+		if (all_barred)
 			return paranoid_error("measuring anything", have.paranoid, 2);
 		if (attr->type == PERF_TYPE_TRACEPOINT && errno_value == EPERM &&
 		    have.paranoid > -1)

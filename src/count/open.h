@@ -1,9 +1,7 @@
 /* perf_event_open, with its fallbacks and the reasons why it fails. */
 #pragma once
 
-#include "event/event.h"
-
-#include <sys/types.h>
+#include "event/open.h"
 
 /* Set the first two, and zero the rest. */
 struct event_opener {
@@ -12,20 +10,10 @@ struct event_opener {
 	bool user_only; /* the kernel's share had to be left out, and a note has said so */
 };
 
-struct open_site {
-	pid_t tid;     /* -1: every task */
-	int cpu;       /* -1: wherever the task runs */
-	int group_fd;  /* -1: it leads */
-	int cgroup_fd; /* -1: none */
-};
-
-/* The bare call, which also sets attr->size. Returns a descriptor or a negative errno. */
-int open_attr(struct event_attr *attr, struct open_site site);
-
 /*
  * Opens event->attr, close-on-exec, and applies event->filter. Where the kernel refuses, it changes
- * the event and tries again: less precision for :P, no guest bits for PMUs without them, and user
- * space only (with a note, and :u in the name) for a user who may see no more.
+ * the event and tries again: less precision for :P, and user space only (with a note, and :u in the
+ * name) for a user who may see no more.
  *
  * Sets *result to the descriptor or to a negative errno; -ESRCH is a task that has gone.
  */

@@ -182,12 +182,16 @@ struct tacho_error *count_plan_make(struct event_names *names, const struct coun
 {
 	const pmu_vec *cores = &names->machine->core_pmus;
 	struct event_list *list = &plan->list;
+	AUTO_VEC pmu_vec chosen = {0};
 
 	*plan = (struct count_plan){.target = {.machine = names->machine,
 					       .on_cpus = target->kind == TARGET_CPUS,
 					       .cpus = target->cpus},
 				    .copies = 1,
 				    .passes = 1};
+	/* A wrong core type is refused even where no event would look at it. */
+	if (names->pmu_filter)
+		TRY(event_names_cores(names, &chosen));
 	TRY(add_events(names, request, plan));
 	if (request->metrics.count || request->topdown_level)
 		TRY(machine_core_pmus(names->machine, &cores));

@@ -169,7 +169,12 @@ static const char *explain_absence(const struct bucket_evaluation *evaluation,
 		return metric_binding(set, culprit)->problem;
 	if (value.status == EXPR_NOT_COUNTED) {
 		uint32_t input = metric_binding(set, culprit)->input;
+		size_t index = metric_event_index(set, evaluation->column->instance, input, 0);
 
+		if (index != SIZE_MAX &&
+		    evaluation->results->plan->list.events.items[index].forbidden)
+			return arena_format(arena, "this user may not count the event %s",
+					    culprit->name);
 		return describe_uncounted(arena, culprit->name,
 					  input_total(evaluation, input).state);
 	}

@@ -62,13 +62,14 @@ struct tacho_error *count_session_plan(struct count_session *session,
 
 static struct tacho_error *open_counters(struct count_session *session, unsigned pass)
 {
-	struct counter_options options = {.enable_on_exec =
-						  session->target.kind == TARGET_COMMAND &&
-						  !session->measurement.delayed,
-					  .no_inherit = session->schedule.no_inherit,
-					  .pass = pass,
-					  .verbose = session->schedule.verbose && !session->begun,
-					  .notes = session->names->notes};
+	struct counter_options options = {
+		.enable_on_exec =
+			session->target.kind == TARGET_COMMAND && !session->measurement.delayed,
+		.no_inherit = session->schedule.no_inherit,
+		.pass = pass,
+		.has_other_passes = session->plan.passes > 1 && session->target.kind != TARGET_CPUS,
+		.verbose = session->schedule.verbose && !session->begun,
+		.notes = session->names->notes};
 
 	TRY(counters_open(session->names->machine, &session->plan.list, &session->target, &options,
 			  &session->counters));

@@ -30,7 +30,7 @@ static int kernel_setting(const char *name, int otherwise)
 
 static struct tacho_error *check_kernel(struct permissions have, struct diagnosis *diagnosis)
 {
-	int failure = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	int failure = try_event(NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 	struct utsname system = {0};
 	char reason[128];
 
@@ -40,7 +40,7 @@ static struct tacho_error *check_kernel(struct permissions have, struct diagnosi
 		return add_finding(diagnosis, "kernel",
 				   "boot a kernel built with CONFIG_PERF_EVENTS=y",
 				   "Linux %s has no perf events", system.release);
-	if (!failure || (have.paranoid > 2 && !have.privileged))
+	if (!failure || (have.paranoid > 2 && !have.administrator))
 		return add_finding(diagnosis, "kernel", NULL, "Linux %s, with perf events",
 				   system.release);
 	return add_finding(
@@ -64,18 +64,20 @@ static struct tacho_error *check_paranoid(struct permissions have, struct diagno
 		{"you may measure your own programs in user space, but not the kernel or whole "
 		 "CPUs (-a)",
 		 "sudo sysctl kernel.perf_event_paranoid=1  # 0 for whole CPUs too"},
-		{"you may measure nothing", "sudo sysctl kernel.perf_event_paranoid=2  # 1 for the "
-					    "kernel too, 0 for whole CPUs"},
+		{"you may measure nothing without CAP_SYS_ADMIN",
+		 "sudo sysctl kernel.perf_event_paranoid=2  # 1 for the "
+		 "kernel too, 0 for whole CPUs"},
 	};
 	/* Only some distributions' kernels give a level above 2 a meaning. */
 	int level = MAX(MIN(have.paranoid, diagnosis->can_measure ? 2 : 3), -1);
+	bool exempt = level > 2 ? have.administrator : have.privileged;
 
 	if (!have.has_perf_events)
 		return NULL;
-	return add_finding(diagnosis, "paranoid", have.privileged ? NULL : levels[level + 1].fix,
+	return add_finding(diagnosis, "paranoid", exempt ? NULL : levels[level + 1].fix,
 			   "kernel.perf_event_paranoid is %d: %s", have.paranoid,
-			   have.privileged ? "you are privileged, so it does not limit you"
-					   : levels[level + 1].allows);
+			   exempt ? "you are privileged, so it does not limit you"
+				  : levels[level + 1].allows);
 }
 
 /* A hidden address reads as zeros. So do the per-CPU variables, but those are not code. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "doctor/doctor.h"
+#include "event/open.h"
 
 /* Adds a finding. `fix` is copied, and may be NULL. */
 MUST_CHECK struct tacho_error *add_finding(struct diagnosis *diagnosis, const char *topic,
@@ -12,6 +13,3 @@ MUST_CHECK struct tacho_error *check_access(struct machine *machine, struct diag
 
 /* What the machine has: virtualisation, PMUs, the watchdog's counter, the catalog. */
 MUST_CHECK struct tacho_error *check_hardware(struct machine *machine, struct diagnosis *diagnosis);
-
-/* Counts this thread in user space for a moment. Returns 0 or an errno. */
-int try_event(uint32_t type, uint64_t config);

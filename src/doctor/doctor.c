@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "config/config.h"
-#include "count/open.h"
 
 struct tacho_error *add_finding(struct diagnosis *diagnosis, const char *topic, const char *fix,
 				const char *format, ...)
@@ -18,16 +17,6 @@ struct tacho_error *add_finding(struct diagnosis *diagnosis, const char *topic, 
 	if (fix)
 		TRY_ALLOC(finding.fix = arena_string(&diagnosis->arena, fix));
 	return VEC_PUSH(&diagnosis->findings, finding);
-}
-
-int try_event(uint32_t type, uint64_t config)
-{
-	struct event_attr attr = {
-		.type = type, .config = config, .exclude_kernel = 1, .exclude_hv = 1};
-	AUTO_CLOSE int fd = open_attr(
-		&attr, (struct open_site){.tid = 0, .cpu = -1, .group_fd = -1, .cgroup_fd = -1});
-
-	return fd < 0 ? -fd : 0;
 }
 
 static struct tacho_error *check_settings(struct diagnosis *diagnosis)

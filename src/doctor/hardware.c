@@ -4,7 +4,6 @@
 #include "base/out.h"
 #include "base/text.h"
 #include "catalog/catalog.h"
-#include "event/known.h"
 #include "machine/permissions.h"
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -61,8 +60,7 @@ static struct tacho_error *check_core_pmu(struct pmu *pmu, struct diagnosis *dia
 	uint64_t precise = 0, branches = 0;
 	char reason[128];
 	int failure = diagnosis->can_measure
-			      ? try_event(PERF_TYPE_HARDWARE,
-					  generic_config(pmu, PERF_COUNT_HW_CPU_CYCLES))
+			      ? try_event(pmu, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)
 			      : 0;
 
 	TRY_ALLOC(cpus);

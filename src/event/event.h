@@ -67,6 +67,8 @@ struct event {
 	bool retire_latency; /* R */
 	bool named;          /* by name= */
 	bool hidden;         /* added for the sake of others, and not shown */
+	bool for_metric;     /* the run goes on without it, if this user may not count it */
+	bool forbidden;      /* as happened */
 	unsigned pass;       /* the only run that counts it, from 1; 0: every run */
 	struct sampling_terms sampling;
 };
@@ -141,6 +143,11 @@ bool event_needs_slots(const struct event *event);
 struct event event_slots_for(const struct event *member);
 /* A hidden event that counts a core's cycles in user space. */
 struct event event_cycles_on(struct pmu *core);
+
+static inline bool event_is_generic(const struct event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+}
 
 static inline bool event_is_clock(const struct event_attr *attr)
 {

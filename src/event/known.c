@@ -1,10 +1,10 @@
 #include "event/known.h"
 
 #include "base/text.h"
+#include "event/open.h"
 
 #include <stdio.h>
 #include <strings.h>
-#include <sys/syscall.h>
 
 #define HARDWARE(id, name, alias, text)                                                   \
 	{                                                                                 \
@@ -166,16 +166,37 @@ uint64_t generic_config(const struct pmu *pmu, uint64_t config)
 	return hybrid ? config | (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT : config;
 }
 
-bool known_event_supported(const struct known_event *event, const struct pmu *pmu)
+bool generic_own_code(const struct pmu *core, uint32_t type, uint64_t config, uint64_t *code)
 {
-	struct event_attr attr = {.type = event->type,
-				  .size = PERF_ATTR_SIZE_VER0,
-				  .config = generic_config(pmu, event->config),
-				  .disabled = 1,
-				  .exclude_kernel = 1,
-				  .exclude_hv = 1};
-	AUTO_CLOSE int fd =
-		(int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	/* In the order of the ABI's numbers. The first name that the PMU has counts. */
+	static const char *const hardware[][2] = {
+		{"cpu_cycles", "cycles"},
+		{"inst_retired", "instructions"},
+		{"l1d_cache"},
+		{"l1d_cache_refill"},
+		{"br_retired", "pc_write_retired"},
+		{"br_mis_pred"},
+		{"bus_cycles"},
+		{"stall_frontend"},
+		{"stall_backend"},
+	};
+	/* Each cache's loads, and their misses. */
+	static const char *const loads[][2] = {
+		{"l1d_cache", "l1d_cache_refill"},   {"l1i_cache", "l1i_cache_refill"},
+		{"ll_cache_rd", "ll_cache_miss_rd"}, {"l1d_tlb", "l1d_tlb_refill"},
+		{"l1i_tlb", "l1i_tlb_refill"},       {"br_pred", "br_mis_pred"},
+	};
+	uint32_t event = (uint32_t)config, miss = event >> 16 & 1, cache = event & ~(miss << 16);
 
-	return fd >= 0;
+	if (type == PERF_TYPE_HW_CACHE)
+		return cache < ARRAY_SIZE(loads) && pmu_event_code(core, loads[cache][miss], code);
+	for (size_t i = 0; event < ARRAY_SIZE(hardware) && i < 2 && hardware[event][i]; i++)
+		if (pmu_event_code(core, hardware[event][i], code))
+			return true;
+	return false;
+}
+
+bool known_event_supported(const struct known_event *event, struct pmu *pmu)
+{
+	return !try_event(pmu, event->type, event->config);
 }

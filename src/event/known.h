@@ -20,7 +20,9 @@ bool known_event_at(size_t index, struct known_event *event);
 bool known_event_find(const char *name, struct known_event *event);
 
 /* Asks the kernel whether a hardware or cache event opens on this core PMU, which may be NULL. */
-bool known_event_supported(const struct known_event *event, const struct pmu *pmu);
+bool known_event_supported(const struct known_event *event, struct pmu *pmu);
 
 /* A hardware or cache event's config for one of machine_core_pmus, which may be NULL. */
 uint64_t generic_config(const struct pmu *pmu, uint64_t config);
+/* The code with which an Arm or Apple core counts such an event, if sysfs has it. */
+bool generic_own_code(const struct pmu *core, uint32_t type, uint64_t config, uint64_t *code);

@@ -1,10 +1,9 @@
 #include "event/probe.h"
 
-#include "event/known.h"
+#include "event/open.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 enum { TRIAL_LIMIT = 2 * GROUP_LIMIT, FIXED_COUNTERS = 3 };
 
@@ -13,6 +12,7 @@ struct trial {
 	bool to_run;
 	int fds[TRIAL_LIMIT];
 	size_t count;
+	int failure; /* the last errno */
 };
 
 static void trial_close(struct trial *trial)
@@ -25,8 +25,11 @@ static bool trial_add(struct trial *trial, const struct event *event)
 {
 	bool on_cpu = event_is_on(event, PMU_UNCORE) && event->cpus.count;
 	struct event_attr attr = event->attr;
+	struct open_site site = {.tid = on_cpu ? -1 : 0,
+				 .cpu = on_cpu ? event->cpus.items[0] : -1,
+				 .group_fd = trial->count ? trial->fds[0] : -1,
+				 .cgroup_fd = -1};
 
-	attr.size = event_attr_size(&attr);
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.precise_ip = attr.exclusive = 0;
 	/* Arm's driver leaves a disabled leader out of its check. A pinned one waits for nobody. */
@@ -35,11 +38,11 @@ static bool trial_add(struct trial *trial, const struct event *event)
 		attr.exclude_user = 0;
 		attr.exclude_kernel = attr.exclude_hv = 1;
 	}
-	int fd = (int)syscall(SYS_perf_event_open, &attr, on_cpu ? -1 : 0,
-			      on_cpu ? event->cpus.items[0] : -1, trial->count ? trial->fds[0] : -1,
-			      PERF_FLAG_FD_CLOEXEC);
+	int fd = open_attr(event, &attr, site);
 	if (fd >= 0)
 		trial->fds[trial->count++] = fd;
+	else
+		trial->failure = -fd;
 	return fd >= 0;
 }
 
@@ -55,7 +58,8 @@ bool probe_is_supported(const struct event *event)
 {
 	AUTO(trial_close) struct trial trial = {0};
 
-	return trial_add(&trial, event) || errno == EACCES || errno == EPERM || errno == EMFILE;
+	return trial_add(&trial, event) || trial.failure == EACCES || trial.failure == EPERM ||
+	       trial.failure == EMFILE;
 }
 
 /* Adds copies of one event until the driver objects, if it ever does. */

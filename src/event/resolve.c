@@ -121,8 +121,6 @@ static struct tacho_error *add_alias(const struct lookup *lookup, struct pmu *pm
 static struct tacho_error *add_generic(const struct lookup *lookup, struct pmu *core,
 				       const char *name, const struct known_event *known)
 {
-	static const char *const arm_names[] = {"cpu_cycles",       "inst_retired", "l1d_cache",
-						"l1d_cache_refill", "br_retired",   "br_mis_pred"};
 	struct event event = event_on(core, name);
 	size_t before = lookup->events->count;
 	bool sets_fields = false;
@@ -134,8 +132,9 @@ static struct tacho_error *add_generic(const struct lookup *lookup, struct pmu *
 
 		TRY_ALLOC(usual_name);
 		TRY(add_alias(lookup, core, usual_name));
-		if (lookup->events->count == before && known->config < ARRAY_SIZE(arm_names))
-			TRY(add_alias(lookup, core, arm_names[known->config]));
+		if (lookup->events->count == before &&
+		    generic_own_code(core, known->type, known->config, &event.attr.config))
+			return add_event(lookup, core, event);
 	}
 	if (lookup->events->count > before)
 		return NULL;
@@ -190,7 +189,10 @@ static bool passes_filter(const struct event_names *names, const struct pmu *pmu
 {
 	const char *filter = names->pmu_filter;
 
-	return !filter || pmu_name_matches(pmu->name, filter) || text_ends_with(pmu->name, filter);
+	for (const char *end = pmu->name; filter && (end = strchr(end, '_'));)
+		if (text_equal_nocase(++end, filter))
+			return true;
+	return !filter || pmu_name_matches(pmu->name, filter);
 }
 
 struct tacho_error *event_names_cores(const struct event_names *names, pmu_vec *cores)
@@ -201,11 +203,14 @@ struct tacho_error *event_names_cores(const struct event_names *names, pmu_vec *
 	VEC_FOREACH(core, all)
 		if (passes_filter(names, *core))
 			TRY(VEC_PUSH(cores, *core));
-	if (names->pmu_filter && all->count && !cores->count)
-		return error_hint(
-			error_new("this machine has no core type '%s'", names->pmu_filter),
-			"name one of its core PMUs, such as %s", all->items[0]->name);
-	return NULL;
+	if (!names->pmu_filter || cores->count)
+		return NULL;
+	struct tacho_error *error =
+		error_new("this machine has no core type '%s'", names->pmu_filter);
+	return all->count
+		       ? error_hint(error, "name one of its core PMUs, such as %s",
+				    all->items[0]->name)
+		       : error_hint(error, "it shows no core PMU at all, so leave out --cputype");
 }
 
 static struct tacho_error *usable_cores(const struct event_resolver *resolver, pmu_vec *cores)

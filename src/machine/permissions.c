@@ -15,22 +15,22 @@ static bool in_first_user_namespace(void)
 	       strstr(map, "4294967295");
 }
 
-static bool is_privileged(void)
+static bool has_capability(int capability)
 {
 	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
 
 	if (syscall(SYS_capget, &header, sets) < 0)
 		return false;
-	return (sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN) ||
-		sets[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON)) &&
+	return sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability) &&
 	       in_first_user_namespace();
 }
 
 struct permissions permissions_read(void)
 {
-	struct permissions permissions = {.privileged = is_privileged()};
+	struct permissions permissions = {.administrator = has_capability(CAP_SYS_ADMIN)};
 
+	permissions.privileged = permissions.administrator || has_capability(CAP_PERFMON);
 	permissions.has_perf_events = file_read_int(
 		AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid", &permissions.paranoid);
 	return permissions;

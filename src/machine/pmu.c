@@ -213,6 +213,15 @@ bool pmu_capability(const struct pmu *pmu, const char *name, uint64_t *value)
 	       parse_u64(text, value);
 }
 
+bool pmu_event_code(const struct pmu *pmu, const char *name, uint64_t *code)
+{
+	char text[64];
+
+	return machine_read(pmu->machine, text, sizeof(text), DEVICES "/%s/events/%s", pmu->name,
+			    name) &&
+	       text_starts_with(text, "event=") && parse_u64(text + strlen("event="), code);
+}
+
 bool pmu_has_slots(struct pmu *pmu)
 {
 	char terms[8];

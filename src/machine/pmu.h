@@ -43,6 +43,7 @@ struct pmu {
 	VEC(struct pmu_alias) aliases;
 	bool has_formats, has_alias_names;
 	bool has_slots, knows_slots;
+	bool needs_own_codes, knows_generic; /* event/open.c finds out */
 };
 
 /* Sorted by name, with box numbers in numeric order. Reads no PMU. */
@@ -63,6 +64,9 @@ bool pmu_name_matches(const char *name, const char *pattern);
 MUST_CHECK struct tacho_error *pmu_identifier(struct pmu *pmu, const char **identifier);
 /* A number in caps/, such as max_precise. */
 bool pmu_capability(const struct pmu *pmu, const char *name, uint64_t *value);
+
+/* The code of an event that sysfs gives as "event=CODE" and nothing else. */
+bool pmu_event_code(const struct pmu *pmu, const char *name, uint64_t *code);
 
 /* Whether it has Intel's slots event. */
 bool pmu_has_slots(struct pmu *pmu);

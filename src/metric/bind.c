@@ -70,11 +70,6 @@ static struct tacho_error *find_events(struct metric_set *set, const struct cata
 	return event_parse_in(set->names, scope, name, &set->pool);
 }
 
-static bool is_generic(const struct event *event)
-{
-	return event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE;
-}
-
 static struct tacho_error *bind_event(const struct binder *binder, const char *name,
 				      struct name_binding *binding)
 {
@@ -94,7 +89,7 @@ static struct tacho_error *bind_event(const struct binder *binder, const char *n
 	if (event_is_on(event, PMU_CORE) && event->pmu != binder->node->core)
 		return missing(binding, arena_format(&set->pool.arena,
 						     "the event %s is another core type's", name));
-	if (is_generic(event) && !probe_is_supported(event))
+	if (event_is_generic(&event->attr) && !probe_is_supported(event))
 		return missing(binding,
 			       arena_format(&set->pool.arena, "the event %s is missing", name));
 	if (event->retire_latency) {

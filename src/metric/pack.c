@@ -285,6 +285,7 @@ static struct tacho_error *append_group(const struct metric_set *set, struct met
 
 			event.leader = group->first + box * group->count;
 			event.origin = group->first + i;
+			event.for_metric = true;
 			TRY(VEC_PUSH(&list->events, event));
 		}
 	}

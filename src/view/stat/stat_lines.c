@@ -123,7 +123,9 @@ const char *stat_count_text(struct stat_printer *printer, const struct stat_line
 	struct out *field = &printer->field;
 
 	if (count->state != TALLY_COUNTED)
-		return count->state == TALLY_UNSUPPORTED ? "<not supported>" : "<not counted>";
+		return count->state == TALLY_UNSUPPORTED && !line->row->event->forbidden
+			       ? "<not supported>"
+			       : "<not counted>";
 	field->length = 0;
 	if (printer->style.format == STAT_JSON)
 		out_visible(field, count->value, 0, 6, 1);

@@ -83,7 +83,9 @@ static const struct command stat_report = {
 	.usage = "[OPTIONS]",
 	.description = "Print the counts that 'tacho stat record' or 'perf stat record' stored, "
 		       "added up in any way that they allow.",
-	.groups = (const struct option_group[]){{report_options, 0}, {stat_output_options, 0}, {0}},
+	.groups =
+		(const struct option_group[]){
+			{report_options, 0}, {stat_file_options, 0}, {stat_output_options, 0}, {0}},
 	.run = run,
 };
 
@@ -117,7 +119,7 @@ const struct command cmd_stat = {
 	.description = "Count events while a command runs, or in running tasks or on CPUs until it "
 		       "ends or tacho is interrupted. The results go to standard error, and the "
 		       "exit status is the command's.",
-	.groups = (const struct option_group[]){COUNTING_GROUPS, {0}},
+	.groups = (const struct option_group[]){COUNTING_GROUPS, {stat_file_options, 0}, {0}},
 	.options_first = true,
 	.subcommands = (const struct command *const[]){&stat_record, &stat_report, NULL},
 	.run = run,

@@ -120,15 +120,19 @@ const struct option stat_count_options[] = {
 	{0},
 };
 
+const struct option stat_file_options[] = {
+	{'o', "output", "FILE", "print to this file, not to standard error", OPTION_TEXT,
+	 AT(output.path), .completion = COMPLETE_FILE},
+	{0},
+};
+
 const struct option stat_output_options[] = {
 	{'x', "field-separator", "TEXT", "print CSV with this between the fields", OPTION_TEXT,
 	 AT(output.separator)},
 	{'j', "json-output", NULL, "print a JSON object for each line", OPTION_FLAG,
 	 AT(output.json)},
 	{0, "json", NULL, "the same as -j", OPTION_FLAG, AT(output.json)},
-	{'o', "output", "FILE", "print to this file, not to standard error", OPTION_TEXT,
-	 AT(output.path), .completion = COMPLETE_FILE},
-	{0, "append", NULL, "add to that file", OPTION_FLAG, AT(output.append)},
+	{0, "append", NULL, "add to the file of printed results", OPTION_FLAG, AT(output.append)},
 	{0, "log-fd", "N", "print to this descriptor", OPTION_INT, AT(output.log_fd)},
 	{0, "metric-only", NULL, "print the metrics as a table, without the counts", OPTION_FLAG,
 	 AT(output.metric_only)},

@@ -40,4 +40,4 @@ MUST_CHECK struct tacho_error *stat_arguments_settle(struct stat_arguments *argu
 MUST_CHECK struct tacho_error *stat_run(struct invocation *call, struct stat_arguments *arguments);
 
 /* With offsets in a struct stat_arguments. */
-extern const struct option stat_count_options[], stat_output_options[];
+extern const struct option stat_count_options[], stat_file_options[], stat_output_options[];
