@@ -89,6 +89,7 @@ static struct tacho_error *load_model(struct catalog *catalog, struct model *mod
 
 	TRY(layers_add_built_in(&model->layers, "index.json", model->cpuid));
 	TRY(layers_add_imported(&model->layers, model->cpuid));
+	TRY(model_add_fallbacks(catalog->machine, model));
 	TRY(layers_add_user(&model->layers, model->cpuid, notes));
 	TRY(layers_add_metric_files(&model->layers, &catalog->metric_files, model->cpuid, notes));
 	return VEC_PUSH(&catalog->models, model);

@@ -92,6 +92,7 @@ struct catalog_metric {
 				  workload ("stat -M tma_frontend_bound_group"); or NULL */
 	bool useful;           /* a share that is not a loss (retiring) */
 	bool stalls_only;      /* a share of stalled cycles, on a core that has no slot events */
+	bool of_parent;        /* a share of its parent, and not of all slots */
 	const char *histogram; /* the title of the histogram that it is a bar of; or NULL */
 
 	const struct catalog_constant *constants; /* what --define can set */
@@ -99,6 +100,8 @@ struct catalog_metric {
 
 	struct catalog_origin formula_origin, threshold_origin, unit_origin, description_origin;
 };
+
+bool metric_is_child(const struct catalog_metric *child, const struct catalog_metric *parent);
 
 struct catalog_group {
 	const char *name;
@@ -172,5 +175,24 @@ bool catalog_constant(struct catalog *catalog, const struct catalog_metric *metr
 /* Fails if catalog_constant was never asked for one of the defines, which is then a mistake. */
 MUST_CHECK struct tacho_error *catalog_check_defines(const struct catalog *catalog);
 
-/* For strcmp_cpuid_str(): compares as mapfile.csv does. An Arm id matches later revisions too. */
+/* Whether the vendors' catalog has this machine's CPU, or on a hybrid machine each core type. */
+MUST_CHECK struct tacho_error *catalog_knows_cpu(struct catalog *catalog, bool *known);
+
+/* Why the entries of a name do not apply to this machine. */
+struct catalog_mismatch {
+	const char *text; /* with the nearest Unit or Compat that would; NULL: there is none */
+	bool is_slip;     /* rather than the name of another model */
+};
+
+MUST_CHECK struct tacho_error *catalog_find_mismatch(struct catalog *catalog, const char *name,
+						     struct catalog_mismatch *mismatch);
+
+/* Adds to the hint of an error about an unknown name: a mismatch, or how to get the catalog. */
+MUST_CHECK struct tacho_error *catalog_advise(struct catalog *catalog, const char *name,
+					      struct tacho_error *error);
+
+/*
+ * For strcmp_cpuid_str(): compares as mapfile.csv does. An Arm id matches later revisions too, and
+ * the name of an architecture each of its CPUs.
+ */
 bool cpuid_matches(const char *pattern, const char *cpuid);

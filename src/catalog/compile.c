@@ -201,6 +201,9 @@ static struct tacho_error *compile_entry(const struct entry_scope *scope,
 	TRY(read_fields(&reading, source->object));
 	if (values[FIELD_CPUID] && cpuid && !cpuid_matches(values[FIELD_CPUID], cpuid))
 		return NULL;
+	/* A built-in template that is given no formula only amends the vendor's metric. */
+	if (scope->built_in && values[FIELD_FORMULA] && !*values[FIELD_FORMULA])
+		values[FIELD_FORMULA] = NULL;
 	if (values[FIELD_STANDARD])
 		TRY(read_standard_fields(&reading));
 	if (!values[FIELD_UNIT])

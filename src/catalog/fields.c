@@ -57,6 +57,7 @@ static const struct {
 	[FIELD_HISTOGRAM] = {"Histogram"},
 	[FIELD_CONSTANTS] = {"Constants"},
 	[FIELD_CORRECTS_IMPORT] = {"CorrectsImport"},
+	[FIELD_OF_PARENT] = {"OfParent"},
 	[FIELD_STANDARD] = {"ArchStdEvent"},
 	[FIELD_CPUID] = {"Cpuid"},
 	[FIELD_FOR_EACH] = {"ForEach"},

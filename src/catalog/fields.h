@@ -60,6 +60,7 @@ enum field {
 	FIELD_HISTOGRAM,
 	FIELD_CONSTANTS,
 	FIELD_CORRECTS_IMPORT,
+	FIELD_OF_PARENT,
 	FIELD_COUNT,
 
 	/* These steer the reading of a file, and are not stored. */

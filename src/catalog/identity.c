@@ -106,6 +106,8 @@ bool cpuid_matches(const char *pattern, const char *cpuid)
 	uint64_t wanted, midr;
 	char model[64];
 
+	if (*architecture && text_equal(pattern, architecture))
+		return true;
 	if (text_equal(architecture, "arm64") && parse_u64(pattern, &wanted) &&
 	    parse_u64(cpuid, &midr))
 		return midr_matches(wanted, midr);

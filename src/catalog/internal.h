@@ -12,6 +12,9 @@ struct model {
 	layer_vec layers;
 };
 
+/* Call it when the model has its built-in and its imported layer. */
+MUST_CHECK struct tacho_error *model_add_fallbacks(struct machine *machine, struct model *model);
+
 /* The catalog as one PMU sees it. */
 struct view {
 	struct catalog *catalog;

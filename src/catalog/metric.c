@@ -18,6 +18,12 @@ static const char *optional_text(const struct definition *definition, enum field
 	return text && *text ? text : NULL;
 }
 
+bool metric_is_child(const struct catalog_metric *child, const struct catalog_metric *parent)
+{
+	return child->parent && parent->level < child->level &&
+	       text_equal_nocase(child->parent, parent->name);
+}
+
 /* AMD calls its levels PipelineL1 and PipelineL2. */
 static int group_level(const char *group)
 {
@@ -286,6 +292,7 @@ static void read_texts(const struct definition *definition, struct catalog_metri
 	metric->next = optional_text(definition, FIELD_NEXT);
 	metric->histogram = optional_text(definition, FIELD_HISTOGRAM);
 	metric->useful = field_is_true(definition->values[FIELD_USEFUL]);
+	metric->of_parent = field_is_true(definition->values[FIELD_OF_PARENT]);
 	metric->stalls_only = field_is_true(definition->values[FIELD_STALLS_ONLY]);
 	metric->formula_origin = definition->origins[FIELD_FORMULA];
 	metric->unit_origin = definition->origins[FIELD_SCALE_UNIT];
@@ -305,10 +312,16 @@ struct tacho_error *metric_build(struct view *view, struct definition *definitio
 	prefer_built_in_formula(definition, &built);
 	read_texts(definition, &built);
 	TRY(definition_scale(definition, &built.scale, &built.unit));
+	TRY(read_groups(view, definition, &built));
+	/* HiSilicon gives its shares as plain ratios. */
+	if (built.level && !*built.unit && built.scale == 1 &&
+	    built.formula_origin.layer == LAYER_IMPORTED) {
+		built.unit = "%";
+		built.scale = 100;
+	}
 	TRY(read_constraint(definition, &built));
 	TRY(read_threshold(arena, definition, &built));
 	TRY(read_ranges(arena, definition, &built));
-	TRY(read_groups(view, definition, &built));
 	TRY_ALLOC(*metric = arena_copy(arena, &built, sizeof(built)));
 	return NULL;
 }

@@ -36,6 +36,28 @@ static struct tacho_error *fail_at(const struct json_cursor *cursor, size_t offs
 			 line_end ? at - line_end : at - cursor->text + 1, problem);
 }
 
+/* JSON has no comments and no comma before a closing bracket, but people write both. */
+static struct tacho_error *fail_syntax(const struct json_cursor *cursor, size_t offset,
+				       const char *problem)
+{
+	const char *at = cursor->at + offset, *before = at;
+
+	while (before > cursor->text && strchr(" \t\r\n", before[-1]))
+		before--;
+	if (*at == '#' || (*at == '/' && (at[1] == '/' || at[1] == '*')))
+		return error_hint(fail_at(cursor, offset, "a comment, which JSON does not allow"),
+				  "remove it, or put its text in a BriefDescription");
+	if ((*at == ']' || *at == '}') && before > cursor->text && before[-1] == ',') {
+		struct json_cursor start = {
+			.file = cursor->file, .text = cursor->text, .at = cursor->text, .line = 1};
+
+		return error_hint(fail_at(&start, (size_t)(before - 1 - cursor->text),
+					  "a trailing comma, which JSON does not allow"),
+				  "remove the comma before the '%c'", *at);
+	}
+	return fail_at(cursor, offset, problem);
+}
+
 static struct tacho_error *walk_entry(struct json_cursor *cursor, bool whole_file, size_t flags,
 				      source_visitor *visit, void *context)
 {
@@ -43,7 +65,7 @@ static struct tacho_error *walk_entry(struct json_cursor *cursor, bool whole_fil
 	json_error_t problem = {0};
 
 	if (*cursor->at != '{')
-		return fail_at(cursor, 0, "expected an entry, which starts with '{'");
+		return fail_syntax(cursor, 0, "expected an entry, which starts with '{'");
 	errno = 0;
 	json_auto_t *object = json_loadb(cursor->at, MIN(left, CATALOG_ENTRY_LIMIT),
 					 flags | JSON_DISABLE_EOF_CHECK, &problem);
@@ -58,7 +80,7 @@ static struct tacho_error *walk_entry(struct json_cursor *cursor, bool whole_fil
 		return error_hint(fail_at(cursor, length - 1, problem.text),
 				  "JSON needs each backslash doubled, as in \"cpu\\\\-cycles\"");
 	if (!object)
-		return fail_at(cursor, length ? length - 1 : 0, problem.text);
+		return fail_syntax(cursor, length ? length - 1 : 0, problem.text);
 	TRY(visit(context, &(struct source_entry){.object = object,
 						  .file = cursor->file,
 						  .line = cursor->line,
@@ -80,7 +102,7 @@ static struct tacho_error *walk_array(struct json_cursor *cursor, size_t flags,
 			skip(cursor, 1);
 	}
 	if (*cursor->at != ']')
-		return fail_at(cursor, 0, "expected ',' or ']' after an entry");
+		return fail_syntax(cursor, 0, "expected ',' or ']' after an entry");
 	skip(cursor, 1);
 	return NULL;
 }
@@ -98,8 +120,8 @@ struct tacho_error *source_walk(const char *file, const char *text, bool strict,
 	else if (*cursor.at == '{')
 		TRY(walk_entry(&cursor, true, flags, visit, context));
 	else
-		return fail_at(&cursor, 0, "expected a JSON array of events and metrics");
-	return *cursor.at ? fail_at(&cursor, 0, "expected the end of the file") : NULL;
+		return fail_syntax(&cursor, 0, "expected a JSON array of events and metrics");
+	return *cursor.at ? fail_syntax(&cursor, 0, "expected the end of the file") : NULL;
 }
 
 unsigned source_field_line(const struct source_entry *entry, const char *field)

@@ -6,7 +6,7 @@
 
 #define TABLE_MAGIC "tachocat"
 /* Raise it when the layout, the field numbers or what compiling does changes. */
-enum { TABLE_VERSION = 1 };
+enum { TABLE_VERSION = 2 };
 
 /* The block is this header, the entries, their fields, then strings. The byte order is the host's.
  */

@@ -101,10 +101,9 @@ static struct tacho_error *metric_applies(const struct view *view, const char *p
 struct tacho_error *entry_applies(struct view *view, const struct layer *layer,
 				  const struct table_entry *entry, bool *applies)
 {
-	/* Offsets into a table's strings have at most 30 bits, and there are at most four layers.
-	 */
-	uint64_t key = (uint64_t)(layer - view->model->layers.items) << 62 |
-		       (uint64_t)entry->kind << 60 | (uint64_t)entry->unit << 30 | entry->compat;
+	/* Offsets into a table's strings have at most 29 bits, and there are few layers. */
+	uint64_t key = (uint64_t)(layer - view->model->layers.items) << 60 |
+		       (uint64_t)entry->kind << 58 | (uint64_t)entry->unit << 29 | entry->compat;
 	const uint32_t *verdict = map_find(&view->verdicts, key);
 
 	if (verdict) {

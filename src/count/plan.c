@@ -105,11 +105,13 @@ static struct tacho_error *add_metrics(struct event_names *names,
 				       struct count_plan *plan)
 {
 	plan->metrics = (struct metric_set){.names = names, .target = plan->target};
-	if (request->topdown_level)
+	if (request->settled)
+		TRY(metric_set_add_children(&plan->metrics, request->settled));
+	else if (request->topdown_level)
 		TRY(metric_set_add_topdown(&plan->metrics, request->topdown_level));
 	VEC_FOREACH(item, &request->metrics)
 		TRY(metric_set_add(&plan->metrics, *item));
-	if (names->defines.count) {
+	if (names->defines.count && !request->settled) {
 		struct catalog *catalog;
 
 		TRY(event_names_catalog(names, &catalog));

@@ -13,7 +13,8 @@ struct count_request {
 	string_vec filters; /* for the tracepoints of the item at the same index; may be shorter */
 	string_vec metrics; /* each item a comma-separated list of metrics and groups */
 	int topdown_level;  /* 0: none */
-	int detail;         /* 1 to 3 add cache and TLB events */
+	const settled_vec *settled; /* in place of that, a later round of drilling; may be NULL */
+	int detail;                 /* 1 to 3 add cache and TLB events */
 	bool no_events;
 	bool all_user, all_kernel;
 	bool exact; /* several runs instead of multiplexing */

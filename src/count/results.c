@@ -18,6 +18,58 @@ void results_free(struct results *results)
 	arena_free(&results->reasons);
 }
 
+/* An input on several boxes, if those count all of the metric's events. Otherwise NULL. */
+static const struct metric_input *shared_boxes(const struct metric_set *set,
+					       const struct metric_instance *instance)
+{
+	const struct event *pool = set->pool.events.items;
+	const struct metric_input *shared = NULL;
+
+	VEC_FOREACH(index, &instance->inputs) {
+		const struct metric_input *input = &set->inputs.items[*index];
+
+		if (pool[input->first].tool)
+			continue;
+		shared = shared ? shared : input;
+		if (input->count < 2 || input->count != shared->count)
+			return NULL;
+		for (size_t box = 0; box < input->count; box++)
+			if (!pool[input->first + box].pmu ||
+			    pool[input->first + box].pmu != pool[shared->first + box].pmu)
+				return NULL;
+	}
+	return shared;
+}
+
+static struct tacho_error *add_columns(struct results *results,
+				       const struct metric_instance *instance, size_t shift)
+{
+	const struct count_plan *plan = results->plan;
+	const struct metric_set *set = &plan->metrics;
+	struct metric_column column = {.metric = instance->node->metric,
+				       .core_name = instance->core_name,
+				       .in_tree = instance->in_tree,
+				       .instance = instance,
+				       .shift = shift};
+	const struct metric_input *boxes = results->options.no_merge && !column_is_drawn(&column)
+						   ? shared_boxes(set, instance)
+						   : NULL;
+
+	if (instance->inputs.count)
+		column.cgroup =
+			plan->list.events
+				.items[shift + metric_event_index(set, instance,
+								  instance->inputs.items[0], 0)]
+				.cgroup;
+	if (!boxes)
+		return VEC_PUSH(&results->columns, column);
+	for (column.of_one_box = true; column.box < boxes->count; column.box++) {
+		column.core_name = set->pool.events.items[boxes->first + column.box].pmu->name;
+		TRY(VEC_PUSH(&results->columns, column));
+	}
+	return NULL;
+}
+
 struct tacho_error *results_init(struct count_plan *plan, const struct result_options *options,
 				 struct results *results)
 {
@@ -25,25 +77,9 @@ struct tacho_error *results_init(struct count_plan *plan, const struct result_op
 	TRY(lay_out_rows(results));
 	if (options->figures)
 		TRY(lay_out_figures(results));
-	for (size_t copy = 0; copy < plan->copies; copy++) {
-		VEC_FOREACH(instance, &plan->metrics.instances) {
-			struct metric_column column = {.metric = instance->node->metric,
-						       .core_name = instance->core_name,
-						       .in_tree = instance->in_tree,
-						       .instance = instance,
-						       .shift = copy * plan->copy_size};
-
-			if (instance->inputs.count)
-				column.cgroup =
-					plan->list.events
-						.items[column.shift +
-						       metric_event_index(&plan->metrics, instance,
-									  instance->inputs.items[0],
-									  0)]
-						.cgroup;
-			TRY(VEC_PUSH(&results->columns, column));
-		}
-	}
+	for (size_t copy = 0; copy < plan->copies; copy++)
+		VEC_FOREACH(instance, &plan->metrics.instances)
+			TRY(add_columns(results, instance, copy * plan->copy_size));
 	return NULL;
 }
 
@@ -119,13 +155,15 @@ static const struct tally *input_tally(const struct bucket_evaluation *evaluatio
 /* The input's boxes added up, in the state of the worst of those that this bucket has. */
 static struct tally input_total(const struct bucket_evaluation *evaluation, uint32_t input)
 {
+	const struct metric_column *column = evaluation->column;
+	size_t boxes = evaluation->results->plan->metrics.inputs.items[input].count;
 	struct tally total = {.state = TALLY_ABSENT};
 
-	for (size_t box = 0; box < evaluation->results->plan->metrics.inputs.items[input].count;
-	     box++) {
+	for (size_t box = 0; box < boxes; box++) {
 		const struct tally *tally = input_tally(evaluation, input, box);
 
-		if (!tally || tally->state == TALLY_ABSENT)
+		if (!tally || tally->state == TALLY_ABSENT ||
+		    (column->of_one_box && boxes > 1 && box != column->box))
 			continue;
 		total.state =
 			total.state == TALLY_ABSENT ? tally->state : MIN(total.state, tally->state);
@@ -220,16 +258,21 @@ static size_t choose_row(const struct bucket_evaluation *evaluation,
 	if (value->reason || (results->options.draw_apart && column_is_drawn(column)))
 		return NO_ROW;
 	VEC_FOREACH(input, &column->instance->inputs) {
+		size_t boxes = results->plan->metrics.inputs.items[*input].count;
 		size_t index = column->shift + metric_event_index(&results->plan->metrics,
-								  column->instance, *input, 0);
+								  column->instance, *input,
+								  boxes > 1 ? column->box : 0);
 		size_t row = results->row_of_event.items[index];
 		const struct count_value *count = results_count(results, evaluation->bucket, row);
 		const struct event *event = results->rows.items[row].event;
 
+		/* A sum over boxes beside one of them would pass for that one's. */
+		if (!column->of_one_box && results->rows.items[row].events.count < boxes)
+			continue;
 		if (!taken[row] && !event->tool && !event->per_core &&
 		    count->state == TALLY_COUNTED &&
 		    fabs(count->coverage - value->coverage) < same &&
-		    (!column->core_name || results->rows.items[row].core)) {
+		    (!column->instance->core_name || results->rows.items[row].core)) {
 			taken[row] = true;
 			return row;
 		}
@@ -242,7 +285,9 @@ static struct tacho_error *compute_metric(struct bucket_evaluation evaluation, b
 {
 	struct metric_set *set = &evaluation.results->plan->metrics;
 	const struct metric_node *node = evaluation.column->instance->node;
-	struct input_source source = {.count = count_input, .context = &evaluation};
+	struct input_source source = {.count = count_input,
+				      .context = &evaluation,
+				      .one_box = evaluation.column->of_one_box};
 
 	*value = (struct metric_value){.applies = applies(&evaluation)};
 

@@ -32,7 +32,9 @@ struct metric_column {
 	bool in_tree;
 	const struct metric_instance *instance; /* NULL for a figure */
 	size_t shift;                           /* of its cgroup's events in the list */
-	size_t row, divisor_row;                /* a figure's; the divisor may be NO_ROW: time */
+	bool of_one_box;                        /* which core_name then names */
+	size_t box;
+	size_t row, divisor_row; /* a figure's; the divisor may be NO_ROW: time */
 };
 
 #define NO_ROW SIZE_MAX

@@ -60,6 +60,14 @@ struct tacho_error *count_session_plan(struct count_session *session,
 			  "add -a or -C");
 }
 
+struct tacho_error *count_session_replan(struct count_session *session,
+					 const struct count_request *request,
+					 const struct target_spec *spec)
+{
+	session->begun = false;
+	return count_plan_make(session->names, request, spec, &session->target, &session->plan);
+}
+
 static struct tacho_error *open_counters(struct count_session *session, unsigned pass)
 {
 	struct counter_options options = {

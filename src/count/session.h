@@ -45,6 +45,10 @@ MUST_CHECK struct tacho_error *count_session_plan(struct count_session *session,
 						  const struct count_request *request,
 						  const struct target_spec *spec, bool has_command,
 						  enum aggregation by);
+/* For another count_session_run, once the caller has taken the old plan. `begin` is called anew. */
+MUST_CHECK struct tacho_error *count_session_replan(struct count_session *session,
+						    const struct count_request *request,
+						    const struct target_spec *spec);
 /* Call measurement_open on the session's measurement and target first. */
 MUST_CHECK struct tacho_error *count_session_run(struct count_session *session);
 void count_session_free(struct count_session *session);

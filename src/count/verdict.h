@@ -20,12 +20,16 @@ bool topdown_is_over(const struct topdown_tree *tree, size_t column);
 
 #define NO_COLUMN SIZE_MAX
 
+/* The largest loss that is over its limit, or else the largest. */
+size_t topdown_worst_child(const struct topdown_tree *tree, const struct metric_column *parent);
+
 struct verdict {
 	size_t top, deepest; /* the largest loss that is over its limit, and the same below it */
 	size_t largest_loss;
-	bool incomplete; /* a share of the top level has no value */
-	bool doubtful;   /* or one is outside 0% to 100% */
-	bool judged;     /* or one has a threshold or a range */
+	double unaccounted; /* the percent without a value, if a larger loss could hide in it */
+	bool incomplete;    /* a share of the top level has no value */
+	bool doubtful;      /* or one, or one on the way down, is outside 0% to 100% */
+	bool judged;        /* or one has a threshold or a range */
 };
 
 struct verdict topdown_verdict(const struct topdown_tree *tree);

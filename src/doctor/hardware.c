@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/out.h"
 #include "base/text.h"
-#include "catalog/catalog.h"
+#include "catalog/layers.h"
 #include "machine/permissions.h"
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -139,7 +139,7 @@ static struct tacho_error *check_watchdog(struct machine *machine, struct diagno
 
 struct catalog_size {
 	size_t events, metrics;
-	bool imported;
+	bool knows_cpu;
 };
 
 static struct tacho_error *measure_catalog(struct machine *machine, struct catalog_size *size)
@@ -160,15 +160,14 @@ static struct tacho_error *measure_catalog(struct machine *machine, struct catal
 		size->metrics = MAX(size->metrics, metrics.count);
 	}
 	size->events = events.count;
-	VEC_FOREACH(event, &events)
-		size->imported |= (*event)->origin.layer == LAYER_IMPORTED;
-	return NULL;
+	return catalog_knows_cpu(catalog, &size->knows_cpu);
 }
 
 static struct tacho_error *check_catalog(struct machine *machine, struct diagnosis *diagnosis)
 {
 	struct catalog_size size = {0};
 	struct tacho_error *fault = measure_catalog(machine, &size), *error;
+	AUTO_FREE char *version = NULL;
 	const pmu_vec *cores;
 
 	if (error_is_no_memory(fault))
@@ -182,14 +181,15 @@ static struct tacho_error *check_catalog(struct machine *machine, struct diagnos
 		return error;
 	}
 	TRY(machine_core_pmus(machine, &cores));
+	TRY(catalog_version(&version));
 	return add_finding(diagnosis, "catalog",
-			   cores->count && !size.imported
-				   ? "tacho catalog import KERNEL_SOURCE  # a tree or a tarball"
-				   : NULL,
-			   "%zu core events and %zu metrics%s", size.events, size.metrics,
-			   size.imported  ? ", with the vendor's imported"
-			   : cores->count ? "; the vendor's full list is not imported"
-					  : "; most need a core PMU");
+			   cores->count && !size.knows_cpu ? "tacho catalog update" : NULL,
+			   "%s%s: %zu core events and %zu metrics%s",
+			   version ? version : "built in only",
+			   !version         ? ""
+			   : size.knows_cpu ? ", which knows this CPU"
+					    : ", which does not know this CPU",
+			   size.events, size.metrics, cores->count ? "" : "; most need a core PMU");
 }
 
 struct tacho_error *check_hardware(struct machine *machine, struct diagnosis *diagnosis)

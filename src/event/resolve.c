@@ -283,7 +283,7 @@ static struct tacho_error *add_raw(const struct lookup *lookup, const pmu_vec *c
 
 		if (!core || core->machine->core_pmus.count == 1)
 			event.attr.type = PERF_TYPE_RAW;
-		event.attr.config = config;
+		TRY(set_raw_code(core, name, config, &event));
 		TRY(add_event(lookup, core, event));
 	}
 	return NULL;
@@ -307,7 +307,9 @@ static struct tacho_error *add_plain(const struct lookup *lookup, const char *na
 	if (lookup->events->count)
 		return NULL;
 	TRY(usable_cores(resolver, &cores));
-	if (parse_raw_code(name, &config))
+	bool may_be_raw = parse_raw_code(name, &config);
+	/* Without a digit it may as well be a word, such as "read", and names come first. */
+	if (may_be_raw && strpbrk(name, "0123456789"))
 		return add_raw(lookup, &cores, name, config);
 	VEC_FOREACH(core, &cores)
 		TRY(add_named(lookup, *core, name));
@@ -315,11 +317,29 @@ static struct tacho_error *add_plain(const struct lookup *lookup, const char *na
 		TRY(add_known(lookup, name, &known));
 	if (!lookup->events->count || resolver->scope.every_pmu)
 		TRY(add_from_others(lookup, NULL, name));
-	return lookup->events->count ? NULL : add_last_resorts(lookup, &cores, name);
+	if (lookup->events->count)
+		return NULL;
+	return may_be_raw ? add_raw(lookup, &cores, name, config)
+			  : add_last_resorts(lookup, &cores, name);
 }
 
-struct tacho_error *find_naming_term(struct pmu *pmu, const term_vec *terms,
-				     const struct term **naming, struct token *name)
+static struct tacho_error *has_named(struct event_names *names, struct pmu *pmu, const char *name,
+				     bool *found)
+{
+	const struct catalog_event *definition;
+	struct catalog *catalog;
+	struct pmu_alias alias;
+
+	TRY(pmu_find_alias(pmu, name, &alias));
+	TRY(event_names_catalog(names, &catalog));
+	TRY(catalog_find_event(catalog, pmu, name, &definition));
+	*found = alias.name || definition;
+	return NULL;
+}
+
+struct tacho_error *find_naming_term(struct event_names *names, struct pmu *pmu,
+				     const term_vec *terms, const struct term **naming,
+				     struct token *name)
 {
 	const struct pmu_format *format;
 	uint64_t config;
@@ -329,9 +349,14 @@ struct tacho_error *find_naming_term(struct pmu *pmu, const term_vec *terms,
 		const char *value = term->value.text;
 
 		TRY(pmu_find_format(pmu, term->name.text, &format));
-		if (value ? text_equal(term->name.text, "event") && isalpha((unsigned char)*value)
-			  : !format && !term_is_common(term->name.text) &&
-				    !parse_raw_code(term->name.text, &config)) {
+		bool is_name = value ? text_equal(term->name.text, "event") &&
+					       isalpha((unsigned char)*value)
+				     : !format && !term_is_common(term->name.text);
+
+		/* "read" is a raw code too, but the PMU's own names come first. */
+		if (is_name && !value && parse_raw_code(term->name.text, &config))
+			TRY(has_named(names, pmu, term->name.text, &is_name));
+		if (is_name) {
 			*naming = term;
 			*name = value ? term->value : term->name;
 			break;
@@ -357,7 +382,8 @@ static struct tacho_error *add_with_terms(struct lookup *lookup, const char *hea
 	if (!pmus.count)
 		return add_plain(lookup, head);
 	VEC_FOREACH(pmu, &pmus) {
-		TRY(find_naming_term(*pmu, lookup->terms, &lookup->naming, &name));
+		TRY(find_naming_term(lookup->resolver->names, *pmu, lookup->terms, &lookup->naming,
+				     &name));
 		TRY(lookup->naming ? add_named(lookup, *pmu, name.text)
 				   : add_event(lookup, *pmu, event_on(*pmu, NULL)));
 	}

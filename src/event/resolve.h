@@ -22,8 +22,9 @@ MUST_CHECK struct tacho_error *match_pmus(const struct event_resolver *resolver,
 					  const char *pattern, pmu_vec *pmus);
 
 /* The term of "pmu/terms/" that names an event rather than setting a field, or NULL. */
-MUST_CHECK struct tacho_error *find_naming_term(struct pmu *pmu, const term_vec *terms,
-						const struct term **naming, struct token *name);
+MUST_CHECK struct tacho_error *find_naming_term(struct event_names *names, struct pmu *pmu,
+						const term_vec *terms, const struct term **naming,
+						struct token *name);
 
 /* The error for a word that gave no event, with the nearest names. */
 MUST_CHECK struct tacho_error *unknown_word(const struct event_resolver *resolver,

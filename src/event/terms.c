@@ -62,6 +62,29 @@ bool parse_raw_code(const char *name, uint64_t *config)
 	       parse_u64(number, config);
 }
 
+struct tacho_error *set_raw_code(struct pmu *pmu, const char *name, uint64_t config,
+				 struct event *event)
+{
+	const struct pmu_format *unused;
+	uint64_t bits = 0;
+
+	event->attr.config = config;
+	if (!pmu)
+		return NULL;
+	TRY(pmu_find_format(pmu, name, &unused));
+	VEC_FOREACH(format, &pmu->formats)
+		bits |= format->word ? 0 : format->bits;
+	uint64_t limit = bits ? UINT64_MAX >> __builtin_clzll(bits) : UINT64_MAX;
+	return config <= limit
+		       ? NULL
+		       : error_hint(
+				 error_new("'%s' is no event of %s, and too large for a raw code",
+					   name, pmu->name),
+				 "its codes go up to r%" PRIx64
+				 ", and 'tacho list' shows its events",
+				 limit);
+}
+
 static struct tacho_error *blame(const struct term_context *context, struct token token,
 				 struct tacho_error *error)
 {
@@ -164,8 +187,8 @@ struct tacho_error *apply_term(const struct term_context *context, const struct 
 		TRY(pmu_find_format(context->pmu, term->name.text, &format));
 	if (!format && common)
 		return apply_common(context, common, term, event);
-	if (!format && !term->value.text && parse_raw_code(term->name.text, &event->attr.config))
-		return NULL;
+	if (!format && !term->value.text && parse_raw_code(term->name.text, &number))
+		return set_raw_code(context->pmu, term->name.text, number, event);
 	if (!format)
 		return unknown_term(context, term);
 	TRY(read_number(context, term, &number));

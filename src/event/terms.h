@@ -24,3 +24,6 @@ MUST_CHECK struct tacho_error *apply_modifiers(const char *text, struct token mo
 
 /* Reads r1a8 or r0x1a8. */
 bool parse_raw_code(const char *name, uint64_t *config);
+/* Fails for bits above all fields of the PMU, which may be NULL: its driver would drop them. */
+MUST_CHECK struct tacho_error *set_raw_code(struct pmu *pmu, const char *name, uint64_t config,
+					    struct event *event);

@@ -73,16 +73,17 @@ static struct tacho_error *unknown_on_pmu(const struct event_resolver *resolver,
 	const struct term *naming;
 
 	TRY(scan_terms(resolver->arena, word->terms, &terms));
-	TRY(find_naming_term(pmu, &terms, &naming, &name));
+	TRY(find_naming_term(resolver->names, pmu, &terms, &naming, &name));
 	struct nearest nearest = {.wanted = name.text};
 	TRY(offer_pmu_events(resolver->names, pmu, &nearest));
 	VEC_FOREACH(format, &pmu->formats)
 		nearest_offer(&nearest, format->name);
 	return point_at(resolver->text, name,
-			nearest_hint(&nearest,
-				     error_new("unknown event or term '%s' for %s", name.text,
-					       word->head.text),
-				     SEE_LIST));
+			catalog_advise(resolver->names->catalog, name.text,
+				       nearest_hint(&nearest,
+						    error_new("unknown event or term '%s' for %s",
+							      name.text, word->head.text),
+						    SEE_LIST)));
 }
 
 static struct tacho_error *is_metric(struct event_names *names, const char *name, bool *found)
@@ -117,11 +118,12 @@ struct tacho_error *unknown_word(const struct event_resolver *resolver, const st
 	}
 	TRY(event_offer_names(resolver->names, &nearest));
 	TRY(is_metric(resolver->names, word->head.text, &metric));
+	struct tacho_error *error = nearest_hint(
+		&nearest,
+		error_new("unknown %s '%s'", word->terms.text ? "PMU or event" : "event",
+			  word->head.text),
+		metric ? "that is a metric: count it with 'tacho stat -M'" : SEE_LIST);
 	return point_at(resolver->text, word->head,
-			nearest_hint(&nearest,
-				     error_new("unknown %s '%s'",
-					       word->terms.text ? "PMU or event" : "event",
-					       word->head.text),
-				     metric ? "that is a metric: count it with 'tacho stat -M'"
-					    : SEE_LIST));
+			metric ? error
+			       : catalog_advise(resolver->names->catalog, word->head.text, error));
 }

@@ -137,6 +137,15 @@ static struct tacho_error *bind_name(const struct binder *binder, const struct e
 	const struct catalog_metric *metric;
 
 	TRY(catalog_find_metric(set->names->catalog, binder->node->core, leaf->name, &metric));
+	for (size_t i = 0; set->settled && !binder->node->binding && i < set->settled->count; i++) {
+		const struct settled_share *share = &set->settled->items[i];
+
+		/* Only in a threshold: the parts of a formula have to be from one run. */
+		if (share->metric == metric && share->core == binder->node->core) {
+			binding->number = share->value;
+			return NULL;
+		}
+	}
 	const struct metric_node *known =
 		metric ? find_node(set, metric, binder->node->core) : NULL;
 	if (!metric || (known && known->binding)) {
@@ -194,7 +203,8 @@ static struct tacho_error *bind_function(const struct binder *binder, const stru
 		*binding = (struct name_binding){.number = binding->kind != BOUND_MISSING};
 	else if (binding->kind == BOUND_INPUT && leaf->kind == EXPR_SOURCE_COUNT)
 		*binding = (struct name_binding){
-			.number = (double)binder->set->inputs.items[binding->input].count};
+			.number = (double)binder->set->inputs.items[binding->input].count,
+			.counts_boxes = true};
 	else if (binding->kind == BOUND_INPUT)
 		binding->kind = BOUND_CPU_COUNT;
 	return NULL;
@@ -327,8 +337,10 @@ struct tacho_error *check_missing(struct metric_set *set, const struct metric_no
 	TRY(event_offer_names(set->names, &nearest));
 	return at_leaf(
 		node, leaf,
-		nearest_hint(
-			&nearest,
-			error_new("there is no metric, event or constant '%s'", leaf->name),
-			"'tacho list' shows the names, and --define NAME=VALUE makes a constant"));
+		catalog_advise(set->names->catalog, leaf->name,
+			       nearest_hint(&nearest,
+					    error_new("there is no metric, event or constant '%s'",
+						      leaf->name),
+					    "'tacho list' shows the names, and --define NAME=VALUE "
+					    "makes a constant")));
 }

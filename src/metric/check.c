@@ -17,6 +17,7 @@ struct checker {
 	struct catalog_table table, siblings;
 	VEC(uint8_t) visits;
 	struct arena arena;
+	bool has_named_model;
 };
 
 /* A formula whose names are being followed, and those that led to it. */
@@ -90,11 +91,74 @@ static bool table_has(const struct catalog_table *table, enum entry_kind kind, c
 	return range.first != range.end;
 }
 
+static struct tacho_error *unknown_name(struct checker *checker, const struct expr *leaf,
+					const char *name)
+{
+	struct nearest nearest = {.wanted = name};
+
+	for (size_t i = 0; i < checker->table.count; i++)
+		nearest_offer(&nearest, name_of(&checker->table, &checker->table.entries[i]));
+	for (size_t i = 0; i < checker->siblings.count; i++)
+		nearest_offer(&nearest, name_of(&checker->siblings, &checker->siblings.entries[i]));
+	TRY(error_unless_optional(catalog_offer_metrics(checker->names->catalog, false, &nearest)));
+	TRY(error_unless_optional(event_offer_names(checker->names, &nearest)));
+	return expr_point_at(
+		leaf, nearest_hint(&nearest,
+				   error_new("there is no metric, event or constant '%s'", name),
+				   "check the file on the machine that it is for"));
+}
+
+static bool file_has_event(const struct checker *checker, const char *name)
+{
+	return table_has(&checker->table, ENTRY_EVENT, name) ||
+	       table_has(&checker->siblings, ENTRY_EVENT, name);
+}
+
+static struct tacho_error *find_metric_here(struct checker *checker, const char *name,
+					    const struct catalog_metric **metric)
+{
+	AUTO_VEC pmu_vec cores = {0};
+
+	*metric = NULL;
+	TRY(event_names_cores(checker->names, &cores));
+	for (size_t i = 0; i < MAX(cores.count, 1) && !*metric; i++)
+		TRY(catalog_find_metric(checker->names->catalog,
+					cores.count ? cores.items[i] : NULL, name, metric));
+	return NULL;
+}
+
+/*
+ * "PMU/EVENT,TERMS/" or "EVENT/TERMS/" in a kernel's tree, which also holds other machines' files.
+ * A name with a dot is the tree's own. The rest is a driver's, which can be asked where it is here.
+ */
+static struct tacho_error *check_in_tree(const struct trail *trail, const struct expr *leaf)
+{
+	struct checker *checker = trail->checker;
+	AUTO(event_list_free) struct event_list events = {0};
+	AUTO_VEC string_vec words = {0};
+	const struct catalog_metric *metric = NULL;
+	bool is_own = false;
+
+	TRY(text_split(&checker->arena, leaf->name, "/,", &words));
+	VEC_FOREACH(word, &words) {
+		is_own |= file_has_event(checker, *word);
+		if (!is_own && strchr(*word, '.') && !strchr(*word, '=') && !trail->entry->compat)
+			return report_at(checker, trail->entry, trail->field,
+					 unknown_name(checker, leaf, *word));
+	}
+	if (!is_own && trail->entry->compat)
+		TRY(error_unless_optional(find_metric_here(
+			checker, name_of(&checker->table, trail->entry), &metric)));
+	if (!metric || metric->formula_origin.layer != LAYER_METRIC_FILE)
+		return NULL;
+	struct tacho_error *error = event_parse(checker->names, leaf->name, &events);
+	return error ? report_at(checker, trail->entry, trail->field, error) : NULL;
+}
+
 static struct tacho_error *is_known(const struct trail *trail, const struct expr *leaf, bool *known)
 {
 	struct checker *checker = trail->checker;
 	AUTO(event_list_free) struct event_list events = {0};
-	AUTO_VEC pmu_vec cores = {0};
 	const struct catalog_metric *metric = NULL;
 	char *name = arena_copy(&checker->arena, leaf->name, strcspn(leaf->name, ":"));
 	struct known_event event;
@@ -106,34 +170,14 @@ static struct tacho_error *is_known(const struct trail *trail, const struct expr
 	if (*known || leaf->kind == EXPR_LITERAL)
 		return NULL;
 	/* What a PMU takes is tried later, on a machine that has it. */
-	*known = strchr(name, '/') || table_has(&checker->table, ENTRY_EVENT, name) ||
-		 table_has(&checker->siblings, ENTRY_EVENT, name) ||
+	*known = strchr(name, '/') || file_has_event(checker, name) ||
 		 table_has(&checker->siblings, ENTRY_METRIC, name);
 	if (*known)
 		return NULL;
-	TRY(event_names_cores(checker->names, &cores));
-	for (size_t i = 0; i < MAX(cores.count, 1) && !metric; i++)
-		TRY(error_unless_optional(catalog_find_metric(checker->names->catalog,
-							      cores.count ? cores.items[i] : NULL,
-							      name, &metric)));
+	TRY(error_unless_optional(find_metric_here(checker, name, &metric)));
 	TRY(error_unless_optional(event_parse(checker->names, leaf->name, &events)));
 	*known = metric || events.events.count;
 	return NULL;
-}
-
-static struct tacho_error *unknown_name(struct checker *checker, const struct expr *leaf)
-{
-	struct nearest nearest = {.wanted = leaf->name};
-
-	for (size_t i = 0; i < checker->table.count; i++)
-		nearest_offer(&nearest, name_of(&checker->table, &checker->table.entries[i]));
-	TRY(error_unless_optional(catalog_offer_metrics(checker->names->catalog, false, &nearest)));
-	TRY(error_unless_optional(event_offer_names(checker->names, &nearest)));
-	return expr_point_at(
-		leaf,
-		nearest_hint(&nearest,
-			     error_new("there is no metric, event or constant '%s'", leaf->name),
-			     "check the file on the machine that it is for"));
 }
 
 static struct tacho_error *cycle_error(const struct trail *trail, const struct table_entry *start,
@@ -176,11 +220,14 @@ static struct tacho_error *check_leaf(void *context, const struct expr *leaf)
 			       ? NULL
 			       : report_at(checker, trail->entry, trail->field,
 					   cycle_error(trail, range.first, leaf));
+	if (checker->siblings.count && strchr(leaf->name, '/') &&
+	    !strstr(leaf->formula, "has_event"))
+		return check_in_tree(trail, leaf);
 	TRY(is_known(trail, leaf, &known));
 	return known || strstr(leaf->formula, "has_event")
 		       ? NULL
 		       : report_at(checker, trail->entry, trail->field,
-				   unknown_name(checker, leaf));
+				   unknown_name(checker, leaf, leaf->name));
 }
 
 static struct tacho_error *check_formula(struct trail trail)
@@ -237,21 +284,26 @@ static struct tacho_error *try_entry(struct checker *checker, const struct table
 	struct event_names *names = checker->names;
 	AUTO(metric_set_free)
 	struct metric_set set = {.names = names, .target = {.machine = names->machine}};
-	AUTO_VEC pmu_vec cores = {0};
 	const char *name = name_of(&checker->table, entry);
 	const struct catalog_metric *metric = NULL;
+	struct catalog_mismatch mismatch;
 
+	/* A tree's files are for many machines. One note stands for every entry of another model.
+	 */
+	TRY(catalog_find_mismatch(names->catalog, name, &mismatch));
+	if (mismatch.text && mismatch.is_slip && (!checker->siblings.count || entry->compat))
+		return report(checker, error_new("%s", mismatch.text));
+	if (mismatch.text && !checker->has_named_model)
+		note(checker->report, "%s", mismatch.text);
+	checker->has_named_model |= mismatch.text != NULL;
 	if (entry->kind == ENTRY_EVENT) {
 		struct tacho_error *error = event_parse_in(
 			names, (struct event_scope){.optional = true}, name, &set.pool);
 
 		return error ? report_at(checker, entry, FIELD_COUNT, error) : NULL;
 	}
-	TRY(event_names_cores(names, &cores));
-	for (size_t i = 0; i < MAX(cores.count, 1) && !metric && entry->kind == ENTRY_METRIC; i++)
-		TRY(report(checker,
-			   catalog_find_metric(names->catalog, cores.count ? cores.items[i] : NULL,
-					       name, &metric)));
+	if (entry->kind == ENTRY_METRIC)
+		TRY(report(checker, find_metric_here(checker, name, &metric)));
 	if (metric && !checker->siblings.count)
 		return report(checker, metric_set_add(&set, name));
 	if (entry->kind == ENTRY_METRIC && !metric && !entry->unit && !entry->compat &&
@@ -259,7 +311,7 @@ static struct tacho_error *try_entry(struct checker *checker, const struct table
 		return report_at(
 			checker, entry, FIELD_COUNT,
 			error_new("it has no MetricExpr, and amends no metric of the catalog"));
-	checker->totals->elsewhere += entry->kind == ENTRY_METRIC;
+	checker->totals->elsewhere += entry->kind == ENTRY_METRIC && !(metric && entry->compat);
 	return NULL;
 }
 

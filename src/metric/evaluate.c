@@ -15,7 +15,8 @@ static struct expr_value leaf_value(void *context, const struct expr *leaf)
 	struct metric_node *node = binding->node;
 
 	if (binding->kind == BOUND_NUMBER)
-		return expr_known(binding->number);
+		return expr_known(
+			binding->counts_boxes && source && source->one_box ? 1 : binding->number);
 	if (binding->kind == BOUND_MISSING)
 		return (struct expr_value){.status = EXPR_MISSING};
 	if (binding->kind != BOUND_METRIC)

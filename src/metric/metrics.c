@@ -91,6 +91,7 @@ static bool is_repeat(struct metric_set *set, struct metric_instance *added)
 		     text_equal(earlier->node->metric->formula, node->metric->formula) &&
 		     !node->metric->level)) {
 			earlier->in_tree |= added->in_tree;
+			earlier->next_level = MAX(earlier->next_level, added->next_level);
 			return true;
 		}
 		earlier->core_name = earlier->node->core->name;
@@ -99,11 +100,30 @@ static bool is_repeat(struct metric_set *set, struct metric_instance *added)
 	return false;
 }
 
+static struct tacho_error *list_children(struct metric_set *set,
+					 const struct catalog_metric *parent,
+					 const struct pmu *core, catalog_metric_vec *children)
+{
+	AUTO_VEC catalog_metric_vec all = {0};
+
+	TRY(catalog_list_metrics(set->names->catalog, core, NULL, &all));
+	VEC_FOREACH(metric, &all)
+		if (metric_is_child(*metric, parent))
+			TRY(VEC_PUSH(children, *metric));
+	return NULL;
+}
+
 static struct tacho_error *add_instance(struct metric_set *set, const struct catalog_metric *metric,
 					struct pmu *core, bool in_tree)
 {
 	AUTO(instance_free) struct metric_instance instance = {.in_tree = in_tree && metric->level};
+	AUTO_VEC catalog_metric_vec children = {0};
 
+	if (instance.in_tree)
+		TRY(list_children(set, metric, core, &children));
+	VEC_FOREACH(child, &children)
+		if (!instance.next_level || (*child)->level < instance.next_level)
+			instance.next_level = (*child)->level;
 	TRY(bind_metric(set, metric, core, &instance.node));
 	struct metric_node *node = instance.node;
 	TRY(collect_inputs(set, node, node->formula, &instance.inputs));
@@ -163,8 +183,9 @@ static struct tacho_error *no_topdown(struct metric_set *set)
 			error_new("top-down analysis needs hardware counters, and there are none"),
 			NO_COUNTERS);
 	TRY(machine_cpuid(machine, NULL, &cpuid));
-	return error_hint(error_new("the catalog has no top-down metrics for this CPU (%s)", cpuid),
-			  "'tacho catalog import' adds the kernel's, and --metric-file your own");
+	return error_hint(
+		error_new("the catalog has no top-down metrics for this CPU (%s)", cpuid),
+		"'tacho catalog update' gets the vendors' newest, and --metric-file adds your own");
 }
 
 static struct tacho_error *require_counters(struct metric_set *set)
@@ -180,11 +201,14 @@ static struct tacho_error *unknown_metric(struct metric_set *set, const char *na
 	struct nearest nearest = {.wanted = name};
 
 	TRY(catalog_offer_metrics(set->names->catalog, true, &nearest));
-	return nearest_hint(
-		&nearest, error_new("there is no metric or group '%s' on this machine", name),
-		set->names->machine->core_pmus.count
-			? "'tacho list metric' shows those that it has"
-			: "'tacho list metric' shows those that it has. Also, " NO_COUNTERS);
+	return catalog_advise(
+		set->names->catalog, name,
+		nearest_hint(&nearest,
+			     error_new("there is no metric or group '%s' on this machine", name),
+			     set->names->machine->core_pmus.count
+				     ? "'tacho list metric' shows those that it has"
+				     : "'tacho list metric' shows those that it has. "
+				       "Also, " NO_COUNTERS));
 }
 
 struct tacho_error *metric_set_add(struct metric_set *set, const char *names)
@@ -232,5 +256,19 @@ struct tacho_error *metric_set_add_topdown(struct metric_set *set, int level)
 			instance_free(&set->instances.items[i]);
 	}
 	set->instances.count = kept;
+	return NULL;
+}
+
+struct tacho_error *metric_set_add_children(struct metric_set *set, const settled_vec *settled)
+{
+	set->settled = settled;
+	VEC_FOREACH(share, settled) {
+		AUTO_VEC catalog_metric_vec children = {0};
+
+		if (share->is_open)
+			TRY(list_children(set, share->metric, share->core, &children));
+		VEC_FOREACH(child, &children)
+			TRY(add_instance(set, *child, share->core, true));
+	}
 	return NULL;
 }

@@ -25,6 +25,7 @@ struct name_binding {
 	struct metric_node *node;
 	uint32_t input;
 	const char *problem; /* why it is missing, as in "the event X is missing" */
+	bool counts_boxes;   /* the number is that of the PMUs that are added up */
 	bool unknown;        /* nothing on this core type has the name */
 };
 
@@ -44,6 +45,7 @@ struct metric_instance {
 	struct metric_node *node;
 	const char *core_name; /* NULL unless it has to be told from another core type's */
 	bool in_tree;          /* asked for as part of the top-down tree */
+	int next_level;        /* that of its nearest children there; 0: it is a leaf */
 	u32_vec inputs, threshold_inputs;
 	u32_vec groups; /* those that were made to keep its inputs together */
 };
@@ -53,6 +55,16 @@ struct metric_group {
 	size_t count;
 	size_t first; /* its first event in the list; each further box follows with `count` more */
 };
+
+/* A share of the tree that an earlier run has measured. */
+struct settled_share {
+	const struct catalog_metric *metric;
+	struct pmu *core;
+	double value; /* before the metric's scale */
+	bool is_open; /* its children are to be counted */
+};
+
+typedef VEC(struct settled_share) settled_vec;
 
 /* Set the first two, and zero the rest. */
 struct metric_set {
@@ -66,6 +78,7 @@ struct metric_set {
 	VEC(struct name_binding) bindings;
 	struct map binding_by_leaf;
 	struct event_list pool;
+	const settled_vec *settled; /* may be NULL */
 	uint64_t stamp;
 };
 
@@ -75,6 +88,9 @@ void metric_set_free(struct metric_set *set);
 MUST_CHECK struct tacho_error *metric_set_add(struct metric_set *set, const char *names);
 /* Adds the top-down tree down to a level. */
 MUST_CHECK struct tacho_error *metric_set_add_topdown(struct metric_set *set, int level);
+/* Adds the children of the open shares. Thresholds count no event for a share that is settled. */
+MUST_CHECK struct tacho_error *metric_set_add_children(struct metric_set *set,
+						       const settled_vec *settled);
 
 struct metric_packing {
 	bool no_group;     /* every event alone */
@@ -107,6 +123,7 @@ static inline const struct name_binding *metric_binding(const struct metric_set 
 struct input_source {
 	struct expr_value (*count)(void *context, uint32_t input, bool cpus);
 	void *context;
+	bool one_box; /* counts are not added up over PMUs */
 };
 
 /* Evaluates a formula or threshold. Without a source, every input is EXPR_PENDING. */

@@ -8,13 +8,14 @@
 #include "base/text.h"
 #include "count/verdict.h"
 
-enum { BAR_WIDTH = 20, INDENT = 2 };
+enum { BAR_WIDTH = 20, INDENT = 2, ALWAYS_SHOWN_LEVELS = 2 };
 
 struct drawing {
 	struct stat_printer *printer;
 	struct topdown_tree tree;
 	int name_width;
 	const char *lender; /* of a threshold or range that was used */
+	unsigned folded;
 };
 
 static const struct metric_column *column_at(const struct drawing *drawing, size_t index)
@@ -66,11 +67,16 @@ static void draw_bar(const struct drawing *drawing, size_t index, int depth, boo
 	}
 	long filled = lround(MAX(MIN(value->value, 100), 0) * BAR_WIDTH / 100);
 	out_colour(out, coloured, column->metric->useful ? COLOUR_GOOD : COLOUR_BAD);
-	out_padded(out, stat_metric_text(printer, column, value->value), 7);
+	out_char(out, ' ');
+	out_padded(out, stat_metric_text(printer, column, value->value), 6);
 	out_text(out, metric_is_share(column->metric) ? "%  " : "   ");
 	out_repeat(out, '#', filled);
 	out_colour(out, coloured, COLOUR_END);
 	out_repeat(out, '.', BAR_WIDTH - filled);
+	if (column->in_tree && column->metric->of_parent && column->metric->parent) {
+		out_text(out, "  of ");
+		out_terminal_text(out, column->metric->parent, 0);
+	}
 	if (value->out_of_range)
 		out_text(out, "  (" OUT_OF_RANGE ")");
 	if (coverage_percent(value->coverage) < 100) {
@@ -80,7 +86,31 @@ static void draw_bar(const struct drawing *drawing, size_t index, int depth, boo
 	}
 }
 
-static void draw_branches(struct drawing *drawing, const struct metric_column *parent, int depth)
+/* `on_path`: the parent is shown and over its limit. What cannot be judged there is shown too. */
+static bool is_shown(const struct drawing *drawing, size_t index, int depth, bool on_path)
+{
+	return depth < ALWAYS_SHOWN_LEVELS || drawing->printer->style.unfolds ||
+	       (on_path && value_at(drawing, index)->threshold != THRESHOLD_WITHIN);
+}
+
+/* Makes room for the names that are shown, and counts the rest. */
+static void measure_branches(struct drawing *drawing, const struct metric_column *parent, int depth,
+			     bool on_path)
+{
+	for (size_t i = 0; (i = topdown_next_child(&drawing->tree, parent, i)) != NO_COLUMN; i++) {
+		bool shown = is_shown(drawing, i, depth, on_path);
+		int width = (int)terminal_text_width(column_at(drawing, i)->metric->name) +
+			    INDENT * depth;
+
+		drawing->folded += !shown;
+		drawing->name_width = MAX(drawing->name_width, shown ? width : 0);
+		measure_branches(drawing, column_at(drawing, i), depth + 1,
+				 shown && topdown_is_over(&drawing->tree, i));
+	}
+}
+
+static void draw_branches(struct drawing *drawing, const struct metric_column *parent, int depth,
+			  bool on_path)
 {
 	struct out *out = drawing->printer->out;
 
@@ -90,6 +120,8 @@ static void draw_branches(struct drawing *drawing, const struct metric_column *p
 		const char *lender = range ? metric->ranges_borrowed_from : metric->borrowed_from;
 		bool over = topdown_is_over(&drawing->tree, i);
 
+		if (!is_shown(drawing, i, depth, on_path))
+			continue;
 		draw_bar(drawing, i, depth, over);
 		if (range && !value_at(drawing, i)->reason) {
 			out_text(out, over ? "  <== over the usual " : "  usually ");
@@ -102,7 +134,7 @@ static void draw_branches(struct drawing *drawing, const struct metric_column *p
 		}
 		out_char(out, '\n');
 		drawing->lender = lender ? lender : drawing->lender;
-		draw_branches(drawing, column_at(drawing, i), depth + 1);
+		draw_branches(drawing, column_at(drawing, i), depth + 1, over);
 	}
 }
 
@@ -119,25 +151,51 @@ static void name_share(const struct drawing *drawing, const char *before, size_t
 		out_terminal_text(out, column->metric->name, 0);
 		out_text(out, ", ");
 	}
-	out_printf(out, "%s%%)",
-		   stat_metric_text(drawing->printer, column, value_at(drawing, index)->value));
+	out_printf(out, "%s%s%s)",
+		   stat_metric_text(drawing->printer, column, value_at(drawing, index)->value),
+		   metric_is_share(column->metric) ? "%" : "",
+		   column->metric->of_parent ? " of its parent" : "");
 }
 
+static void put_words(struct out *out, const char *words)
+{
+	out_terminal_text(out, words ? words : "", 0);
+}
+
+/* One level down, if there is one that was not counted. Otherwise what the catalog advises. */
 static void suggest(const struct drawing *drawing, size_t index)
 {
-	const struct catalog_metric *metric =
-		index == NO_COLUMN ? NULL : column_at(drawing, index)->metric;
-	const char *tail = drawing->printer->style.command_tail;
+	const struct metric_column *column = index == NO_COLUMN ? NULL : column_at(drawing, index);
+	const char *next = column ? column->metric->next : "profile",
+		   *cgroup = drawing->tree.sample->cgroup;
+	int level = column && topdown_next_child(&drawing->tree, column, 0) == NO_COLUMN
+			    ? column->instance->next_level
+			    : 0;
+	const struct stat_style *style = &drawing->printer->style;
 	struct out *out = drawing->printer->out;
 
 	out_text(out, " Next: tacho ");
-	if (metric && !metric->next) {
-		out_text(out, "explain ");
-		out_terminal_text(out, metric->name, 0);
-	} else {
-		out_terminal_text(out, metric ? metric->next : "profile", 0);
-		out_terminal_text(out, tail ? tail : "", 0);
+	if (!level && !next) {
+		out_text(out, "explain");
+		put_words(out, style->catalog_scope);
+		out_char(out, ' ');
+		put_words(out, column->metric->name);
+		out_char(out, '\n');
+		return;
 	}
+	if (level)
+		out_printf(out, "stat --topdown --td-level %d", level);
+	else
+		put_words(out, next);
+	if (level || text_starts_with(next, "stat ")) {
+		put_words(out, style->catalog_scope);
+		put_words(out, style->counting_scope);
+	}
+	if (cgroup && *cgroup) {
+		out_text(out, " -G ");
+		out_shell_word(out, cgroup);
+	}
+	put_words(out, style->command_tail);
 	out_char(out, '\n');
 }
 
@@ -154,7 +212,11 @@ static void state_verdict(const struct drawing *drawing)
 	}
 	out_colour(out, colour, COLOUR_BOLD);
 	out_text(out, " Bottleneck: ");
-	if (verdict.top != NO_COLUMN) {
+	if (verdict.unaccounted > 0) {
+		out_text(out, "unknown, since the shares without a value come to ");
+		out_fixed(out, verdict.unaccounted, 0, 1);
+		name_share(drawing, "%; of the rest, the largest loss is ", verdict.largest_loss);
+	} else if (verdict.top != NO_COLUMN) {
 		name_share(drawing, "", verdict.top);
 		if (verdict.deepest != verdict.top)
 			name_share(drawing, ", above all ", verdict.deepest);
@@ -167,12 +229,12 @@ static void state_verdict(const struct drawing *drawing)
 				   : "not judged, for lack of thresholds; the largest loss is ",
 			   verdict.largest_loss);
 	}
-	if (verdict.incomplete || verdict.doubtful)
+	if ((verdict.incomplete || verdict.doubtful) && !(verdict.unaccounted > 0))
 		out_text(out, verdict.incomplete ? "; some shares have no value"
 						 : "; doubtful, since a share is " OUT_OF_RANGE);
 	out_colour(out, colour, COLOUR_END);
 	out_char(out, '\n');
-	suggest(drawing, verdict.deepest);
+	suggest(drawing, verdict.unaccounted > 0 ? NO_COLUMN : verdict.deepest);
 }
 
 static void draw_tree(struct drawing *drawing)
@@ -184,7 +246,13 @@ static void draw_tree(struct drawing *drawing)
 		sample->metric->stalls_only
 			? "Stalled cycles, as shares of all cycles (this core has no slot events)"
 			: "Top-down, as shares of pipeline slots");
-	draw_branches(drawing, NULL, 0);
+	measure_branches(drawing, NULL, 0, true);
+	draw_branches(drawing, NULL, 0, true);
+	if (drawing->folded)
+		out_printf(drawing->printer->out,
+			   " Folded: %u more, off the path that is over threshold; --td-unfold "
+			   "shows them.\n",
+			   drawing->folded);
 	state_verdict(drawing);
 }
 
@@ -227,9 +295,9 @@ static void draw_from(struct stat_printer *printer, size_t bucket,
 			continue;
 		if (column < first)
 			return;
-		drawing.name_width =
-			MAX(drawing.name_width, (int)terminal_text_width(column->metric->name) +
-							INDENT * MAX(column->metric->level - 1, 0));
+		if (!first->in_tree)
+			drawing.name_width = MAX(drawing.name_width,
+						 (int)terminal_text_width(column->metric->name));
 	}
 	if (first->in_tree)
 		draw_tree(&drawing);

@@ -17,6 +17,9 @@ struct stat_style {
 	bool judge_by_range;
 	enum workload_kind workload;
 	const char *command_tail; /* ends a suggested command: " -- ./app", " -p 12"... */
+	const char *counting_scope,
+		*catalog_scope; /* more of its options: for stat, and for explain too */
+	bool unfolds;           /* the whole tree, and not only the path that is over threshold */
 };
 
 /* Set the first two, and zero the rest. */

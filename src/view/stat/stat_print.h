@@ -7,6 +7,7 @@
 struct stat_summary {
 	const char *subject; /* "'ls -l'", "process id '12'" */
 	unsigned runs, passes;
+	unsigned levels;          /* of the tree, if each had runs of its own */
 	const u64_vec *durations; /* of each run, for a table of them; may be NULL */
 	bool has_cpu_times;
 	uint64_t user, system;

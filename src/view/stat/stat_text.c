@@ -351,7 +351,11 @@ void stat_print_text(struct stat_printer *printer, const struct stat_summary *su
 	if (summary) {
 		out_text(printer->out, "\n Performance counter stats for ");
 		out_terminal_text(printer->out, summary->subject, 0);
-		if (summary->passes > 1)
+		if (summary->levels > 1)
+			out_printf(printer->out,
+				   " (run again for each of %u levels; times are the last one's)",
+				   summary->levels);
+		else if (summary->passes > 1)
 			out_printf(printer->out, " (%u runs, for %u sets of events)",
 				   summary->runs * summary->passes, summary->passes);
 		else if (summary->runs > 1)

@@ -70,6 +70,12 @@ const struct option stat_count_options[] = {
 	 AT(topdown)},
 	{0, "td-level", "N", "how deep --topdown goes; 0 is as deep as the catalog", OPTION_INT,
 	 AT(topdown_level)},
+	{0, "drill", NULL,
+	 "run the command again for each level of --topdown, counting only below the worst share",
+	 OPTION_FLAG, AT(drill)},
+	{0, "td-unfold", NULL,
+	 "below level 2, also show the shares that are not over their thresholds", OPTION_FLAG,
+	 AT(unfold)},
 	{0, "workload", "client|server|hpc",
 	 "judge top-down shares by the usual ranges for this kind of program", OPTION_TEXT,
 	 AT(output.workload)},
@@ -184,6 +190,14 @@ static const char *find_conflict(const struct stat_arguments *a, bool has_comman
 		 "--exact repeats the command, so it cannot go with -I"},
 		{a->recording && (a->schedule.repeat != 1 || a->request.exact),
 		 "'stat record' stores one run, so it cannot go with -r or --exact"},
+		{a->drill && !has_command, "--drill needs a command to repeat"},
+		{a->drill && (a->schedule.interval_ms || a->recording || !a->schedule.repeat),
+		 "--drill repeats the command, so it cannot go with -I, -r 0 or 'stat record'"},
+		{a->drill && (a->output.has_aggregation || a->request.each_cgroup),
+		 "--drill follows one tree, so it cannot go with -A, --per-* or --for-each-cgroup"},
+		{a->drill && (a->request.events.count || a->request.metrics.count ||
+			      a->request.detail || a->request.no_events),
+		 "--drill chooses the events, so it cannot go with -e, -M, -d or -n"},
 		{a->schedule.interval_count && !a->schedule.interval_ms,
 		 "--interval-count needs -I"},
 		{a->prometheus && !a->schedule.interval_ms,
@@ -214,6 +228,11 @@ struct tacho_error *stat_arguments_settle(struct stat_arguments *arguments, bool
 						   : arguments->topdown_level
 							   ? arguments->topdown_level
 							   : DEEPEST;
+	if (arguments->drill) {
+		arguments->deepest_drilled =
+			arguments->topdown_level > 0 ? arguments->topdown_level : DEEPEST;
+		arguments->request.topdown_level = 1;
+	}
 	/* Only a CPU can be counted for a cgroup. */
 	if ((arguments->request.each_cgroup || arguments->target.cgroups.count) &&
 	    !arguments->target.cpus)

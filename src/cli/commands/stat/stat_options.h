@@ -24,8 +24,8 @@ struct stat_arguments {
 	struct count_schedule schedule;
 	const char *delay, *control, *prometheus;
 	const char *recording; /* of 'stat record' and 'stat report' */
-	int topdown_level;
-	bool topdown, table, quiet;
+	int topdown_level, deepest_drilled;
+	bool topdown, drill, unfold, table, quiet;
 };
 
 #define STAT_DEFAULTS \

@@ -14,7 +14,13 @@
 static void print_note(void *context, const char *text)
 {
 	struct stat_output *output = context;
+	size_t known = output->said.keys.count;
+	uint32_t id = UINT32_MAX;
 
+	if (output->says_once)
+		tacho_error_free(intern_string(&output->said, text, &id));
+	if (id < known)
+		return;
 	if (output->printer.style.format == STAT_TEXT || output->stream.fd != STDERR_FILENO)
 		note(output->call->notes, "%s", text);
 	else if (!output->call->quiet)
@@ -115,6 +121,7 @@ void stat_output_close(struct stat_output *output)
 	if (output->owns_fd)
 		close(output->stream.fd);
 	out_free(&output->stream);
+	interner_free(&output->said);
 	stat_printer_free(&output->printer);
 	results_free(&output->results);
 	tallies_free(&output->tallies);
@@ -148,6 +155,8 @@ struct tacho_error *stat_output_begin(struct stat_output *output, struct count_p
 		.notes = &output->notes,
 	};
 
+	results_free(&output->results);
+	tallies_free(&output->tallies);
 	output->tallies = (struct tallies){.list = &plan->list,
 					   .options = {.aggregation = arguments->aggregation,
 						       .cache_level = arguments->cache_level,

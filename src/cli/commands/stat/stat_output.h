@@ -1,6 +1,7 @@
 /* Takes readings as they come, and prints them where and how the options say. */
 #pragma once
 
+#include "base/intern.h"
 #include "cli/commands/stat/stat_options.h"
 #include "view/stat/stat_print.h"
 
@@ -12,7 +13,8 @@ struct stat_output {
 	struct stat_printer printer;
 	struct tallies tallies;
 	struct results results;
-	bool owns_fd, is_new, silent;
+	struct interner said; /* with says_once, for when events are opened again and again */
+	bool says_once, owns_fd, is_new, silent;
 };
 
 /* Changes no file yet. */
@@ -20,7 +22,8 @@ MUST_CHECK struct tacho_error *stat_output_open(struct invocation *call,
 						const struct stat_output_arguments *arguments,
 						struct stat_output *output);
 void stat_output_close(struct stat_output *output);
-/* Call it once the events are open. `topology` may be NULL unless results are split by it. */
+/* Call it once the events are open, and for each new plan. `topology` may be NULL unless results
+ * are split by it. */
 MUST_CHECK struct tacho_error *stat_output_begin(struct stat_output *output,
 						 struct count_plan *plan,
 						 const struct topology *topology);

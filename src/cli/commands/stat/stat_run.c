@@ -4,6 +4,7 @@
 #include "cli/commands/stat/stat_output.h"
 #include "cli/stop_signals.h"
 #include "count/cpu_time.h"
+#include "count/drill.h"
 #include "sample/describe.h"
 #include "view/stat/prometheus.h"
 
@@ -15,40 +16,69 @@ struct stat_job {
 	struct prometheus_file prometheus;
 	struct recording_info info;
 	u64_vec durations;
-	struct out subject, command_tail;
+	struct drill drill;
+	bool drills_on;
+	struct out subject, command_tail, counting_scope, catalog_scope;
 };
 
 static void stat_job_free(struct stat_job *job)
 {
 	stat_output_close(&job->output);
+	drill_free(&job->drill);
 	count_session_free(&job->session);
 	recording_info_free(&job->info);
 	prometheus_file_free(&job->prometheus);
 	VEC_FREE(&job->durations);
 	out_free(&job->subject);
 	out_free(&job->command_tail);
+	out_free(&job->counting_scope);
+	out_free(&job->catalog_scope);
+}
+
+static void add_option(struct out *words, const char *option, const char *value)
+{
+	if (!value)
+		return;
+	out_printf(words, " %s ", option);
+	out_shell_word(words, value);
+}
+
+/* What a suggested command needs in order to measure what this one did. */
+static void describe_scope(struct stat_job *job)
+{
+	const struct stat_arguments *arguments = job->arguments;
+	const struct target_spec *spec = &arguments->target;
+	struct out *tail = &job->command_tail;
+
+	add_option(&job->catalog_scope, "--cputype", arguments->names.pmu_filter);
+	VEC_FOREACH(path, &arguments->names.metric_files)
+		add_option(&job->catalog_scope, "--metric-file", *path);
+	add_option(&job->counting_scope, "--workload", arguments->output.workload);
+	out_text(tail, arguments->request.all_user ? " --all-user" : "");
+	out_text(tail, arguments->request.all_kernel ? " --all-kernel" : "");
+	out_text(tail, arguments->schedule.no_inherit ? " --no-inherit" : "");
+	VEC_FOREACH(pids, &spec->pids)
+		add_option(tail, "-p", *pids);
+	VEC_FOREACH(tids, &spec->tids)
+		add_option(tail, "-t", *tids);
+	add_option(tail, "--uid", spec->user);
+	add_option(tail, "-C", spec->cpus);
+	out_text(tail, job->session.target.kind == TARGET_CPUS && !spec->cpus ? " -a" : "");
+	for (int i = 0; i < job->call->argc; i++) {
+		out_text(tail, i ? " " : " -- ");
+		out_shell_word(tail, job->call->argv[i]);
+	}
 }
 
 static void describe_subject(struct stat_job *job)
 {
-	const struct target_spec *spec = &job->arguments->target;
-	struct out *subject = &job->subject, *tail = &job->command_tail;
+	struct out *subject = &job->subject;
 
 	if (job->session.target.description)
 		out_text(subject, job->session.target.description);
 	for (int i = 0; !job->session.target.description && i < job->call->argc; i++)
 		out_printf(subject, "%s%s%s", i ? " " : "'", job->call->argv[i],
 			   i + 1 < job->call->argc ? "" : "'");
-	VEC_FOREACH(pids, &spec->pids)
-		out_printf(tail, " -p %s", *pids);
-	VEC_FOREACH(tids, &spec->tids)
-		out_printf(tail, " -t %s", *tids);
-	if (job->session.target.kind == TARGET_CPUS)
-		out_printf(tail, " %s%s", spec->cpus ? "-C " : "-a", spec->cpus ? spec->cpus : "");
-	for (int i = 0; i < job->call->argc; i++) {
-		out_text(tail, i ? " " : " -- ");
-		out_shell_word(tail, job->call->argv[i]);
-	}
 }
 
 static struct tacho_error *plan(struct stat_job *job)
@@ -62,9 +92,14 @@ static struct tacho_error *plan(struct stat_job *job)
 			       arguments->output.aggregation));
 	style->hide_zeros |= job->session.target.every_thread;
 	describe_subject(job);
-	if (job->subject.failure || job->command_tail.failure)
+	describe_scope(job);
+	if (job->subject.failure || job->command_tail.failure || job->counting_scope.failure ||
+	    job->catalog_scope.failure)
 		return error_no_memory();
 	style->command_tail = out_string(&job->command_tail);
+	style->counting_scope = out_string(&job->counting_scope);
+	style->catalog_scope = out_string(&job->catalog_scope);
+	style->unfolds = arguments->unfold || arguments->drill;
 	style->intervals = arguments->schedule.interval_ms;
 	style->repeated = arguments->schedule.repeat > 1 && !style->intervals;
 	bool only_topdown = request->topdown_level && !request->events.count &&
@@ -125,6 +160,24 @@ static struct tacho_error *add_run(void *context, const struct readings *reading
 	return job->arguments->table ? VEC_PUSH(&job->durations, readings->times.duration) : NULL;
 }
 
+/* Only the last round of --drill prints, and then the shares of all. */
+static struct tacho_error *end_round(struct stat_job *job, struct stat_summary *summary)
+{
+	struct stat_output *output = &job->output;
+	const struct stat_style *style = &output->printer.style;
+
+	TRY(results_fill(&output->results, &output->tallies));
+	TRY(drill_add_round(&job->drill, &output->results,
+			    style->judge_by_range ? &style->workload : NULL,
+			    job->arguments->deepest_drilled, &job->drills_on));
+	job->drills_on &= !stop_signals_check();
+	if (job->drills_on)
+		return NULL;
+	summary->levels = job->drill.rounds;
+	output->printer.results = &job->drill.results;
+	return stat_output_print(output, summary);
+}
+
 static struct tacho_error *print_total(void *context, unsigned runs)
 {
 	struct stat_job *job = context;
@@ -137,6 +190,8 @@ static struct tacho_error *print_total(void *context, unsigned runs)
 				       .user = timeval_ns(workload->usage.ru_utime),
 				       .system = timeval_ns(workload->usage.ru_stime)};
 
+	if (job->arguments->drill)
+		return end_round(job, &summary);
 	if (!job->arguments->schedule.interval_ms || job->arguments->output.summary)
 		TRY(stat_output_print(&job->output, &summary));
 	tallies_reset(&job->output.tallies);
@@ -158,7 +213,9 @@ struct tacho_error *stat_run(struct invocation *call, struct stat_arguments *arg
 					   .measurement = MEASUREMENT_NONE},
 			       .prometheus = {.path = arguments->prometheus},
 			       .subject = OUT_MEMORY,
-			       .command_tail = OUT_MEMORY};
+			       .command_tail = OUT_MEMORY,
+			       .counting_scope = OUT_MEMORY,
+			       .catalog_scope = OUT_MEMORY};
 	struct measurement_options measuring = {
 		.command = call->argv,
 		.delay = arguments->delay,
@@ -170,8 +227,15 @@ struct tacho_error *stat_run(struct invocation *call, struct stat_arguments *arg
 	TRY(stat_arguments_settle(arguments, call->argc));
 	TRY(stat_output_open(call, &arguments->output, &job.output));
 	call->quiet = arguments->quiet;
+	job.output.says_once = arguments->drill;
 	job.output.silent = arguments->quiet || measuring.stdout_to_stderr;
 	TRY(plan(&job));
 	TRY(measurement_open(&measuring, &job.session.target, &job.session.measurement));
-	return count_session_run(&job.session);
+	TRY(count_session_run(&job.session));
+	for (arguments->request.settled = &job.drill.settled; job.drills_on;) {
+		TRY(drill_keep_plan(&job.drill, &job.session.plan));
+		TRY(count_session_replan(&job.session, &arguments->request, &arguments->target));
+		TRY(count_session_run(&job.session));
+	}
+	return NULL;
 }
