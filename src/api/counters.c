@@ -119,8 +119,8 @@ static struct tacho_error *add_event(struct tacho_counters *counters, size_t ind
 		value.value = count->value;
 		value.coverage = count->coverage;
 	} else {
-		TRY_ALLOC(value.missing =
-				  describe_uncounted(&results->reasons, row->name, count->state));
+		TRY_ALLOC(value.missing = describe_uncounted(&results->reasons, row->name,
+							     row->event, count->state));
 	}
 	return VEC_PUSH(&counters->values, value);
 }

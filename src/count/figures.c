@@ -124,8 +124,8 @@ struct tacho_error *compute_figure(struct results *results, size_t bucket,
 				       .coverage = count->coverage,
 				       .row = column->row};
 	if (count->state != TALLY_COUNTED) {
-		TRY_ALLOC(value->reason =
-				  describe_uncounted(&results->reasons, row->name, count->state));
+		TRY_ALLOC(value->reason = describe_uncounted(&results->reasons, row->name,
+							     row->event, count->state));
 		return NULL;
 	}
 	if (column->divisor_row != NO_ROW) {
@@ -136,7 +136,7 @@ struct tacho_error *compute_figure(struct results *results, size_t bucket,
 		divisor_name = other->name;
 		if (below->state != TALLY_COUNTED) {
 			TRY_ALLOC(value->reason = describe_uncounted(&results->reasons, other->name,
-								     below->state));
+								     other->event, below->state));
 			return NULL;
 		}
 		divisor = below->value / other->event->scale;

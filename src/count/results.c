@@ -117,7 +117,8 @@ static struct count_value sum_row(const struct results *results, size_t bucket,
 	return sum;
 }
 
-const char *describe_uncounted(struct arena *arena, const char *name, enum tally_state state)
+const char *describe_uncounted(struct arena *arena, const char *name, const struct event *event,
+			       enum tally_state state)
 {
 	static const char *const causes[] = {
 		[TALLY_ABSENT] = "is not counted on these CPUs",
@@ -128,6 +129,8 @@ const char *describe_uncounted(struct arena *arena, const char *name, enum tally
 		[TALLY_COUNTED] = "has no count",
 	};
 
+	if (event && event->forbidden)
+		return arena_format(arena, "this user may not count the event %s", name);
 	return arena_format(arena, "the event %s %s", name, causes[state]);
 }
 
@@ -209,12 +212,11 @@ static const char *explain_absence(const struct bucket_evaluation *evaluation,
 		uint32_t input = metric_binding(set, culprit)->input;
 		size_t index = metric_event_index(set, evaluation->column->instance, input, 0);
 
-		if (index != SIZE_MAX &&
-		    evaluation->results->plan->list.events.items[index].forbidden)
-			return arena_format(arena, "this user may not count the event %s",
-					    culprit->name);
-		return describe_uncounted(arena, culprit->name,
-					  input_total(evaluation, input).state);
+		return describe_uncounted(
+			arena, culprit->name,
+			index == SIZE_MAX ? NULL
+					  : &evaluation->results->plan->list.events.items[index],
+			input_total(evaluation, input).state);
 	}
 	if (value.status != EXPR_ZERO_DIVISOR)
 		return "the formula gives no number here";

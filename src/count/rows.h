@@ -14,4 +14,5 @@ MUST_CHECK struct tacho_error *compute_figure(struct results *results, size_t bu
 					      struct metric_value *value);
 
 /* Why an event has no count, as in "the event cycles never ran". NULL if memory runs out. */
-const char *describe_uncounted(struct arena *arena, const char *name, enum tally_state state);
+const char *describe_uncounted(struct arena *arena, const char *name, const struct event *event,
+			       enum tally_state state);

@@ -134,7 +134,8 @@ def test_arms_second_level_is_of_its_parent() -> None:
 TREE = {
     "front": ("", 1, 10), "back": ("", 1, 60),
     "fetch": ("front", 2, 8), "core": ("back", 2, 15), "memory": ("back", 2, 45),
-    "icache": ("fetch", 3, 7), "divider": ("core", 3, 14), "l1": ("memory", 3, 5), "dram": ("memory", 3, 38),
+    "icache": ("fetch", 3, 7), "divider": ("core", 3, 14), "l1": ("memory", 3, 5),
+    "dram": ("memory", 3, 38),
     "tlb": ("l1", 4, 4), "latency": ("dram", 4, 30), "bandwidth": ("dram", 4, 8),
 }  # fmt: skip
 

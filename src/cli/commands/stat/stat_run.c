@@ -43,7 +43,8 @@ static void add_option(struct out *words, const char *option, const char *value)
 	out_shell_word(words, value);
 }
 
-/* What a suggested command needs in order to measure what this one did. */
+/* What a suggested command needs in order to measure what this one did. 'mem' has its own -t and
+ * -u. */
 static void describe_scope(struct stat_job *job)
 {
 	const struct stat_arguments *arguments = job->arguments;
@@ -60,7 +61,7 @@ static void describe_scope(struct stat_job *job)
 	VEC_FOREACH(pids, &spec->pids)
 		add_option(tail, "-p", *pids);
 	VEC_FOREACH(tids, &spec->tids)
-		add_option(tail, "-t", *tids);
+		add_option(tail, "--tid", *tids);
 	add_option(tail, "--uid", spec->user);
 	add_option(tail, "-C", spec->cpus);
 	out_text(tail, job->session.target.kind == TARGET_CPUS && !spec->cpus ? " -a" : "");
