@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import SHARED, TACHO, needs_root, needs_shared, run
+from harness import SANITIZED, SHARED, TACHO, needs_root, needs_shared, run
 
 pytestmark = [needs_shared, needs_root]
 TREE = SHARED / "pmu-events"
@@ -60,6 +60,8 @@ def machine_for(cpuid: str, metrics: str) -> str:
 def test_each_cpu_loads_and_top_down_has_a_verdict(machine: str) -> None:
     cpus = {cpuid: metrics_of(folder) for cpuid, folder in rows()}
     cpus = {cpuid: text for cpuid, text in cpus.items() if machine_for(cpuid, text) == machine}
+    # Every fourth is enough to find misuse of memory, and takes as long there as all do here.
+    cpus = dict(list(cpus.items())[:: 4 if SANITIZED else 1])
     assert cpus
     on_machine = SHARED / "tools" / "on-machine"
     done = run(on_machine, machine, "--", "sh", "-c", WALK, "sh", *cpus, env={"TACHO": str(TACHO)})

@@ -173,7 +173,8 @@ def test_below_level_2_only_the_path_over_threshold_is_shown() -> None:
 
 def test_next_leads_down_a_level_at_a_time() -> None:
     machine, env = deep_machine()
-    words, steps = ["stat", "--topdown", "true"], []
+    words = ["stat", "--topdown", "true"]
+    steps: list[str] = []
     while words[0] == "stat" and len(steps) < 9:
         steps.append(line("Next", machine.tacho(*words, env=env).stderr))
         words = steps[-1].split()[1:]
