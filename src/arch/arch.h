@@ -12,6 +12,7 @@ enum { CFI_REGISTERS = 32, UNWIND_PC = CFI_REGISTERS };
 #define REGISTER_RANGE(first, last) ((UINT64_C(2) << (last)) - (UINT64_C(1) << (first)))
 
 enum flow { FLOW_NONE, FLOW_JUMP, FLOW_CALL, FLOW_RETURN };
+enum disassembler { DISASSEMBLER_NONE, DISASSEMBLER_ZYDIS, DISASSEMBLER_CAPSTONE };
 
 /* Instructions at which a function has not yet made its frame, or has just given it up. */
 struct frameless_code {
@@ -66,14 +67,11 @@ struct arch {
 	size_t (*decode_stub)(const struct plt_stub *stub, uint64_t *slot);
 	size_t stub_alignment;
 
-	/* 7. Disassembly. The texts are capstone's, and the last two are optional. */
+	/* 7. Disassembly. Only capstone needs the rest. */
+	enum disassembler disassembler;
 	int capstone_arch, capstone_mode;
-	bool has_att_syntax;
 	enum flow (*flow_of)(const char *mnemonic);
-	/* The length of an instruction that capstone does not know; 0 if that is unknown too. */
-	size_t (*instruction_size)(const uint8_t *code, size_t room);
-	/* The memory that an operand names relative to the next instruction; else 0. */
-	uint64_t (*relative_address)(const char *operands, uint64_t next);
+	size_t instruction_size;
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm;

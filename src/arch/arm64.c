@@ -67,11 +67,6 @@ static enum flow flow_of(const char *mnemonic)
 	return text_starts_with(mnemonic, "ret") ? FLOW_RETURN : FLOW_NONE;
 }
 
-static size_t instruction_size(UNUSED const uint8_t *code, UNUSED size_t room)
-{
-	return INSTRUCTION_SIZE;
-}
-
 const struct arch arch_arm64 = {
 	.family = "arm64",
 	.uname_prefixes = {"aarch64", "arm64"},
@@ -106,8 +101,9 @@ const struct arch arch_arm64 = {
 	.decode_stub = decode_stub,
 	.stub_alignment = INSTRUCTION_SIZE,
 
+	.disassembler = DISASSEMBLER_CAPSTONE,
 	.capstone_arch = CS_ARCH_ARM64,
 	.capstone_mode = CS_MODE_LITTLE_ENDIAN,
 	.flow_of = flow_of,
-	.instruction_size = instruction_size,
+	.instruction_size = INSTRUCTION_SIZE,
 };

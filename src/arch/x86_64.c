@@ -1,14 +1,10 @@
 /* x86-64, and i386, which shares its instructions and its sampled registers. */
 #include "arch/arch.h"
 
-#include "base/text.h"
-
-#include <capstone/capstone.h>
-#include <ctype.h>
 #include <elf.h>
 #include <endian.h>
+#include <string.h>
 
-enum { INSTRUCTION_LIMIT = 15 };
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
 
 static const char *const register_names[] = {
@@ -63,62 +59,6 @@ static size_t decode_stub_32(const struct plt_stub *stub, uint64_t *slot)
 	return decode_jump(stub, false, slot);
 }
 
-/*
- * The length of an x86 instruction with a VEX or EVEX prefix, or 0 for another. capstone lacks much
- * of AVX-512, and stepping over such an instruction whole keeps those after it right.
- */
-static size_t vector_instruction_size(const uint8_t *start, size_t room)
-{
-	uint8_t bytes[INSTRUCTION_LIMIT] = {0};
-
-	memcpy(bytes, start, MIN(room, sizeof(bytes)));
-	size_t prefix = bytes[0] == 0xc5 ? 2 : bytes[0] == 0xc4 ? 3 : bytes[0] == 0x62 ? 4 : 0;
-	unsigned map = prefix == 2 ? 1 : bytes[1] & 7, opcode = bytes[prefix];
-	unsigned mode = bytes[prefix + 1] >> 6, base = bytes[prefix + 1] & 7;
-	bool has_index = mode != 3 && base == 4;
-	bool has_immediate =
-		map == 3 || (map == 1 && ((opcode >= 0x70 && opcode <= 0x73) || opcode == 0xc2 ||
-					  (opcode >= 0xc4 && opcode <= 0xc6)));
-
-	if (has_index)
-		base = bytes[prefix + 2] & 7;
-	size_t displacement = mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;
-	return prefix ? prefix + 2 + has_index + displacement + has_immediate : 0;
-}
-
-static enum flow flow_of(const char *mnemonic)
-{
-	const char *after_prefix = strrchr(mnemonic, ' ');
-
-	mnemonic = after_prefix ? after_prefix + 1 : mnemonic;
-	if (*mnemonic == 'j' || text_starts_with(mnemonic, "loop"))
-		return FLOW_JUMP;
-	if (text_starts_with(mnemonic, "call"))
-		return FLOW_CALL;
-	return text_starts_with(mnemonic, "ret") ? FLOW_RETURN : FLOW_NONE;
-}
-
-/* "-0x10(%rip)" or "[rip - 0x10]". */
-static uint64_t relative_address(const char *operands, uint64_t next)
-{
-	const char *number = strstr(operands, "(%rip)");
-	bool negative;
-
-	if (number) {
-		while (number > operands && isalnum((unsigned char)number[-1]))
-			number--;
-		negative = number > operands && number[-1] == '-';
-	} else if ((number = strstr(operands, "[rip ")) && strlen(number) > strlen("[rip + ")) {
-		negative = number[strlen("[rip ")] == '-';
-		number += strlen("[rip + ");
-	} else {
-		return 0;
-	}
-	uint64_t distance = strtoull(number, NULL, 0);
-
-	return negative ? next - distance : next + distance;
-}
-
 const struct arch arch_x86_64 = {
 	.family = "x86",
 	.uname_prefixes = {"x86_64", "amd64"},
@@ -153,12 +93,7 @@ const struct arch arch_x86_64 = {
 	.decode_stub = decode_stub_64,
 	.stub_alignment = 8,
 
-	.capstone_arch = CS_ARCH_X86,
-	.capstone_mode = CS_MODE_64,
-	.has_att_syntax = true,
-	.flow_of = flow_of,
-	.instruction_size = vector_instruction_size,
-	.relative_address = relative_address,
+	.disassembler = DISASSEMBLER_ZYDIS,
 };
 
 const struct arch arch_i386 = {
@@ -173,8 +108,5 @@ const struct arch arch_i386 = {
 	.decode_stub = decode_stub_32,
 	.stub_alignment = 8,
 
-	.capstone_arch = CS_ARCH_X86,
-	.capstone_mode = CS_MODE_32,
-	.has_att_syntax = true,
-	.flow_of = flow_of,
+	.disassembler = DISASSEMBLER_ZYDIS,
 };

@@ -1,4 +1,4 @@
-/* Machine code as instructions, by way of capstone. */
+/* Machine code as instructions. */
 #pragma once
 
 #include "arch/arch.h"
@@ -26,7 +26,7 @@ struct instruction {
 typedef VEC(struct instruction) instruction_vec;
 
 /*
- * Appends instructions that cover every byte; what capstone does not know is "(bad)". Texts go in
+ * Appends instructions that cover every byte; what cannot be decoded is "(bad)". Texts go in
  * the arena. x86 is in AT&T's syntax unless Intel's is asked for.
  */
 MUST_CHECK struct tacho_error *disassemble(const struct object_code *code, bool intel_syntax,

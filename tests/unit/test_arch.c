@@ -83,6 +83,45 @@ TEST(each_architecture_is_disassembled_by_its_own_rules)
 			  "only x86 and arm64");
 }
 
+static void expect_text(bool intel_syntax, const char *bytes, size_t size, const char *expected)
+{
+	struct object_code code = {.bytes = (const uint8_t *)bytes,
+				   .size = size,
+				   .address = 0x1000,
+				   .machine = EM_X86_64};
+	AUTO(arena_free) struct arena arena = {0};
+	AUTO_VEC instruction_vec found = {0};
+
+	assert_ok(disassemble(&code, intel_syntax, &arena, &found));
+	require(found.count == 1);
+	assert_string_equal(
+		arena_format(&arena, "%s|%s", found.items[0].mnemonic, found.items[0].operands),
+		expected);
+	assert_int_equal(found.items[0].variable, strstr(expected, "rip") ? 0x1010 + size : 0);
+}
+
+#define EXPECT_ATT(bytes, text) expect_text(false, bytes, sizeof(bytes) - 1, text)
+#define EXPECT_INTEL(bytes, text) expect_text(true, bytes, sizeof(bytes) - 1, text)
+
+TEST(x86_is_written_as_assemblers_take_it)
+{
+	EXPECT_ATT("\x62\xf3\x6d\x48\x25\xd2\xff", "vpternlogd|$0xff, %zmm2, %zmm2, %zmm2");
+	EXPECT_ATT("\x62\xe1\xfe\x28\x6f\x07", "vmovdqu64|(%rdi), %ymm16");
+	EXPECT_ATT("\x62\xf5\x74\x48\x58\xc2", "vaddph|%zmm2, %zmm1, %zmm0");
+	EXPECT_ATT("\xc5\xfb\x93\xc1", "kmovd|%k1, %eax");
+	EXPECT_ATT("\x0f\xb6\x07", "movzbl|(%rdi), %eax");
+	EXPECT_ATT("\x48\x63\xfe", "movslq|%esi, %rdi");
+	EXPECT_ATT("\x48\x98", "cltq|");
+	EXPECT_ATT("\x0f\x1f\0", "nop|(%rax)");
+	EXPECT_ATT("\x77\x10", "ja|0x1012");
+	EXPECT_ATT("\xf0\x09\x07", "lock or|%eax, (%rdi)");
+	EXPECT_ATT("\x3e\xff\xe0", "notrack jmp|*%rax");
+	EXPECT_ATT("\xff\x15\x10\0\0\0", "call|*0x10(%rip)");
+	EXPECT_ATT("\x06", "(bad)|");
+	EXPECT_INTEL("\x0f\xb6\x05\x10\0\0\0", "movzx|eax, byte ptr [rip+0x10]");
+	EXPECT_INTEL("\x0f\x95\xc0", "setne|al");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -90,6 +129,7 @@ int main(void)
 		cmocka_unit_test(registers_have_the_names_that_perf_prints),
 		cmocka_unit_test(a_stub_names_its_slot),
 		cmocka_unit_test(each_architecture_is_disassembled_by_its_own_rules),
+		cmocka_unit_test(x86_is_written_as_assemblers_take_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
