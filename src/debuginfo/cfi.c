@@ -12,6 +12,8 @@ struct cfi {
 	Dwarf *debug_frame;
 	struct interner distinct; /* of rows, of which most addresses share a few hundred */
 	struct map by_address;    /* to ids there */
+	range_index functions;    /* for an .eh_frame without an index */
+	bool functions_listed;
 };
 
 #define NO_ROW UINT32_MAX
@@ -126,6 +128,44 @@ struct tacho_error *cfi_find(struct cfi *cfi, uint64_t address, const struct cfi
 	return NULL;
 }
 
+static struct tacho_error *list_functions(struct cfi *cfi)
+{
+	struct cfi_extent extent = {0};
+	struct tacho_error *error;
+
+	cfi->functions_listed = true;
+	do {
+		extent = cfi_entry_extent(&cfi->guard.table, cfi->guard.table_address,
+					  extent.next_entry);
+		error = range_index_add(&cfi->functions, extent.start, extent.start + extent.size,
+					0);
+	} while (extent.next_entry && !error);
+	range_index_finish(&cfi->functions);
+	return error;
+}
+
+struct tacho_error *cfi_function_start(struct cfi *cfi, uint64_t address, uint64_t *start)
+{
+	const struct eh_frame_guard *guard = &cfi->guard;
+
+	*start = 0;
+	if (!guard->usable)
+		return NULL;
+	if (guard->count) {
+		struct cfi_extent extent = cfi_entry_extent(&guard->table, guard->table_address,
+							    eh_frame_indexed_entry(guard, address));
+
+		*start = address - extent.start < extent.size ? extent.start : 0;
+		return NULL;
+	}
+	if (!cfi->functions_listed)
+		TRY(list_functions(cfi));
+	const struct range *function = range_index_find(&cfi->functions, address);
+
+	*start = function ? function->start : 0;
+	return NULL;
+}
+
 void cfi_destroy(struct cfi *cfi)
 {
 	if (!cfi)
@@ -134,6 +174,7 @@ void cfi_destroy(struct cfi *cfi)
 		free(((const struct cfi_row *)key->bytes)->frame);
 	interner_free(&cfi->distinct);
 	map_free(&cfi->by_address);
+	VEC_FREE(&cfi->functions);
 	dwarf_cfi_end(cfi->eh_frame);
 	dwarf_end(cfi->debug_frame);
 	free(cfi);

@@ -26,4 +26,7 @@ MUST_CHECK struct tacho_error *cfi_add_debug_frame(struct cfi *cfi, struct elf_f
 /* *row, which lives as long as the tables, is NULL if neither covers the address. */
 MUST_CHECK struct tacho_error *cfi_find(struct cfi *cfi, uint64_t address,
 					const struct cfi_row **row);
+/* Of the function that .eh_frame has at the address, or 0. */
+MUST_CHECK struct tacho_error *cfi_function_start(struct cfi *cfi, uint64_t address,
+						  uint64_t *start);
 void cfi_destroy(struct cfi *cfi);

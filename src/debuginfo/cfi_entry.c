@@ -73,26 +73,33 @@ static bool read_number(struct cfi_cursor *cursor, uint64_t *number)
 	return false;
 }
 
+/* The bytes that a pointer takes; 0 if they vary. */
+static size_t encoded_size(uint8_t encoding, size_t address_size)
+{
+	switch (encoding & FORMAT_BITS & ~DW_EH_PE_signed) {
+	case DW_EH_PE_absptr:
+		return address_size;
+	case DW_EH_PE_udata2:
+		return 2;
+	case DW_EH_PE_udata4:
+		return 4;
+	case DW_EH_PE_udata8:
+		return 8;
+	default:
+		return 0;
+	}
+}
+
 static bool skip_encoded(struct cfi_cursor *cursor, uint8_t encoding)
 {
+	size_t size = encoded_size(encoding, cursor->address_size);
 	uint64_t number;
 
 	if ((encoding & BASE_BITS) >= DW_EH_PE_aligned)
 		return false;
-	switch (encoding & FORMAT_BITS & ~DW_EH_PE_signed) {
-	case DW_EH_PE_absptr:
-		return skip(cursor, cursor->address_size);
-	case DW_EH_PE_uleb128:
+	if ((encoding & FORMAT_BITS & ~DW_EH_PE_signed) == DW_EH_PE_uleb128)
 		return read_number(cursor, &number);
-	case DW_EH_PE_udata2:
-		return skip(cursor, 2);
-	case DW_EH_PE_udata4:
-		return skip(cursor, 4);
-	case DW_EH_PE_udata8:
-		return skip(cursor, 8);
-	default:
-		return false;
-	}
+	return size && skip(cursor, size);
 }
 
 static bool skip_operands(struct cfi_cursor *cursor, const char *kinds)
@@ -163,14 +170,24 @@ static int read_entry(const struct cfi_table *table, Dwarf_Off offset, Dwarf_Off
 	return dwarf_next_cfi(table->ident, table->data, table->is_eh_frame, offset, next, entry);
 }
 
-static bool fde_is_modest(const struct cfi_table *table, const Dwarf_FDE *fde)
+/* Leaves a cursor that knows how the FDE writes addresses. */
+static bool read_common_entry(const struct cfi_table *table, const Dwarf_FDE *fde,
+			      Dwarf_CFI_Entry *common, struct cfi_cursor *code)
 {
-	struct cfi_cursor code = {.address_size = table->ident[EI_CLASS] == ELFCLASS32 ? 4 : 8};
-	Dwarf_CFI_Entry common;
 	Dwarf_Off end;
 
-	if (read_entry(table, fde->CIE_pointer, &end, &common) != 0 || !dwarf_cfi_cie_p(&common) ||
-	    end - fde->CIE_pointer > CIE_SIZE_LIMIT || !read_address_encoding(&common.cie, &code))
+	*code = (struct cfi_cursor){.address_size = table->ident[EI_CLASS] == ELFCLASS32 ? 4 : 8};
+	return read_entry(table, fde->CIE_pointer, &end, common) == 0 && dwarf_cfi_cie_p(common) &&
+	       end - fde->CIE_pointer <= CIE_SIZE_LIMIT &&
+	       read_address_encoding(&common->cie, code);
+}
+
+static bool fde_is_modest(const struct cfi_table *table, const Dwarf_FDE *fde)
+{
+	struct cfi_cursor code;
+	Dwarf_CFI_Entry common;
+
+	if (!read_common_entry(table, fde, &common, &code))
 		return false;
 	code.next = common.cie.initial_instructions;
 	code.end = common.cie.initial_instructions_end;
@@ -206,4 +223,33 @@ bool cfi_table_is_modest(const struct cfi_table *table)
 		if (status == 0 && !dwarf_cfi_cie_p(&entry) && !fde_is_modest(table, &entry.fde))
 			return false;
 	}
+}
+
+struct cfi_extent cfi_entry_extent(const struct cfi_table *table, uint64_t table_address,
+				   uint64_t offset)
+{
+	Dwarf_CFI_Entry entry, common;
+	struct cfi_cursor code;
+	Dwarf_Off next;
+	int status = read_entry(table, offset, &next, &entry);
+	struct cfi_extent extent = {.next_entry = status <= 0 && next > offset ? next : 0};
+
+	if (status != 0 || dwarf_cfi_cie_p(&entry) ||
+	    !read_common_entry(table, &entry.fde, &common, &code))
+		return extent;
+	struct byte_scanner fields = {
+		.bytes = {.start = table->data->d_buf, .size = table->data->d_size},
+		.at = (uint64_t)(entry.fde.start - (const uint8_t *)table->data->d_buf),
+		.big_endian = table->ident[EI_DATA] == ELFDATA2MSB};
+	uint64_t here = table_address + fields.at;
+	size_t size = encoded_size(code.address_encoding, code.address_size);
+	unsigned base = code.address_encoding & BASE_BITS;
+
+	if (!size || (base != DW_EH_PE_absptr && base != DW_EH_PE_pcrel))
+		return extent;
+	extent.start = scan_fixed(&fields, size);
+	if (base == DW_EH_PE_pcrel)
+		extent.start = here + sign_extend(extent.start, 8 * (unsigned)size);
+	extent.size = scan_fixed(&fields, size);
+	return extent;
 }

@@ -99,6 +99,7 @@ static bool find_table(const struct elf_file *file, struct eh_frame_guard *guard
 			return find_by_segment(file, guard);
 	} while (!text_equal(table.name, ".eh_frame"));
 	guard->table.data = elf_rawdata(table.handle, NULL);
+	guard->table_address = table.header.sh_addr;
 	for (struct elf_section section = {0};
 	     elf_file_next_section(file, &section) && section.handle != table.handle;)
 		if (text_equal(section.name, ".eh_frame_hdr"))
@@ -116,10 +117,8 @@ struct eh_frame_guard eh_frame_guard_of(const struct elf_file *file)
 	return guard;
 }
 
-bool eh_frame_guard_allows(const struct eh_frame_guard *guard, uint64_t address)
+uint64_t eh_frame_indexed_entry(const struct eh_frame_guard *guard, uint64_t address)
 {
-	if (!guard->usable || !guard->count)
-		return guard->usable;
 	size_t low = 0;
 
 	for (size_t high = guard->count; high - low > 1;) {
@@ -127,7 +126,14 @@ bool eh_frame_guard_allows(const struct eh_frame_guard *guard, uint64_t address)
 
 		*(function_at(guard, middle) <= address ? &low : &high) = middle;
 	}
-	return cfi_entry_is_modest(&guard->table, entry_at(guard, low));
+	return entry_at(guard, low);
+}
+
+bool eh_frame_guard_allows(const struct eh_frame_guard *guard, uint64_t address)
+{
+	return guard->usable &&
+	       (!guard->count ||
+		cfi_entry_is_modest(&guard->table, eh_frame_indexed_entry(guard, address)));
 }
 
 bool debug_frame_is_modest(const struct elf_file *file)

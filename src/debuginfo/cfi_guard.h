@@ -20,6 +20,8 @@ struct eh_frame_guard {
 /* Must come before libdw opens the table. */
 struct eh_frame_guard eh_frame_guard_of(const struct elf_file *file);
 bool eh_frame_guard_allows(const struct eh_frame_guard *guard, uint64_t address);
+/* The offset of the only entry that may cover the address. Needs an index. */
+uint64_t eh_frame_indexed_entry(const struct eh_frame_guard *guard, uint64_t address);
 
 /* For a file that libdw has opened. */
 bool debug_frame_is_modest(const struct elf_file *file);

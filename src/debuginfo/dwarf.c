@@ -22,6 +22,15 @@ const char *die_string(Dwarf_Die *die, unsigned attribute)
 	return dwarf_formstring(dwarf_attr(die, attribute, &found));
 }
 
+const char *die_linkage_name(Dwarf_Die *die)
+{
+	Dwarf_Attribute found;
+
+	return dwarf_formstring(
+		dwarf_attr_integrate(die, DW_AT_linkage_name, &found)
+			?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &found));
+}
+
 /* libdw unpacks every section that it knows, and follows links, unless they lose their names. */
 static void hide_unwanted_sections(const struct elf_file *file)
 {

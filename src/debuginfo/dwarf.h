@@ -66,6 +66,8 @@ MUST_CHECK struct tacho_error *dwarf_open_file(struct elf_file *file, Dwarf **dw
 /* An attribute of the DIE itself, or `otherwise`. */
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
 const char *die_string(Dwarf_Die *die, unsigned attribute);
+/* Also through the declaration or the inline function that the DIE refers to. May be NULL. */
+const char *die_linkage_name(Dwarf_Die *die);
 
 /* libdw reports a failed allocation as it does missing data, and only errno tells them apart. */
 #define TRY_LIBDW(statement)                \

@@ -42,3 +42,11 @@ const struct range *range_index_find(const range_index *index, uint64_t address)
 	number = first_reaching(index, number, address);
 	return number ? &index->items[number - 1] : NULL;
 }
+
+const struct range *range_index_next(const range_index *index, const struct range *inner,
+				     uint64_t address)
+{
+	size_t number = first_reaching(index, inner->enclosing, address);
+
+	return number ? &index->items[number - 1] : NULL;
+}

@@ -1,9 +1,13 @@
 #include "debuginfo/source.h"
 
 #include "debuginfo/dwarf.h"
+#include "debuginfo/folding.h"
+#include "debuginfo/line_table.h"
 #include "object/demangle.h"
+#include "object/symbol_table.h"
 
 #define NO_SCOPE UINT32_MAX
+#define NO_FUNCTION UINT32_MAX
 
 /* A function, or one inlined call inside it. */
 struct inline_scope {
@@ -16,7 +20,9 @@ struct dwarf_function {
 	Dwarf_Die die;
 	bool indexed;
 	uint32_t scope;
-	range_index calls; /* to scopes */
+	range_index calls;                   /* to scopes */
+	const struct symbol_entry *compared; /* the last one, for which `relation` holds */
+	enum symbol_relation relation;
 };
 
 /* Functions nested in others are rare, and only sought after a miss. */
@@ -25,6 +31,8 @@ enum depth { NOT_INDEXED, TOP_LEVEL_INDEXED, ALL_INDEXED };
 struct unit_functions {
 	enum depth depth;
 	range_index by_address;
+	bool has_lines;
+	struct line_table lines;
 };
 
 struct unit_source {
@@ -94,13 +102,10 @@ static struct tacho_error *index_calls(const struct scope_walk *walk, Dwarf_Die 
 	return NULL;
 }
 
-static struct tacho_error *find_function(struct unit_source *source, struct dwarf_unit *unit,
-					 struct unit_functions *functions, uint64_t address,
-					 struct dwarf_function **function)
+static struct tacho_error *index_unit(struct unit_source *source, struct dwarf_unit *unit,
+				      struct unit_functions *functions, uint64_t address)
 {
-	const struct range *range;
-
-	while (!(range = range_index_find(&functions->by_address, address)) &&
+	while (!range_index_find(&functions->by_address, address) &&
 	       functions->depth != ALL_INDEXED) {
 		struct scope_walk walk = {.source = source,
 					  .unit = unit,
@@ -113,7 +118,54 @@ static struct tacho_error *find_function(struct unit_source *source, struct dwar
 		range_index_finish(&functions->by_address);
 		TRY(error);
 	}
-	*function = range ? &source->functions.items[range->value] : NULL;
+	return NULL;
+}
+
+struct function_choice {
+	uint32_t unit, function;
+	enum symbol_relation relation;
+};
+
+static struct tacho_error *compare_with_symbol(struct dwarf_info *dwarf,
+					       const struct symbol_entry *symbol,
+					       struct function_choice *choice)
+{
+	struct dwarf_function *function = &dwarf->source->functions.items[choice->function];
+
+	if (function->compared != symbol)
+		TRY(relate_to_symbol(dwarf, &dwarf->units.items[choice->unit], &function->die,
+				     symbol, &function->relation));
+	function->compared = symbol;
+	choice->relation = function->relation;
+	return NULL;
+}
+
+/* Linkers leave folded and dropped functions at the addresses of others, so the symbol decides. */
+static struct tacho_error *choose_function(struct dwarf_info *dwarf, uint64_t address,
+					   const struct symbol_entry *symbol,
+					   struct function_choice *choice)
+{
+	FOREACH_RANGE_AT(unit, &dwarf->units_by_address, address)
+	{
+		struct unit_functions *functions = &dwarf->source->units.items[unit->value];
+
+		TRY(dwarf_unit_open(dwarf, &dwarf->units.items[unit->value]));
+		TRY_LIBDW(TRY(index_unit(dwarf->source, &dwarf->units.items[unit->value], functions,
+					 address)));
+		FOREACH_RANGE_AT(range, &functions->by_address, address)
+		{
+			struct function_choice found = {.unit = unit->value,
+							.function = range->value,
+							.relation = RELATION_SAME};
+
+			if (symbol && (symbol->has_aliases || unit->enclosing || range->enclosing))
+				TRY_LIBDW(TRY(compare_with_symbol(dwarf, symbol, &found)));
+			if (choice->function == NO_FUNCTION || found.relation == RELATION_SAME)
+				*choice = found;
+			if (found.relation == RELATION_SAME)
+				return NULL;
+		}
+	}
 	return NULL;
 }
 
@@ -141,13 +193,9 @@ static struct tacho_error *find_scope(struct unit_source *source, const struct d
 
 static struct tacho_error *name_scope(struct dwarf_info *dwarf, struct inline_scope *scope)
 {
-	Dwarf_Attribute attribute;
-
 	if (scope->name)
 		return NULL;
-	const char *mangled = dwarf_formstring(
-		dwarf_attr_integrate(&scope->die, DW_AT_linkage_name, &attribute)
-			?: dwarf_attr_integrate(&scope->die, DW_AT_MIPS_linkage_name, &attribute));
+	const char *mangled = die_linkage_name(&scope->die);
 
 	if (mangled && !dwarf->keep_mangled)
 		TRY_ALLOC(scope->name = demangle(&dwarf->arena, mangled));
@@ -156,26 +204,61 @@ static struct tacho_error *name_scope(struct dwarf_info *dwarf, struct inline_sc
 	return NULL;
 }
 
-static void find_line(struct dwarf_unit *unit, uint64_t address, struct source_frame *frame)
+static const char *file_numbered(struct dwarf_unit *unit, uint64_t number)
 {
-	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
-	int number = 0;
+	Dwarf_Files *files;
+	size_t count;
 
-	if (!line)
-		return;
-	dwarf_lineno(line, &number);
-	frame->file = dwarf_linesrc(line, NULL, NULL);
-	frame->line = (uint32_t)number;
+	return dwarf_getsrcfiles(&unit->die, &files, &count) == 0 && number < count
+		       ? dwarf_filesrc(files, number, NULL, NULL)
+		       : NULL;
+}
+
+static struct line_row declaration_of(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file = 0;
+	int line = 0;
+
+	dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &file);
+	dwarf_decl_line(function, &line);
+	return (struct line_row){.file = (uint32_t)file, .line = (uint32_t)line};
+}
+
+static struct tacho_error *find_line(struct dwarf_info *dwarf, struct function_choice choice,
+				     uint64_t address, struct source_frame *frame)
+{
+	struct dwarf_unit *unit = &dwarf->units.items[choice.unit];
+	struct unit_functions *functions = &dwarf->source->units.items[choice.unit];
+	struct line_row declaration = {0};
+
+	if (!functions->has_lines) {
+		struct bytes section = elf_file_section_bytes(dwarf->file, ".debug_line");
+
+		/* libdw has unpacked it. */
+		if (!section.size)
+			section = elf_file_section_bytes(dwarf->file, ".zdebug_line");
+		functions->has_lines = true;
+		TRY(line_table_read(
+			&functions->lines,
+			elf_file_scanner(
+				dwarf->file,
+				bytes_after(section,
+					    die_number(&unit->die, DW_AT_stmt_list, UINT64_MAX)))));
+	}
+	if (choice.function != NO_FUNCTION)
+		declaration = declaration_of(&dwarf->source->functions.items[choice.function].die);
+	const struct line_row *row = line_table_find(&functions->lines, address, declaration);
+
+	if (row)
+		*frame = (struct source_frame){.file = file_numbered(unit, row->file),
+					       .line = row->line};
+	return NULL;
 }
 
 static void find_call_site(struct dwarf_unit *unit, Dwarf_Die *call, struct source_frame *frame)
 {
-	uint64_t file = die_number(call, DW_AT_call_file, UINT64_MAX);
-	Dwarf_Files *files;
-	size_t count;
-
-	if (dwarf_getsrcfiles(&unit->die, &files, &count) == 0 && file < count)
-		frame->file = dwarf_filesrc(files, file, NULL, NULL);
+	frame->file = file_numbered(unit, die_number(call, DW_AT_call_file, UINT64_MAX));
 	frame->line = (uint32_t)die_number(call, DW_AT_call_line, 0);
 }
 
@@ -199,30 +282,33 @@ static struct tacho_error *list_frames(struct dwarf_info *dwarf, struct dwarf_un
 	}
 }
 
-struct tacho_error *source_find(struct dwarf_info *dwarf, uint64_t address, bool with_lines,
+struct tacho_error *source_find(struct dwarf_info *dwarf, uint64_t address,
+				const struct symbol_entry *symbol, bool with_lines,
 				struct source_frame frames[INLINE_DEPTH_LIMIT], size_t *count)
 {
 	const struct range *range = range_index_find(&dwarf->units_by_address, address);
-	struct dwarf_function *function;
 	uint32_t scope;
 
 	*count = 0;
 	if (!range)
 		return NULL;
-	struct dwarf_unit *unit = &dwarf->units.items[range->value];
+	struct function_choice choice = {.unit = range->value, .function = NO_FUNCTION};
 
 	if (!dwarf->source)
 		TRY_ALLOC(dwarf->source = calloc(1, sizeof(*dwarf->source)));
 	TRY(VEC_EXTEND_TO(&dwarf->source->units, dwarf->units.count));
-	TRY(dwarf_unit_open(dwarf, unit));
+	TRY(choose_function(dwarf, address, symbol, &choice));
+	if (choice.relation == RELATION_FOLDED)
+		return NULL;
 	frames[0] = (struct source_frame){0};
 	if (with_lines)
-		TRY_LIBDW(find_line(unit, address, frames));
+		TRY_LIBDW(TRY(find_line(dwarf, choice, address, frames)));
 	*count = frames[0].file != NULL;
-	TRY_LIBDW(TRY(find_function(dwarf->source, unit, &dwarf->source->units.items[range->value],
-				    address, &function)));
-	if (!function)
+	if (choice.function == NO_FUNCTION)
 		return NULL;
+	struct dwarf_unit *unit = &dwarf->units.items[choice.unit];
+	struct dwarf_function *function = &dwarf->source->functions.items[choice.function];
+
 	TRY_LIBDW(TRY(find_scope(dwarf->source, unit, function, address, &scope)));
 	TRY_LIBDW(TRY(list_frames(dwarf, unit, scope, with_lines, frames, count)));
 	return NULL;
@@ -232,8 +318,10 @@ void source_destroy(struct unit_source *source)
 {
 	if (!source)
 		return;
-	VEC_FOREACH(unit, &source->units)
+	VEC_FOREACH(unit, &source->units) {
 		VEC_FREE(&unit->by_address);
+		line_table_free(&unit->lines);
+	}
 	VEC_FOREACH(function, &source->functions)
 		VEC_FREE(&function->calls);
 	VEC_FREE(&source->units);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 struct dwarf_info;
+struct symbol_entry;
 struct unit_source;
 
 struct source_frame {
@@ -14,9 +15,12 @@ struct source_frame {
 
 enum { INLINE_DEPTH_LIMIT = 64 };
 
-/* The innermost function comes first. Strings live as long as the DWARF. */
+/*
+ * The innermost function comes first. Strings live as long as the DWARF. `symbol`, which may be
+ * NULL, names the address: where functions share their code, the source is that one's or none.
+ */
 MUST_CHECK struct tacho_error *source_find(struct dwarf_info *dwarf, uint64_t address,
-					   bool with_lines,
+					   const struct symbol_entry *symbol, bool with_lines,
 					   struct source_frame frames[INLINE_DEPTH_LIMIT],
 					   size_t *count);
 void source_destroy(struct unit_source *source);

@@ -14,50 +14,6 @@ struct split_unit {
 	struct build_id package_key;
 };
 
-/* Reads little-endian numbers. Past the end they are 0, and `failed` is set. */
-struct die_scanner {
-	struct bytes bytes;
-	uint64_t at;
-	bool failed;
-};
-
-static uint64_t scan_fixed(struct die_scanner *scanner, size_t size)
-{
-	uint64_t value = 0;
-
-	if (scanner->at > scanner->bytes.size || size > scanner->bytes.size - scanner->at) {
-		scanner->failed = true;
-		return 0;
-	}
-	for (size_t i = size; i-- > 0;)
-		value = value << 8 | scanner->bytes.start[scanner->at + i];
-	scanner->at += size;
-	return value;
-}
-
-static uint64_t scan_uleb(struct die_scanner *scanner)
-{
-	uint64_t value = 0, byte = 0x80;
-
-	for (unsigned shift = 0; shift < 64 && byte & 0x80; shift += 7) {
-		byte = scan_fixed(scanner, 1);
-		value |= (byte & 0x7f) << shift;
-	}
-	return value;
-}
-
-static uint64_t number_at(struct bytes bytes, uint64_t offset, size_t size)
-{
-	return scan_fixed(&(struct die_scanner){.bytes = bytes, .at = offset}, size);
-}
-
-static struct bytes skip(struct bytes bytes, uint64_t count)
-{
-	return count < bytes.size
-		       ? (struct bytes){.start = bytes.start + count, .size = bytes.size - count}
-		       : (struct bytes){0};
-}
-
 static void narrow_section(const struct elf_file *package, uint64_t column, uint64_t version,
 			   uint64_t offset, uint64_t size)
 {
@@ -88,7 +44,7 @@ static void narrow_package(const struct elf_file *package, uint64_t id)
 	for (uint64_t slot = 0; slot < MIN(slots, index.size / 8) && !row; slot++)
 		if (number_at(index, HEADER_SIZE + slot * 8, 8) == id)
 			row = number_at(index, HEADER_SIZE + slots * 8 + slot * 4, 4);
-	struct bytes table = skip(index, HEADER_SIZE + slots * 12);
+	struct bytes table = bytes_after(index, HEADER_SIZE + slots * 12);
 
 	for (uint64_t i = 0; row && i < MIN(columns, COLUMN_LIMIT); i++)
 		narrow_section(package, number_at(table, i * 4, 4), version,
@@ -129,7 +85,7 @@ PRINTF_LIKE(2) static struct tacho_error *try_file(struct split_unit *unit, cons
 	AUTO_FREE char *path = text_vformat(format, arguments);
 	va_end(arguments);
 	TRY_ALLOC(path);
-	TRY(error_unless_optional(elf_file_open(path, &unit->file)));
+	TRY(elf_error_unless_absent(elf_file_open(path, &unit->file)));
 	if (!unit->file)
 		return NULL;
 	unit->is_package = elf_file_has_section(unit->file, ".debug_cu_index");
@@ -199,13 +155,13 @@ struct tacho_error *split_unit_open(const struct dwarf_info *info, Dwarf_Die *sk
 		return NULL;
 	dwarf_lowpc(skeleton, &unit->base_address);
 	unit->entries = section_holding(unit->file, unit->contents.addr);
-	unit->addresses = skip(elf_file_section_bytes(linked, ".debug_addr"),
-			       die_number(skeleton, DW_AT_addr_base,
-					  die_number(skeleton, DW_AT_GNU_addr_base, 0)));
+	unit->addresses = bytes_after(elf_file_section_bytes(linked, ".debug_addr"),
+				      die_number(skeleton, DW_AT_addr_base,
+						 die_number(skeleton, DW_AT_GNU_addr_base, 0)));
 	unit->ranges = unit->version >= 5
 			       ? elf_file_section_bytes(unit->file, ".debug_rnglists.dwo")
-			       : skip(elf_file_section_bytes(linked, ".debug_ranges"),
-				      die_number(skeleton, DW_AT_GNU_ranges_base, 0));
+			       : bytes_after(elf_file_section_bytes(linked, ".debug_ranges"),
+					     die_number(skeleton, DW_AT_GNU_ranges_base, 0));
 	*contents = unit->contents;
 	*result = TAKE(unit);
 	return NULL;
@@ -230,7 +186,7 @@ uint64_t split_unit_address(const struct split_unit *unit, uint64_t index)
 }
 
 static struct tacho_error *read_old_range_list(const struct split_unit *unit,
-					       struct die_scanner *list, size_t value,
+					       struct byte_scanner *list, size_t value,
 					       range_index *index)
 {
 	uint64_t base = unit->base_address,
@@ -249,7 +205,7 @@ static struct tacho_error *read_old_range_list(const struct split_unit *unit,
 	}
 }
 
-static struct tacho_error *read_range_list(const struct split_unit *unit, struct die_scanner *list,
+static struct tacho_error *read_range_list(const struct split_unit *unit, struct byte_scanner *list,
 					   size_t value, range_index *index)
 {
 	for (uint64_t base = unit->base_address, start, end;;) {
@@ -279,7 +235,7 @@ static struct tacho_error *read_range_list(const struct split_unit *unit, struct
 struct tacho_error *split_unit_ranges(const struct split_unit *unit, Dwarf_Die *die, size_t value,
 				      range_index *index)
 {
-	struct die_scanner list = {.bytes = unit->ranges};
+	struct byte_scanner list = {.bytes = unit->ranges};
 	Dwarf_Attribute ranges;
 
 	if (dwarf_hasattr(die, DW_AT_low_pc)) {
@@ -292,9 +248,9 @@ struct tacho_error *split_unit_ranges(const struct split_unit *unit, Dwarf_Die *
 	if (!dwarf_attr(die, DW_AT_ranges, &ranges))
 		return NULL;
 	/* libdw would check the attribute against a section that it has not been given. */
-	struct die_scanner attribute = {.bytes = unit->entries,
-					.at = (uintptr_t)ranges.valp -
-					      (uintptr_t)unit->entries.start};
+	struct byte_scanner attribute = {.bytes = unit->entries,
+					 .at = (uintptr_t)ranges.valp -
+					       (uintptr_t)unit->entries.start};
 
 	if (ranges.form == DW_FORM_rnglistx) {
 		uint64_t table =

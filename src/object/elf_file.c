@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#define MEMBER_MARK "!/"
 #define NATIVE_ELF_DATA (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB)
 
 struct build_id build_id_in_notes(const void *notes, size_t size, size_t alignment, bool swapped)
@@ -75,6 +76,8 @@ static struct tacho_error *read_segments(struct elf_file *file)
 
 		if (!file->has_code)
 			segment = original_segment(&header, first_free);
+		segment.is_code = header.p_flags & PF_X;
+		segment.is_writable = header.p_flags & PF_W;
 		first_free = segment.offset + segment.size;
 		TRY(VEC_PUSH(&file->segments, segment));
 	}
@@ -84,6 +87,12 @@ static struct tacho_error *read_segments(struct elf_file *file)
 static struct tacho_error *parse(struct elf_file *file, const char *path)
 {
 	TRY_ALLOC(file->path = strdup(path));
+	struct bytes all = {.start = file->bytes, .size = file->size};
+
+	if (is_zip(all)) {
+		TRY(zip_list_libraries(all, &file->members));
+		return file->members.count ? NULL : error_new("%s is not an ELF file", path);
+	}
 	elf_version(EV_CURRENT);
 	errno = 0;
 	file->elf = elf_memory((char *)file->bytes, file->size);
@@ -105,16 +114,23 @@ static struct tacho_error *parse(struct elf_file *file, const char *path)
 struct tacho_error *elf_file_map(int fd, const char *path, struct elf_file **file)
 {
 	AUTO(elf_file_close_p) struct elf_file *made = calloc(1, sizeof(*made));
+	uint8_t head[EI_NIDENT];
 
 	TRY_ALLOC(made);
 	if (fstat(fd, &made->status) < 0)
 		return error_from_errno(errno, "cannot read %s", path);
-	if (made->status.st_size < EI_NIDENT)
+	if (read_fully(fd, head, sizeof(head), 0) != sizeof(head) ||
+	    (memcmp(head, ELFMAG, SELFMAG) != 0 &&
+	     !is_zip((struct bytes){.start = head, .size = sizeof(head)})))
 		return error_new("%s is not an ELF file", path);
 	made->size = (size_t)made->status.st_size;
 	/* Writable, since libelf updates section headers in place. */
 	void *bytes =
 		mmap(NULL, made->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+	if (bytes == MAP_FAILED && errno == ENOMEM)
+		return error_hint(error_from_errno(errno, "cannot map the %zu MiB of %s",
+						   made->size / MIB + 1, path),
+				  "raise the limit on memory ('ulimit -v')");
 	if (bytes == MAP_FAILED)
 		return error_from_errno(errno, "cannot read %s", path);
 	made->bytes = bytes;
@@ -138,6 +154,51 @@ struct tacho_error *elf_file_adopt(void *bytes, size_t size, const char *name,
 	return NULL;
 }
 
+struct tacho_error *elf_file_open_member(const struct elf_file *zip,
+					 const struct zip_member *member, struct elf_file **file)
+{
+	AUTO(elf_file_close_p) struct elf_file *made = calloc(1, sizeof(*made));
+	AUTO_FREE char *path =
+		text_format("%s" MEMBER_MARK "%.*s", zip->path, (int)member->name.size,
+			    (const char *)member->name.start);
+
+	TRY_ALLOC(made && path);
+	made->bytes = zip->bytes + member->offset;
+	made->size = member->size;
+	made->borrowed = true;
+	TRY(parse(made, path));
+	*file = TAKE(made);
+	return NULL;
+}
+
+static struct tacho_error *copy_member(const char *path, const char *mark, struct elf_file **file)
+{
+	AUTO(elf_file_close_p) struct elf_file *zip = NULL;
+	AUTO_FREE char *zip_path = strndup(path, (size_t)(mark - path));
+	const char *name = mark + strlen(MEMBER_MARK);
+
+	TRY_ALLOC(zip_path);
+	TRY(elf_file_open(zip_path, &zip));
+	VEC_FOREACH(member, &zip->members) {
+		if (member->name.size != strlen(name) ||
+		    memcmp(member->name.start, name, member->name.size) != 0)
+			continue;
+		void *bytes = malloc(member->size);
+
+		TRY_ALLOC(bytes);
+		TRY(elf_file_adopt(memcpy(bytes, zip->bytes + member->offset, member->size),
+				   member->size, path, file));
+		(*file)->status = zip->status;
+		return NULL;
+	}
+	return error_from_errno(ENOENT, "cannot open %s", path);
+}
+
+struct tacho_error *elf_error_unless_absent(struct tacho_error *error)
+{
+	return error && tacho_error_errno(error) == ENOMEM ? error : error_unless_optional(error);
+}
+
 struct tacho_error *elf_file_open(const char *path, struct elf_file **file)
 {
 	AUTO_CLOSE int fd = -1;
@@ -145,7 +206,10 @@ struct tacho_error *elf_file_open(const char *path, struct elf_file **file)
 	uint8_t magic[8] = {0};
 	size_t packed_size, size;
 	void *bytes;
+	const char *mark = strstr(path, MEMBER_MARK);
 
+	if (mark && access(path, F_OK) < 0)
+		return copy_member(path, mark, file);
 	TRY(file_open_regular(AT_FDCWD, path, &fd, NULL));
 	if (read_fully(fd, magic, sizeof(magic), 0) < 0 || !is_packed(magic, sizeof(magic)))
 		return elf_file_map(fd, path, file);
@@ -161,12 +225,13 @@ void elf_file_close(struct elf_file *file)
 	elf_end(file->elf);
 	if (file->mapped)
 		munmap(file->bytes, file->size);
-	else
+	else if (!file->borrowed)
 		free(file->bytes);
 	VEC_FOREACH(bytes, &file->unpacked)
 		free(*bytes);
 	VEC_FREE(&file->unpacked);
 	VEC_FREE(&file->segments);
+	VEC_FREE(&file->members);
 	free(file->path);
 	free(file);
 }

@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "base/text.h"
+#include "object/elf_dynamic.h"
 
 /* Where a section lies. One whose symbols are of no use is empty. */
 struct placement {
@@ -65,37 +66,61 @@ static bool is_wanted(const GElf_Sym *symbol, const char *name, const struct pla
 	}
 }
 
-static struct tacho_error *read_section(const struct elf_file *file,
-					const struct elf_section *section,
-					const placement_vec *placements, struct symbol_table *table)
+/* Without sections, a symbol's segment says the same. */
+static struct placement placement_of(const struct elf_file *file, const placement_vec *placements,
+				     const GElf_Sym *symbol)
 {
-	Elf_Data *symbols = elf_getdata(section->handle, NULL);
-	const Elf_Data *names = elf_getdata(elf_getscn(file->elf, section->header.sh_link), NULL);
+	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
+		return (struct placement){0};
+	if (placements)
+		return symbol->st_shndx < placements->count ? placements->items[symbol->st_shndx]
+							    : (struct placement){0};
+	VEC_FOREACH(segment, &file->segments)
+		if (symbol->st_size && symbol->st_value - segment->address < segment->memory_size)
+			return (struct placement){.start = segment->address,
+						  .end = segment->address + segment->memory_size,
+						  .is_code = segment->is_code};
+	return (struct placement){0};
+}
+
+static struct tacho_error *read_table(const struct elf_file *file, Elf_Data *symbols,
+				      struct bytes names, const placement_vec *placements,
+				      struct symbol_table *table)
+{
 	GElf_Sym symbol;
 
-	if (!symbols || !names || !names->d_buf || !names->d_size ||
-	    ((const char *)names->d_buf)[names->d_size - 1] != '\0')
+	if (!symbols || !names.size || names.start[names.size - 1] != '\0')
 		return NULL;
 	uint64_t mode_bits = arch_of_machine(file->header.e_machine)->function_mode_bits;
 
 	for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
-		if (symbol.st_shndx >= MIN(placements->count, SHN_LORESERVE) || !symbol.st_name ||
-		    symbol.st_name >= names->d_size)
+		if (!symbol.st_name || symbol.st_name >= names.size)
 			continue;
-		const struct placement *place = &placements->items[symbol.st_shndx];
-		const char *name = (const char *)names->d_buf + symbol.st_name;
+		struct placement place = placement_of(file, placements, &symbol);
+		const char *name = (const char *)names.start + symbol.st_name;
 		uint64_t start =
-			symbol.st_value + (file->header.e_type == ET_REL ? place->start : 0);
+			symbol.st_value + (file->header.e_type == ET_REL ? place.start : 0);
 
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
 			start &= ~mode_bits;
-		if (start < place->start || start >= place->end || !is_wanted(&symbol, name, place))
+		if (start < place.start || start >= place.end || !is_wanted(&symbol, name, &place))
 			continue;
 		TRY(symbol_table_add(table, name, start,
-				     symbol.st_size ? symbol.st_size : place->end - start,
+				     symbol.st_size ? symbol.st_size : place.end - start,
 				     merit_of(&symbol)));
 	}
 	return NULL;
+}
+
+struct bytes elf_linked_names(const struct elf_file *file, Elf_Scn *symbols)
+{
+	GElf_Shdr header;
+	const Elf_Data *names = gelf_getshdr(symbols, &header)
+					? elf_getdata(elf_getscn(file->elf, header.sh_link), NULL)
+					: NULL;
+
+	return names && names->d_buf ? (struct bytes){.start = names->d_buf, .size = names->d_size}
+				     : (struct bytes){0};
 }
 
 struct tacho_error *elf_read_symbols(const struct elf_file *file, struct symbol_table *table)
@@ -103,10 +128,15 @@ struct tacho_error *elf_read_symbols(const struct elf_file *file, struct symbol_
 	static const char *const sections[] = {".symtab", ".dynsym"};
 	AUTO_VEC placement_vec placements = {0};
 	struct elf_section section;
+	struct elf_dynamic dynamic;
 
 	TRY(place_sections(file, &placements));
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		if (elf_file_find_section(file, sections[i], &section))
-			TRY(read_section(file, &section, &placements, table));
-	return NULL;
+			TRY(read_table(file, elf_getdata(section.handle, NULL),
+				       elf_linked_names(file, section.handle), &placements, table));
+	if (!file || elf_file_has_section(file, ".dynsym"))
+		return NULL;
+	TRY(elf_read_dynamic(file, &dynamic));
+	return read_table(file, dynamic.symbols, dynamic.names, NULL, table);
 }

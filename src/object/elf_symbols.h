@@ -5,11 +5,14 @@
 #include "object/symbol_table.h"
 
 /*
- * Adds the functions and variables of .symtab and .dynsym. The file may be NULL. A kernel module's
- * code is laid out from address 0, as the kernel does it.
+ * Adds the functions and variables of .symtab and of the dynamic symbol table. The file may be
+ * NULL. A kernel module's code is laid out from address 0, as the kernel does it.
  */
 MUST_CHECK struct tacho_error *elf_read_symbols(const struct elf_file *file,
 						struct symbol_table *table);
+
+/* The strings that a section of symbols refers to. */
+struct bytes elf_linked_names(const struct elf_file *file, Elf_Scn *symbols);
 
 /*
  * Fills `stubs` with the PLT entries of a file, each under its target's name.

@@ -12,7 +12,7 @@ struct tacho_error *build_id_of_file(const char *path, struct build_id *id)
 {
 	AUTO(elf_file_close_p) struct elf_file *file = NULL;
 
-	TRY(error_unless_optional(elf_file_open(path, &file)));
+	TRY(elf_error_unless_absent(elf_file_open(path, &file)));
 	*id = file ? file->build_id : (struct build_id){0};
 	return NULL;
 }

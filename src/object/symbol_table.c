@@ -138,8 +138,14 @@ void symbol_table_finish(struct symbol_table *table, enum alias_rule rule)
 		sort_entries(table);
 	VEC_FOREACH(entry, &table->entries) {
 		if (last && last->start == entry->start) {
+			bool has_aliases =
+				rule == ALIAS_BEST &&
+				(last->has_aliases || (last->merit & entry->merit & MERIT_SIZED &&
+						       !text_equal(last->name, entry->name)));
+
 			if (rule == ALIAS_LAST || is_better_alias(entry, last))
 				*last = *entry;
+			last->has_aliases = has_aliases;
 			continue;
 		}
 		if (last && holds(last, entry->start)) {

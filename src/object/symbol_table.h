@@ -22,8 +22,9 @@ struct symbol_entry {
 	uint64_t start;
 	const char *name; /* someone else owns it */
 	uint32_t size;
-	uint32_t merit : 4, order : 27;
-	uint32_t is_nested : 1; /* an earlier symbol reaches past its start */
+	uint32_t merit : 4, order : 26;
+	uint32_t has_aliases : 1; /* other names had the same start */
+	uint32_t is_nested : 1;   /* an earlier symbol reaches past its start */
 };
 
 /* The table's addresses in equal parts, about one for each entry, which shorten sorts and searches.

@@ -5,6 +5,7 @@
 /* Kept beside a frame's number, which saves most samples two more cache misses. */
 #define NAMED_BIT (UINT32_C(1) << 31)
 
+enum { EXTENT_START_BITS = 36 }; /* of a key, whose other bits are the image's index */
 enum { WAYS_OF_LOOKING = 4, UNMAPPED_KINDS = PERF_RECORD_MISC_CPUMODE_MASK + 1 };
 
 static char level_of(uint8_t cpumode)
@@ -42,9 +43,9 @@ static struct tacho_error *find_function(struct frames *frames, struct map *know
 
 static struct tacho_error *add_frame(struct frames *frames, struct frame frame, uint32_t *id)
 {
-	bool shared =
-		frames->detail == DETAIL_SYMBOL ||
-		(frames->detail == DETAIL_FUNCTION && frames->functions.items[frame.function].name);
+	const struct function *function = &frames->functions.items[frame.function];
+	bool shared = frames->detail == DETAIL_SYMBOL || (frames->detail == DETAIL_FUNCTION &&
+							  (function->name || function->has_extent));
 	uint64_t key = (uint64_t)frame.caller << 32 | frame.function;
 	const uint32_t *found = shared ? map_find(&frames->frame_by_function, key) : NULL;
 
@@ -117,18 +118,40 @@ static size_t first_map_of(const struct place *place)
 					  : place->cpumode % UNMAPPED_KINDS);
 }
 
-/* An unnamed address is one function, however it was reached. */
+/* The unwind table gives the bounds of a function that has no symbol. */
+static struct tacho_error *find_extent(const struct frames *frames, const struct place *place,
+				       struct function *function)
+{
+	struct object *object = function->image ? function->image->object : NULL;
+	uint64_t start;
+	bool known;
+
+	if (!object || frames->detail == DETAIL_SYMBOL || frames->detail == DETAIL_OBJECT)
+		return NULL;
+	TRY(object_function_start(object, function->position - place->is_return, &known, &start));
+	function->has_extent = known && start < UINT64_C(1) << EXTENT_START_BITS;
+	if (function->has_extent)
+		function->position = start;
+	return NULL;
+}
+
+/* Any other unnamed address is one function, however it was reached. */
 static struct tacho_error *find_unnamed_function(struct frames *frames, const struct place *place,
 						 struct function function, uint32_t *id)
 {
 	if (frames->detail == DETAIL_SYMBOL)
 		return find_function(frames, &frames->function_by_symbol, first_map_of(place),
 				     function, id);
+	if (function.has_extent)
+		return find_function(frames, &frames->function_by_extent,
+				     (uint64_t)function.image->index << EXTENT_START_BITS |
+					     function.position,
+				     function, id);
 	for (size_t way = 0; way < WAYS_OF_LOOKING; way++) {
 		const uint32_t *other = map_find(
 			&frames->by_position.items[first_map_of(place) + way], function.position);
 
-		if (other && !(*other & NAMED_BIT)) {
+		if (other && !(*other & NAMED_BIT) && !frame_function(frames, *other)->has_extent) {
 			*id = frames->frames.items[*other].function;
 			return NULL;
 		}
@@ -147,6 +170,8 @@ static struct tacho_error *add_place(struct frames *frames, const struct place *
 
 	if (!symbol) {
 		function.position = position;
+		TRY(find_extent(frames, place, &function));
+		frame.symbol_offset = (uint32_t)(position - function.position);
 		TRY(find_unnamed_function(frames, place, function, &frame.function));
 		return add_frame(frames, frame, id);
 	}
@@ -250,6 +275,7 @@ void frames_free(struct frames *frames)
 	interner_free(&frames->names);
 	map_free(&frames->function_by_symbol);
 	map_free(&frames->function_by_inlined_name);
+	map_free(&frames->function_by_extent);
 	map_free(&frames->frame_by_function);
 	map_free(&frames->frame_by_label);
 	map_free(&frames->frame_by_symbol);

@@ -14,25 +14,27 @@ enum frame_kind {
 	FRAME_LABEL, /* no code at all, but a name that heads part of a stack, such as a command */
 };
 
-/* A symbol, an inlined function, or else one address that has no name. */
+/* A symbol, an inlined function, or else code that has no name. */
 struct function {
 	struct image *image;         /* NULL: nothing was mapped there */
-	const struct symbol *symbol; /* for an inlined function, one that holds it; NULL: unnamed */
+	const struct symbol *symbol; /* for an inlined function, any that holds it; NULL: unnamed */
 	const char *name;            /* NULL: unnamed */
 	uint64_t position;           /* of an unnamed one */
 	uint32_t dso;                /* in frames.names: the image's short name */
 	char level; /* perf's mark: '.' user, 'k' kernel, 'g' and 'u' guest, 'H' other */
 	enum frame_kind kind;
-	bool hidden; /* by the filter */
+	bool hidden;     /* by the filter */
+	bool has_extent; /* an unnamed one is all of a function, from `position` on, and not one
+			    address */
 };
 
 struct frame {
 	uint64_t position; /* in the image, or the address where there is none */
 	uint32_t function;
-	uint32_t caller; /* the frame that this one is inlined into, or NO_FRAME */
-	uint32_t symbol_offset;
-	uint8_t inline_level; /* 0: the innermost at this position */
-	bool is_return;       /* the position follows a call, which is what it stands for */
+	uint32_t caller;        /* the frame that this one is inlined into, or NO_FRAME */
+	uint32_t symbol_offset; /* from the start of the real function at this position */
+	uint8_t inline_level;   /* 0: the innermost at this position */
+	bool is_return;         /* the position follows a call, which is what it stands for */
 };
 
 enum frame_detail {
@@ -52,8 +54,8 @@ struct frames {
 	VEC(struct function) functions;
 	struct interner names;
 	VEC(struct map) by_position; /* for each image and way of looking */
-	struct map function_by_symbol, function_by_inlined_name, frame_by_label, frame_by_function,
-		frame_by_symbol;
+	struct map function_by_symbol, function_by_inlined_name, function_by_extent, frame_by_label,
+		frame_by_function, frame_by_symbol;
 };
 
 struct place {

@@ -131,19 +131,8 @@ static struct tacho_error *pack_kallsyms(struct packing *packing, const struct o
 	return pack_bytes(packing, entry, text);
 }
 
-static struct tacho_error *pack_object(struct packing *packing, struct object *object)
+static struct tacho_error *pack_debug(struct packing *packing, const struct object *object)
 {
-	if (object->key.kind == OBJECT_JIT)
-		return pack_jit(packing, object);
-	/* A vmlinux takes hundreds of megabytes, and the list gives the same names. */
-	if (object->kallsyms)
-		return pack_kallsyms(packing, object);
-	TRY(object_need_image(object));
-	TRY(pack_elf(packing,
-		     (struct store_entry){.id = object_store_id(object),
-					  .kind = STORE_ELF,
-					  .origin = object->key.path},
-		     object->image));
 	if (object->debug) {
 		struct build_id id = object->debug->build_id.size ? object->debug->build_id
 								  : object_store_id(object);
@@ -154,6 +143,26 @@ static struct tacho_error *pack_object(struct packing *packing, struct object *o
 			     object->debug));
 	}
 	return object->dwarf ? pack_dwarf(packing, object->dwarf) : NULL;
+}
+
+static struct tacho_error *pack_object(struct packing *packing, struct object *object)
+{
+	if (object->key.kind == OBJECT_JIT)
+		return pack_jit(packing, object);
+	/* A vmlinux takes hundreds of megabytes, and the list gives the same names. */
+	if (object->kallsyms)
+		return pack_kallsyms(packing, object);
+	TRY(object_need_image(object));
+	TRY(pack_elf(packing,
+		     (struct store_entry){.id = object->is_variant ? object_private_id(object)
+								   : object_store_id(object),
+					  .kind = STORE_ELF,
+					  .origin = object->key.path},
+		     object->image));
+	VEC_FOREACH(member, &object->members)
+		if (*member)
+			TRY(pack_debug(packing, *member));
+	return pack_debug(packing, object);
 }
 
 struct tacho_error *archive_pack(struct symbolizer *symbolizer, const char *recording,

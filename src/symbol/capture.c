@@ -7,6 +7,7 @@
 #include "object/identity.h"
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
+#include "symbol/layout.h"
 #include "symbol/running_process.h"
 
 #include <stdio.h>
@@ -18,7 +19,7 @@ enum { HELD_LIMIT = 256 };
 struct copy {
 	struct store_entry entry;
 	int fd;
-	uint64_t number; /* for store_private_id, if the entry has no ID */
+	uint64_t number; /* for store_private_id, if it is held until the end */
 };
 
 /* A process with generated code. Its map may only appear as it exits. */
@@ -150,14 +151,38 @@ static bool is_at_its_path(const struct object_key *key, const struct elf_file *
 	       status.st_ino == file->status.st_ino;
 }
 
+/* Spares opening most files, which were stored by an earlier run. */
+static bool is_stored_with_its_size(const struct capture *capture, const struct object_key *key)
+{
+	struct stat stored, mapped;
+	char path[PATH_MAX];
+
+	if (!store_find(&capture->store, &key->build_id, STORE_ELF, path) ||
+	    stat(path, &stored) < 0)
+		return false;
+	return stat(key->path, &mapped) == 0 && mapped.st_size == stored.st_size;
+}
+
+static struct tacho_error *compare_with_stored(const char *path, const struct elf_file *file,
+					       bool *differs)
+{
+	AUTO(elf_file_close_p) struct elf_file *stored = NULL;
+
+	TRY(error_unless_optional(elf_file_open(path, &stored)));
+	*differs = stored && !layouts_are_equal(stored, file);
+	return NULL;
+}
+
 /* Leaves *reached false if the file is out of reach, which another process's may not be. */
 static struct tacho_error *capture_file(struct capture *capture, const struct object_key *key,
 					struct build_id *id, bool *reached)
 {
 	AUTO(elf_file_close_p) struct elf_file *file = NULL;
 	AUTO_CLOSE int fd = -1;
+	char stored[PATH_MAX];
+	bool differs;
 
-	if (is_stored(capture, id, STORE_ELF))
+	if (is_stored_with_its_size(capture, key))
 		return NULL;
 	TRY(error_unless_optional(process_open_mapped(key, &fd)));
 	if (fd >= 0)
@@ -174,8 +199,10 @@ static struct tacho_error *capture_file(struct capture *capture, const struct ob
 	TRY_ALLOC(copy.entry.origin);
 	if (!id->size)
 		return is_at_its_path(key, file) ? NULL : hold_until_end(capture, copy, &fd);
-	if (is_stored(capture, id, STORE_ELF))
-		return NULL;
+	if (store_find(&capture->store, id, STORE_ELF, stored)) {
+		TRY(compare_with_stored(stored, file, &differs));
+		return differs ? hold_until_end(capture, copy, &fd) : NULL;
+	}
 	take_fd(&fd);
 	return queue_copy(capture, copy);
 }

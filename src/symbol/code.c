@@ -19,7 +19,7 @@ struct tacho_error *object_code(struct object *object, uint64_t position, struct
 	uint64_t address;
 
 	*code = (struct object_code){0};
-	TRY(object_need_image(object));
+	TRY(object_enter(&object, position));
 	const struct elf_file *file = object_layout(object);
 
 	if (!file || !file->has_code || !object_address_of(object, position, &address))
@@ -38,6 +38,12 @@ struct tacho_error *object_code(struct object *object, uint64_t position, struct
 enum code_role object_code_role(const struct object *object, const struct object_code *code)
 {
 	const struct elf_file *file = object_layout(object);
+
+	VEC_FOREACH(member, &object->members)
+		if (*member && (*member)->image &&
+		    (uintptr_t)code->bytes - (uintptr_t)(*member)->image->bytes <
+			    (*member)->image->size)
+			file = (*member)->image;
 	uint64_t entry = file->header.e_entry;
 
 	for (struct elf_section section = {0}; elf_file_next_section(file, &section);)

@@ -1,6 +1,7 @@
 /* Finds the DWARF and the unwind tables of an object, and asks them about its positions. */
 #include "debuginfo/cfi.h"
 #include "debuginfo/dwarf.h"
+#include "debuginfo/go_table.h"
 #include "symbol/code.h"
 #include "symbol/locate.h"
 
@@ -36,13 +37,16 @@ static struct tacho_error *need_dwarf(struct object *object)
 		TRY(locate_shared_debug(object, info->file, &info->shared_file));
 		TRY(dwarf_info_load(info));
 	}
+	if (!info->dwarf)
+		TRY(object_need_go_table(object));
 	object->dwarf = TAKE(info);
 	return NULL;
 }
 
 bool object_lacks_source(const struct object *object)
 {
-	return object->dwarf && !object->dwarf->dwarf;
+	return object->dwarf && !object->dwarf->dwarf && !object->go &&
+	       !(object->image && object->image->members.count);
 }
 
 static struct tacho_error *find_source(struct object *object, uint64_t position, bool with_lines,
@@ -51,10 +55,21 @@ static struct tacho_error *find_source(struct object *object, uint64_t position,
 	uint64_t address;
 
 	*count = 0;
+	TRY(object_enter(&object, position));
 	TRY(need_dwarf(object));
 	if (object_lacks_source(object) || !object_address_of(object, position, &address))
 		return NULL;
-	return source_find(object->dwarf, address, with_lines, frames, count);
+	if (!object->dwarf->dwarf) {
+		*count = object->go ? go_table_source(object->go, address, frames) : 0;
+		return NULL;
+	}
+	const struct symbol_entry *symbol = NULL;
+
+	if (object->key.kind == OBJECT_FILE) {
+		TRY(object_need_symbols(object));
+		symbol = symbol_table_find(&object->symbols, address);
+	}
+	return source_find(object->dwarf, address, symbol, with_lines, frames, count);
 }
 
 struct tacho_error *object_source(struct object *object, uint64_t position,
@@ -74,7 +89,7 @@ struct tacho_error *object_variable_part(struct object *object, uint64_t linked_
 {
 	*part = (struct variable_part){0};
 	TRY(need_dwarf(object));
-	if (object_lacks_source(object))
+	if (!object->dwarf->dwarf)
 		return NULL;
 	return variable_find(object->dwarf, linked_address + object->linked_shift, part);
 }
@@ -104,7 +119,7 @@ struct tacho_error *object_cfi_row(struct object *object, uint16_t machine, uint
 	*row = NULL;
 	if (object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_VDSO)
 		return NULL;
-	TRY(object_need_image(object));
+	TRY(object_enter(&object, position));
 	if (!object_address_of(object, position, &address) ||
 	    object_layout(object)->header.e_machine != machine)
 		return NULL;
@@ -115,4 +130,24 @@ struct tacho_error *object_cfi_row(struct object *object, uint16_t machine, uint
 		return NULL;
 	TRY(seek_debug_frame(object));
 	return cfi_find(object->cfi, address, row);
+}
+
+struct tacho_error *object_function_start(struct object *object, uint64_t position, bool *known,
+					  uint64_t *start)
+{
+	uint64_t address, linked_start;
+
+	*known = false;
+	*start = position;
+	if (object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_VDSO)
+		return NULL;
+	TRY(object_enter(&object, position));
+	if (!object_address_of(object, position, &address))
+		return NULL;
+	if (!object->cfi)
+		TRY(cfi_create(object_layout(object), &object->cfi));
+	TRY(cfi_function_start(object->cfi, address, &linked_start));
+	*known = linked_start != 0;
+	*start = position - (address - linked_start);
+	return NULL;
 }

@@ -37,6 +37,10 @@ static struct name_diagnosis diagnose(const struct object *object)
 			.remedy = "have the runtime write one (node --perf-basic-prof, python -X "
 				  "perf, java "
 				  "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)"};
+	if (object->lacked_memory)
+		return (struct name_diagnosis){
+			.cause = "there was not enough memory to map its symbols",
+			.remedy = "raise the limit on memory ('ulimit -v')"};
 	if (has_symtab || object->kallsyms ||
 	    (object->key.kind == OBJECT_MODULE && object->symbols.entries.count))
 		return (struct name_diagnosis){.cause = "no symbol covers these addresses"};
@@ -61,12 +65,16 @@ const char *object_explain_missing_names(struct object *object)
 	char id_text[BUILD_ID_TEXT_SIZE];
 
 	tacho_error_free(object_need_symbols(object));
+	if (object->unnamed_member)
+		return object_explain_missing_names(object->unnamed_member);
 	if (object->explanation)
 		return object->explanation;
 	struct name_diagnosis diagnosis = diagnose(object);
 	const struct build_id *id =
 		object->image ? &object->image->build_id : &object->key.build_id;
 
+	if (object->image && object->image->borrowed)
+		out_printf(&text, "%s: ", path_base_name(object->image->path));
 	out_text(&text, diagnosis.cause);
 	if (id->size)
 		out_printf(&text, "; build ID %s", build_id_format(id, id_text));

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "object/identity.h"
 #include "store/debuginfod.h"
+#include "symbol/layout.h"
 #include "symbol/running_process.h"
 
 #include <endian.h>
@@ -22,7 +23,8 @@ struct search {
 	/* Otherwise this says what is wrong with a file, or returns NULL. */
 	const char *(*judge)(const struct search *search, const struct elf_file *file);
 	uint32_t checksum;
-	bool wants_debug; /* a file without symbols or DWARF is of no use */
+	bool wants_debug;  /* a file without symbols or DWARF is of no use */
+	bool wants_layout; /* it will turn positions into addresses */
 	struct elf_file *found;
 	struct tacho_error *failure;
 };
@@ -34,8 +36,20 @@ static bool is_over(const struct search *search)
 
 static struct tacho_error *finish(struct search *search, struct elf_file **file)
 {
+	if (search->found && search->wants_layout && search->id.size)
+		layout_fits(search->found, &search->object->key.code,
+			    &search->object->displacement);
 	*file = search->found;
 	return search->failure;
+}
+
+static bool has_right_layout(const struct search *search, const struct elf_file *file)
+{
+	uint64_t displacement;
+
+	if (search->wants_layout)
+		return layout_fits(file, &search->object->key.code, &displacement);
+	return !search->wants_debug || layout_is_described_by(search->object->image, file);
 }
 
 static const char *problem_with(const struct search *search, const struct elf_file *file)
@@ -44,8 +58,11 @@ static const char *problem_with(const struct search *search, const struct elf_fi
 	    (!elf_file_has_section(file, ".symtab") ||
 	     elf_file_has_section(search->object->image, ".symtab")))
 		return "stripped";
+	if (search->id.size && !build_id_equal(&search->id, &file->build_id))
+		return "a different build";
 	if (search->id.size)
-		return build_id_equal(&search->id, &file->build_id) ? NULL : "a different build";
+		return has_right_layout(search, file) ? NULL
+						      : "the same build ID, but another layout";
 	return search->judge ? search->judge(search, file) : NULL;
 }
 
@@ -59,6 +76,17 @@ static void offer(struct search *search, struct elf_file *file)
 	}
 	object_tried(search->object, file->path, problem);
 	elf_file_close(file);
+}
+
+/* A recorder or a live view goes on without a file that it cannot map. Nothing else does. */
+static void take_failure(struct search *search, struct tacho_error *error)
+{
+	if (!search->object->symbolizer->options.live) {
+		search->failure = elf_error_unless_absent(error);
+		return;
+	}
+	search->object->lacked_memory |= error && tacho_error_errno(error) == ENOMEM;
+	search->failure = error_unless_optional(error);
 }
 
 static void try_path(struct search *search, const char *path)
@@ -81,10 +109,11 @@ static void try_path(struct search *search, const char *path)
 		object_tried(search->object, path,
 			     cause == ENOENT   ? NULL
 			     : cause == EACCES ? "no permission"
+			     : cause           ? strerror(cause)
 					       : "not an ELF file");
 	else
 		object_tried(search->object, folder ? DEBUG_FOLDER : "the file's own folder", NULL);
-	search->failure = error_unless_optional(error);
+	take_failure(search, error);
 }
 
 PRINTF_LIKE(2) static void try_format(struct search *search, const char *format, ...)
@@ -226,7 +255,7 @@ static void seek_file(struct search *search)
 		search->judge = NULL;
 		search->failure = error_unless_optional(process_open_mapped(key, &fd));
 		if (fd >= 0)
-			search->failure = error_unless_optional(elf_file_map(fd, path, &file));
+			take_failure(search, elf_file_map(fd, path, &file));
 		if (file)
 			offer(search, file);
 	}
@@ -275,14 +304,49 @@ static void seek_vmlinux(struct search *search)
 	try_path(search, "vmlinux");
 }
 
+/* The recorder keeps a copy for the recording alone if the store has another under the same ID. */
+static void try_variant(struct search *search)
+{
+	struct build_id id = object_private_id(search->object);
+	char path[PATH_MAX];
+
+	if (search->id.size && store_find(&search->object->symbolizer->store, &id, STORE_ELF, path))
+		try_path(search, path);
+	search->object->is_variant = search->found != NULL;
+}
+
+/* A file that was written after the recording may be another with the same ID. */
+static void prefer_stored_layout(struct search *search)
+{
+	const struct symbolizer *symbolizer = search->object->symbolizer;
+	uint64_t finished_at = symbolizer->options.finished_at;
+	struct elf_file *newer = search->found;
+	char path[PATH_MAX];
+
+	if (!newer || !finished_at || symbolizer->options.symfs ||
+	    file_time(&newer->status.st_ctim) <= finished_at ||
+	    !store_find(&symbolizer->store, &search->id, STORE_ELF, path))
+		return;
+	search->found = NULL;
+	try_path(search, path);
+	if (search->found && !layouts_are_equal(search->found, newer)) {
+		elf_file_close(newer);
+		return;
+	}
+	elf_file_close(search->found);
+	search->found = newer;
+}
+
 struct tacho_error *locate_image(struct object *object)
 {
-	struct search search = {.object = object, .id = object->key.build_id};
+	struct search search = {.object = object, .id = object->key.build_id, .wants_layout = true};
 	enum object_kind kind = object->key.kind;
 
 	if (object->image_sought || kind == OBJECT_JIT || kind == OBJECT_NAMELESS)
 		return NULL;
 	object->image_sought = true;
+	if (kind == OBJECT_FILE)
+		try_variant(&search);
 	if (kind == OBJECT_KERNEL)
 		seek_vmlinux(&search);
 	else if (kind == OBJECT_VDSO)
@@ -290,6 +354,8 @@ struct tacho_error *locate_image(struct object *object)
 	else if (kind == OBJECT_FILE || search.id.size || object->kernel == SAMENESS_SAME ||
 		 *root_of(object))
 		seek_file(&search);
+	if (kind == OBJECT_FILE && !object->is_variant)
+		prefer_stored_layout(&search);
 	try_stores(&search, STORE_ELF);
 	if (kind != OBJECT_KERNEL)
 		try_debuginfod(&search, DEBUGINFOD_EXECUTABLE);
@@ -338,7 +404,8 @@ struct tacho_error *locate_debug(struct object *object)
 	object->debug_sought = true;
 	struct search search = {.object = object,
 				.id = object->image ? object->image->build_id : key->build_id,
-				.wants_debug = true};
+				.wants_debug = true,
+				.wants_layout = !object->image};
 
 	try_debug_folders(&search);
 	follow_debug_link(&search);

@@ -1,7 +1,9 @@
 #include "symbol/object.h"
 
+#include "base/search.h"
 #include "debuginfo/cfi.h"
 #include "debuginfo/dwarf.h"
+#include "debuginfo/go_table.h"
 #include "object/demangle.h"
 #include "object/elf_symbols.h"
 #include "object/unpack.h"
@@ -17,15 +19,18 @@ const struct object_key *object_key(const struct object *object)
 	return &object->key;
 }
 
-struct build_id object_store_id(const struct object *object)
+struct build_id object_private_id(const struct object *object)
 {
 	const struct object_key *key = &object->key;
 
-	if (key->build_id.size)
-		return key->build_id;
 	return store_private_id(object->symbolizer->options.first_sample_time,
 				key->kind == OBJECT_JIT ? (uint32_t)key->pid
 							: file_key_number(key));
+}
+
+struct build_id object_store_id(const struct object *object)
+{
+	return object->key.build_id.size ? object->key.build_id : object_private_id(object);
 }
 
 static struct tacho_error *read_mini_debug_info(struct object *object)
@@ -40,17 +45,33 @@ static struct tacho_error *read_mini_debug_info(struct object *object)
 	return elf_file_adopt(bytes, size, object->key.path, &object->mini_debug);
 }
 
+struct tacho_error *object_need_go_table(struct object *object)
+{
+	if (object->go_sought || !object->image || object->key.kind != OBJECT_FILE)
+		return NULL;
+	object->go_sought = true;
+	return go_table_find(object->image, &object->go);
+}
+
+static struct tacho_error *read_substitute_symbols(struct object *object)
+{
+	TRY(locate_debug(object));
+	TRY(elf_read_symbols(object->debug, &object->symbols));
+	if (elf_file_has_section(object->debug, ".symtab"))
+		return NULL;
+	TRY(error_unless_optional(read_mini_debug_info(object)));
+	TRY(elf_read_symbols(object->mini_debug, &object->symbols));
+	TRY(object_need_go_table(object));
+	return object->go ? go_table_read_symbols(object->go, &object->symbols) : NULL;
+}
+
 static struct tacho_error *read_elf_symbols(struct object *object)
 {
 	TRY(locate_image(object));
+	if (object->image && object->image->members.count)
+		return NULL;
 	if (!elf_file_has_section(object->image, ".symtab"))
-		TRY(locate_debug(object));
-	if (!elf_file_has_section(object->image, ".symtab")) {
-		if (!elf_file_has_section(object->debug, ".symtab"))
-			TRY(error_unless_optional(read_mini_debug_info(object)));
-		TRY(elf_read_symbols(object->debug, &object->symbols));
-		TRY(elf_read_symbols(object->mini_debug, &object->symbols));
-	}
+		TRY(read_substitute_symbols(object));
 	TRY(elf_read_symbols(object->image, &object->symbols));
 	if (object->key.kind == OBJECT_KERNEL && object->symbols.entries.count &&
 	    !kernel_relocate(&object->key, &object->symbols, &object->shift) &&
@@ -146,6 +167,43 @@ struct tacho_error *object_need_symbols(struct object *object)
 	return object->symbols_sought ? NULL : read_symbols(object);
 }
 
+static struct tacho_error *make_member(struct object *zip, const struct zip_member *member,
+				       struct object **object)
+{
+	struct object *made = arena_alloc(&zip->arena, sizeof(*made));
+
+	TRY_ALLOC(made);
+	*made = (struct object){.symbolizer = zip->symbolizer,
+				.key = {.kind = OBJECT_FILE, .path = zip->key.path},
+				.image_sought = true,
+				.displacement = member->offset,
+				.searched = OUT_MEMORY};
+	*object = made;
+	TRY(error_unless_optional(elf_file_open_member(zip->image, member, &made->image)));
+	if (made->image)
+		made->key.build_id = made->image->build_id;
+	return NULL;
+}
+
+struct tacho_error *object_enter(struct object **object, uint64_t position)
+{
+	struct object *zip = *object;
+
+	TRY(object_need_image(zip));
+	if (!zip->image)
+		return NULL;
+	const zip_member_vec *members = &zip->image->members;
+	size_t number = COUNT_UP_TO(members->items, members->count, offset, position);
+
+	if (!number)
+		return NULL;
+	TRY(VEC_EXTEND_TO(&zip->members, number));
+	if (!zip->members.items[number - 1])
+		TRY(make_member(zip, &members->items[number - 1], &zip->members.items[number - 1]));
+	*object = zip->members.items[number - 1];
+	return object_need_image(*object);
+}
+
 static bool has_run_time_positions(const struct object *object)
 {
 	return object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_VDSO;
@@ -159,7 +217,7 @@ bool object_address_of(const struct object *object, uint64_t position, uint64_t 
 		*address = position + object->linked_shift;
 	if (has_run_time_positions(object))
 		return object->is_placed;
-	return layout && elf_file_address_of(layout, position, address);
+	return layout && elf_file_address_of(layout, position - object->displacement, address);
 }
 
 /* Names are demangled here, when first asked for. `start` is the entry's, as the caller counts. */
@@ -211,9 +269,17 @@ struct tacho_error *object_symbol(struct object *object, uint64_t position, uint
 	TRY(object_need_symbols(object));
 	if (has_run_time_positions(object))
 		return look_up(object, position + object->shift, position, symbol);
-	return object_address_of(object, position, &address)
-		       ? look_up(object, address, position, symbol)
-		       : NULL;
+	if (object_address_of(object, position, &address))
+		return look_up(object, address, position, symbol);
+	struct object *member = object;
+
+	TRY(object_enter(&member, position));
+	if (member == object)
+		return NULL;
+	TRY(object_symbol(member, position, time, symbol));
+	if (!*symbol)
+		object->unnamed_member = member;
+	return NULL;
 }
 
 struct tacho_error *object_variable(struct object *object, uint64_t linked_address,
@@ -242,6 +308,7 @@ bool object_data_address(struct object *object, uint64_t position, uint64_t *lin
 		return false;
 	const struct elf_segment *last = &layout->segments.items[layout->segments.count - 1];
 
+	position -= object->displacement;
 	*linked_address = position - last->offset + last->address;
 	return elf_file_address_of(layout, position, linked_address) ||
 	       position - last->offset < last->memory_size;
@@ -252,7 +319,11 @@ void object_destroy(struct object *object)
 	if (!object)
 		return;
 	tacho_error_free(await_loader(object));
+	VEC_FOREACH(member, &object->members)
+		object_destroy(*member);
+	VEC_FREE(&object->members);
 	jit_destroy(object->jit);
+	free(object->go);
 	cfi_destroy(object->cfi);
 	dwarf_info_destroy(object->dwarf);
 	symbol_table_free(&object->symbols);

@@ -45,6 +45,10 @@ struct object {
 	/* Each may be NULL, and a separate debug file may stand in for a missing image. */
 	struct elf_file *image, *debug, *mini_debug;
 	bool image_sought, debug_sought, debug_frame_sought, layout_sought, symbols_sought;
+	uint64_t displacement; /* how much further into the mapped file than into these the code lay
+				*/
+	bool is_variant; /* the image is the recording's own copy, since another has its build ID */
+	bool lacked_memory;  /* to map one of them */
 	struct out searched; /* the places that were tried, for the user */
 
 	struct symbol_table symbols, stubs;
@@ -55,9 +59,13 @@ struct object {
 	bool is_placed;
 	struct map resolved; /* from a table's entry to its index in `named` */
 	VEC(struct symbol *) named;
+	VEC(struct object *) members;  /* parallel to a zip file's; each NULL until hit */
+	struct object *unnamed_member; /* the last one that lacked a name */
 	struct jit *jit;
 	struct object *forked_from; /* may be NULL */
 	uint64_t forked_at;
+	struct go_table *go;
+	bool go_sought;
 	struct dwarf_info *dwarf;
 	struct cfi *cfi;
 	const char *explanation;
@@ -71,6 +79,12 @@ struct object {
 MUST_CHECK struct tacho_error *object_need_image(struct object *object);
 MUST_CHECK struct tacho_error *object_need_symbols(struct object *object);
 
+/* Leaves object->go NULL if there is none. Needs the image. */
+MUST_CHECK struct tacho_error *object_need_go_table(struct object *object);
+
+/* Needs the image, and replaces a zip file with the library in it that holds the position. */
+MUST_CHECK struct tacho_error *object_enter(struct object **object, uint64_t position);
+
 static inline const struct elf_file *object_layout(const struct object *object)
 {
 	return object->image ? object->image : object->debug;
@@ -79,7 +93,9 @@ static inline const struct elf_file *object_layout(const struct object *object)
 /* False if the position lies outside the object, or that is missing. Needs the image. */
 bool object_address_of(const struct object *object, uint64_t position, uint64_t *address);
 
-/* Its build ID, or else a key that holds for this recording alone. The size may be 0. */
+/* A key that holds for this recording alone. The size may be 0. */
+struct build_id object_private_id(const struct object *object);
+/* Its build ID, or else that. */
 struct build_id object_store_id(const struct object *object);
 
 /* Notes a place that was tried, and what was wrong there, if anything was there. */

@@ -46,7 +46,10 @@ static struct tacho_error *check_users_paths(const struct symbolizer_options *op
 		return error_from_errno(errno, "cannot use %s for --symfs", options->symfs);
 	if (options->kallsyms)
 		TRY(file_open_regular(AT_FDCWD, options->kallsyms, &kallsyms, NULL));
-	return options->vmlinux ? elf_file_open(options->vmlinux, &vmlinux) : NULL;
+	if (options->vmlinux)
+		TRY(elf_file_open(options->vmlinux, &vmlinux));
+	return vmlinux && !vmlinux->elf ? error_new("%s is not an ELF file", options->vmlinux)
+					: NULL;
 }
 
 struct tacho_error *symbolizer_create(const struct symbolizer_options *options,

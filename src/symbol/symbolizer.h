@@ -44,6 +44,11 @@ enum object_kind {
 	OBJECT_NAMELESS, /* [heap], [stack] and the like */
 };
 
+/* Where a process mapped some of a file's code. */
+struct code_mapping {
+	uint64_t start, length, file_offset;
+};
+
 /* What a recording knows about a mapped object. What it does not know is zero. */
 struct object_key {
 	enum object_kind kind;
@@ -56,6 +61,8 @@ struct object_key {
 	uint64_t load_address;
 	const char *anchor;
 	uint64_t length; /* of the kernel's or a module's mapping */
+	/* A file's first executable mapping, which tells apart layouts that share a build ID. */
+	struct code_mapping code;
 };
 
 /* The options' strings must outlive the symbolizer. */
@@ -90,6 +97,10 @@ void object_prefetch(struct object *object);
 /* Sets *symbol, to NULL where there is none. Fails only for lack of memory. */
 MUST_CHECK struct tacho_error *object_symbol(struct object *object, uint64_t position,
 					     uint64_t time, const struct symbol **symbol);
+
+/* For a position without a name: where the unwind table says that its function starts. */
+MUST_CHECK struct tacho_error *object_function_start(struct object *object, uint64_t position,
+						     bool *known, uint64_t *start);
 
 /* True if object_symbol's answer depends on the time or may change, so it must not be cached. */
 bool object_changes_over_time(const struct object *object);
