@@ -217,7 +217,7 @@ static struct tacho_error *symbol_offset_of(struct profile *profile, uint32_t fr
 static void format_symbol_offset(const struct profile *profile, uint64_t value, struct out *out)
 {
 	format_symbol(profile, (uint32_t)value, out);
-	if (frames_of(profile)->functions.items[(uint32_t)value].name)
+	if (frames_of(profile)->functions.items[(uint32_t)value].name || value >> 32)
 		out_printf(out, "+0x%" PRIx64, value >> 32);
 }
 

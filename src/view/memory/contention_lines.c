@@ -37,7 +37,7 @@ static void describe_code(const struct frames *frames, uint32_t frame, struct so
 	const struct function *function = frame_function(frames, frame);
 
 	function_label(function, text);
-	if (function->symbol)
+	if (function->symbol || function->has_extent)
 		out_printf(text, "+0x%" PRIx32, frames->frames.items[frame].symbol_offset);
 	if (source.file)
 		out_printf(text, " %s:%" PRIu32, path_base_name(source.file), source.line);

@@ -275,12 +275,14 @@ OUT_OF_LINE static struct tacho_error *format_frame(struct script_printer *print
 	TRY(print_frame(printer, frame, texts->fields & ~FIELD_BIT(SYMOFF), texts->in_stack,
 			&printer->scratch));
 	if (function->name && (texts->fields & name_fields) == name_fields) {
+		const struct frame *place = &printer->stream->frames.frames.items[frame];
 		AUTO_OUT struct out name = OUT_MEMORY;
 
 		out_terminal_text(&name, function->name, 0);
 		TRY(out_flush(&name));
 		text->offset_at = 1 + name.length;
-		text->symbol_start = function->symbol->start;
+		/* Not the function's symbol: an inlined function lies in many. */
+		text->symbol_start = place->position - place->symbol_offset;
 	}
 	return keep_scratch(printer, &text->bytes, &text->length);
 }
