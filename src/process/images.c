@@ -93,6 +93,10 @@ struct tacho_error *images_find(struct images *images, const struct mmap_record 
 		key.minor = mmap->minor;
 		key.inode = mmap->inode;
 		key.generation = mmap->generation;
+		if (mmap->protection & PROT_EXEC)
+			key.code = (struct code_mapping){.start = mmap->start,
+							 .length = mmap->length,
+							 .file_offset = mmap->file_offset};
 	}
 	if (in_kernel) {
 		key.load_address = key.kind == OBJECT_KERNEL ? mmap->file_offset : mmap->start;
@@ -110,6 +114,8 @@ struct tacho_error *images_find(struct images *images, const struct mmap_record 
 		/* The latest process is the likeliest to be alive and to show the way to the file.
 		 */
 		(*result)->key.pid = key.pid;
+		if (!(*result)->key.code.length)
+			(*result)->key.code = key.code;
 		return NULL;
 	}
 	struct image *image = arena_alloc(&images->arena, sizeof(*image));
