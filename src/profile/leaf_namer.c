@@ -13,37 +13,78 @@ static inline void set_place(struct place *place, struct mapping *mapping,
 	place->cpumode = leaf->cpumode;
 }
 
+static struct tacho_error *end_run(struct leaf_namer *namer, uint32_t leaf)
+{
+	const struct leaf_run *run = &namer->runs.items[leaf];
+	struct bucket bucket = {.event = run->event,
+				.leaf = leaf,
+				.values = (const uint8_t *)&run->values,
+				.stack = &leaf,
+				.depth = 1,
+				.totals = run->totals};
+
+	return run->totals.samples
+		       ? profile_queue_bucket(namer->profile, &bucket, sizeof(run->values))
+		       : NULL;
+}
+
+/* Most samples then cost one addition and no hashing. */
+static inline struct tacho_error *count_leaf(struct leaf_namer *namer,
+					     const struct unnamed_leaf *leaf, const uint8_t *values)
+{
+	struct totals totals = {.samples = 1, .period = leaf->period, .weight = leaf->weight};
+	struct leaf_run *run = &namer->runs.items[leaf->frame], next = {.event = leaf->event};
+
+	if (leaf->values_size > sizeof(next.values))
+		return profile_queue_bucket(namer->profile,
+					    &(struct bucket){.event = leaf->event,
+							     .leaf = leaf->frame,
+							     .values = values,
+							     .stack = &leaf->frame,
+							     .depth = 1,
+							     .totals = totals},
+					    leaf->values_size);
+	memcpy(&next.values, values, sizeof(next.values));
+	if (run->event != next.event || run->values != next.values) {
+		TRY(end_run(namer, leaf->frame));
+		*run = next;
+	}
+	totals_add(&run->totals, &totals);
+	return NULL;
+}
+
 static struct tacho_error *count_batch(void *context, void *passed)
 {
-	struct profile *profile = context;
-	struct leaf_batch *own = passed, batch = *own;
-	struct frames *frames = &profile->stream->frames;
-	struct bucket bucket = {.values = batch.values.items, .stack = &bucket.leaf, .depth = 1};
+	struct leaf_namer *namer = context;
+	struct stream *stream = namer->profile->stream;
+	struct leaf_batch *batch = passed;
+	struct unnamed_leaf *leaves = batch->leaves.items;
+	const uint8_t *values = batch->values.items;
+	size_t count = batch->leaves.count;
 	struct mapping mapping = {0};
 	struct place place = {0};
 
-	for (size_t i = 0; batch.has_new_objects && i < batch.leaves.count; i++)
-		object_prefetch(batch.leaves.items[i].image->object);
-	for (size_t i = 0; i < batch.leaves.count; i++) {
-		const struct unnamed_leaf *leaf = &batch.leaves.items[i];
+	for (size_t i = 0; batch->has_new_objects && i < count; i++)
+		object_prefetch(leaves[i].image->object);
+	for (size_t i = 0; i < count; i++) {
 		bool named;
 
-		if (i + 3 * FETCH_AHEAD < batch.leaves.count) {
-			prefetch(leaf + 3 * FETCH_AHEAD);
-			set_place(&place, &mapping, leaf + FETCH_AHEAD);
-			frames_prefetch(frames, &place);
+		if (i + FETCH_AHEAD < count) {
+			set_place(&place, &mapping, &leaves[i + FETCH_AHEAD]);
+			frames_prefetch(&stream->frames, &place);
 		}
-		set_place(&place, &mapping, leaf);
-		TRY(frames_find(frames, &place, &bucket.leaf, &named));
-		TRY(trust_add_leaf(&profile->stream->trust, leaf->image, named));
-		bucket.event = leaf->event;
-		bucket.totals = (struct totals){
-			.samples = 1, .period = leaf->period, .weight = leaf->weight};
-		TRY(profile_queue_bucket(profile, &bucket, leaf->values_size));
-		bucket.values += leaf->values_size;
+		set_place(&place, &mapping, &leaves[i]);
+		TRY(frames_find(&stream->frames, &place, &leaves[i].frame, &named));
+		TRY(trust_add_leaf(&stream->trust, leaves[i].image, named));
 	}
-	own->leaves.count = own->values.count = 0;
-	own->has_new_objects = false;
+	TRY(VEC_EXTEND_TO(&namer->runs, stream->frames.frames.count));
+	for (size_t i = 0; i < count; values += leaves[i++].values_size) {
+		PREFETCH_WHOLE(
+			&namer->runs.items[leaves[MIN(i + 2 * FETCH_AHEAD, count - 1)].frame]);
+		TRY(count_leaf(namer, &leaves[i], values));
+	}
+	batch->leaves.count = batch->values.count = 0;
+	batch->has_new_objects = false;
 	return NULL;
 }
 
@@ -51,7 +92,7 @@ bool leaf_namer_start(struct leaf_namer *namer, struct profile *profile, struct 
 {
 	namer->profile = profile;
 	namer->relay = (struct relay){.stage = count_batch,
-				      .context = profile,
+				      .context = namer,
 				      .held = &namer->batches[0],
 				      .passed = &namer->batches[1]};
 	needs->leaves_unnamed = !needs->stacks;
@@ -64,7 +105,7 @@ bool leaf_namer_start(struct leaf_namer *namer, struct profile *profile, struct 
 static struct tacho_error *hand_over(struct leaf_namer *namer)
 {
 	TRY(relay_wait(&namer->relay));
-	TRY(count_batch(namer->profile, &namer->for_caller));
+	TRY(count_batch(namer, &namer->for_caller));
 	return relay_pass(&namer->relay);
 }
 
@@ -106,8 +147,12 @@ struct tacho_error *leaf_namer_add(struct leaf_namer *namer, const struct resolv
 struct tacho_error *leaf_namer_finish(struct leaf_namer *namer)
 {
 	TRY(relay_wait(&namer->relay));
-	TRY(count_batch(namer->profile, &namer->for_caller));
-	return count_batch(namer->profile, namer->relay.held);
+	TRY(count_batch(namer, &namer->for_caller));
+	TRY(count_batch(namer, namer->relay.held));
+	for (uint32_t leaf = 0; leaf < namer->runs.count; leaf++)
+		TRY(end_run(namer, leaf));
+	VEC_FREE(&namer->runs);
+	return NULL;
 }
 
 void leaf_namer_free(struct leaf_namer *namer)
@@ -120,4 +165,5 @@ void leaf_namer_free(struct leaf_namer *namer)
 		VEC_FREE(&batches[i]->values);
 	}
 	VEC_FREE(&namer->routes);
+	VEC_FREE(&namer->runs);
 }

@@ -6,7 +6,7 @@
 struct unnamed_leaf {
 	struct image *image; /* may be NULL */
 	uint64_t position, time, period, weight;
-	uint32_t event;
+	uint32_t event, frame;
 	uint16_t values_size;
 	uint8_t cpumode;
 };
@@ -20,6 +20,12 @@ struct leaf_batch {
 	char apart[CACHE_LINE];
 };
 
+/* A leaf's latest samples that have the same event and short key, not yet in a bucket. */
+struct leaf_run {
+	uint32_t event, values; /* packed */
+	struct totals totals;
+};
+
 /* From start to finish it owns the stream's frames, its unnamed counts and the profile's buckets.
  */
 struct leaf_namer {
@@ -28,6 +34,7 @@ struct leaf_namer {
 	struct leaf_batch for_caller; /* in objects that no other thread may read */
 	VEC(enum leaf_route) routes;  /* by image index + 1; at 0, for no image */
 	struct leaf_batch batches[2];
+	VEC(struct leaf_run) runs; /* by frame */
 };
 
 /* False if the profile needs each sample's frames at once. The namer must be all zeros. */
