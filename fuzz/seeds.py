@@ -35,6 +35,15 @@ def built_recordings() -> Seeds:
     for index, source in enumerate((0x800442, 0x144, 0x800442, 0x200100142)):
         shared.sample(index, 0x1010, tid=100 + index % 2, access=(0x9000 + 8 * index, 90, source))
     yield shared.file()
+    for printed in (
+        '"%s %5d %ps", REC->name, REC->size / REC->count, (void *)REC->size',
+        '"%s", REC->size & 1 ? __print_flags(REC->size, "|", {1, "A"}, {2, "B"}) : "none"',
+        '"%*d %s", 3, REC->name[REC->count] % REC->size, __print_hex(REC->name, REC->count)',
+    ):
+        traced = recordings.Recording(events=[])
+        event = traced.add_tracepoint("a:b", printed, name="8s", count="i", size="Q")
+        traced.sample(1, 0x1000, event=event, values=(b"text", 2, 7))
+        yield traced.file()
     yield recordings.with_spe_trace(b"".join(spe())).file()
 
 

@@ -1,4 +1,4 @@
-// The profile inside the page, as src/view/export_html.c wrote it.
+// The profile inside the page, as src/export/html.c wrote it.
 
 /**
  * @typedef {object} Weighing
@@ -28,6 +28,7 @@
 
 const ROOT = 0;
 const NONE = -1;
+const INLINED_KIND = 3;
 const COMMAND_KIND = 5;
 
 /** Stacks as a prefix tree in which a parent comes before its children, and the samples. */
@@ -46,6 +47,7 @@ class Profile {
     const nodes = about.nodeCount, samples = about.sampleCount;
     const lastPeriod = new Float64Array(about.sources.length / 2);
 
+    for (const site of about.sites) site[0] += site[2] === INLINED_KIND ? ' (inlined)' : '';
     this.about = about;
     this.parent = new Int32Array(nodes);
     this.site = new Int32Array(nodes).fill(NONE);
@@ -137,7 +139,12 @@ class Weights {
     this.siteTotal = new Float64Array(profile.about.sites.length);
     for (let node = self.length - 1; node > ROOT; node--) {
       this.total[profile.parent[node]] += this.total[node];
-      this.siteSelf[profile.site[node]] += self[node];
+      // As in a report, inlined code is part of the function that holds it.
+      let holder = node;
+      while (self[node] && profile.about.sites[profile.site[holder]][2] === INLINED_KIND &&
+             profile.parent[holder] > ROOT)
+        holder = profile.parent[holder];
+      this.siteSelf[profile.site[holder]] += self[node];
       if (profile.outermost[node]) this.siteTotal[profile.site[node]] += this.total[node];
     }
   }

@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
+
 /* The length of the printable character at text, or 0 for a control character or a bad byte. */
 static size_t printable_length(const char *text)
 {
@@ -43,17 +47,52 @@ bool is_plain_ascii(const char *text)
 	return !*skip_plain_ascii(text);
 }
 
+static locale_t utf8_locale;
+
+static void load_utf8_locale(void)
+{
+	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+/* Of a valid character of several bytes, whatever the program's own locale is. */
+static size_t columns_of(const char *text, size_t length)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	wchar_t code = (unsigned char)*text & 0x7f >> length;
+
+	for (size_t i = 1; i < length; i++)
+		code = code << 6 | (text[i] & 0x3f);
+	pthread_once(&once, load_utf8_locale);
+	locale_t before = uselocale(utf8_locale);
+	int columns = wcwidth(code);
+
+	uselocale(before);
+	return columns < 0 ? 1 : (size_t)columns;
+}
+
+size_t terminal_text_fit(const char *text, size_t room, size_t *width)
+{
+	size_t end = *width = MIN((size_t)(skip_plain_ascii(text) - text), room);
+
+	while (text[end]) {
+		size_t length = printable_length(text + end);
+		size_t columns = length > 1 ? columns_of(text + end, length)
+				 : length   ? 1
+					    : strlen("\\xNN");
+
+		if (columns > room - *width)
+			break;
+		*width += columns;
+		end += MAX(length, 1);
+	}
+	return end;
+}
+
 size_t terminal_text_width(const char *text)
 {
-	const char *start = text;
-	size_t width = (size_t)((text = skip_plain_ascii(text)) - start);
+	size_t width;
 
-	while (*text) {
-		size_t length = printable_length(text);
-
-		width += length ? 1 : strlen("\\xNN");
-		text += MAX(length, 1);
-	}
+	terminal_text_fit(text, SIZE_MAX, &width);
 	return width;
 }
 

@@ -7,8 +7,10 @@
 void out_terminal_text(struct out *out, const char *text, int width);
 /* The same, keeping line ends and tabs: for messages of several lines. */
 void out_terminal_lines(struct out *out, const char *text);
-/* The number of characters that out_terminal_text writes. */
+/* The columns that out_terminal_text takes; a wide character has two. */
 size_t terminal_text_width(const char *text);
+/* How many of its bytes fit in so many columns, and the columns that they take. */
+size_t terminal_text_fit(const char *text, size_t room, size_t *width);
 
 /* In quotes, and safe inside an HTML script element. Invalid UTF-8 becomes U+FFFD. */
 void out_json_string(struct out *out, const char *text);

@@ -39,6 +39,7 @@ struct option {
 	size_t offset;
 	const char *implied; /* makes the argument optional: the value without one */
 	bool detached;       /* an optional argument may also be the next word */
+	bool only_once; /* a second, different text is refused, not taken in place of the first */
 	enum completion completion;
 	struct tacho_error *(*parse)(void *field, const char *value);
 };
@@ -47,6 +48,9 @@ struct option {
 struct option_group {
 	const struct option *options; /* NULL ends a list of groups */
 	size_t offset;
+	/* The flags, as "-v --verbose", that it takes from later groups. Any other clash fails the
+	 * build. */
+	const char *overrides;
 };
 
 struct invocation {

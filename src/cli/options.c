@@ -38,6 +38,11 @@ static struct tacho_error *store(struct match match, const char *value)
 		++*(int *)match.field;
 		break;
 	case OPTION_TEXT:
+		if (option->only_once && *(const char **)match.field &&
+		    !text_equal(*(const char **)match.field, value))
+			return error_hint(error_new("it is given twice, as '%s' and '%s'",
+						    *(const char **)match.field, value),
+					  "name one; 'tacho diff' compares recordings");
 		*(const char **)match.field = value;
 		break;
 	case OPTION_LIST:

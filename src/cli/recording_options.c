@@ -9,7 +9,7 @@
 const struct option input_options[] = {
 	{'i', "input", "FILE",
 	 "the recording to read, or - for standard input (default: perf.data)", OPTION_TEXT,
-	 AT(input), .completion = COMPLETE_FILE},
+	 AT(input), .only_once = true, .completion = COMPLETE_FILE},
 	{'f', "force", NULL, "no effect: tacho reads a recording whoever owns it",
 	 OPTION_NO_EFFECT},
 	{'v', "verbose", NULL, "no effect: tacho always says what is wrong with a result",

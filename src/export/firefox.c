@@ -196,6 +196,12 @@ static void write_samples(const struct firefox_writer *writer, struct track trac
 	out_char(out, '}');
 }
 
+/* The profiler takes equal ids for one thread or process. */
+static void write_id(struct out *out, const char *name, int32_t id, uint32_t earlier)
+{
+	out_printf(out, earlier ? ",\"%s\":\"%d.%u\"" : ",\"%s\":\"%d\"", name, id, earlier);
+}
+
 static struct tacho_error *write_thread(struct firefox_writer *writer, struct track track)
 {
 	struct out *out = writer->out;
@@ -209,8 +215,10 @@ static struct tacho_error *write_thread(struct firefox_writer *writer, struct tr
 	out_json_string(out, track.thread->name);
 	out_text(out, ",\"processName\":");
 	out_json_string(out, track.thread->process);
-	out_printf(out, ",\"pid\":\"%d\",\"tid\":\"%d\",\"isMainThread\":%s", track.thread->pid,
-		   track.thread->tid, track.thread->pid == track.thread->tid ? "true" : "false");
+	write_id(out, "pid", track.thread->pid, track.thread->earlier_processes);
+	write_id(out, "tid", track.thread->tid, track.thread->earlier_threads);
+	out_printf(out, ",\"isMainThread\":%s",
+		   track.thread->pid == track.thread->tid ? "true" : "false");
 	out_text(out, ",\"processType\":\"default\",\"processStartupTime\":0,"
 		      "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,"
 		      "\"pausedRanges\":[],\"markers\":{\"length\":0");

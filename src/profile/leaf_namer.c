@@ -75,7 +75,7 @@ static struct tacho_error *count_batch(void *context, void *passed)
 		}
 		set_place(&place, &mapping, &leaves[i]);
 		TRY(frames_find(&stream->frames, &place, &leaves[i].frame, &named));
-		TRY(trust_add_leaf(&stream->trust, leaves[i].image, named));
+		TRY(trust_add_leaf(&stream->trust, leaves[i].event, leaves[i].image, named));
 	}
 	TRY(VEC_EXTEND_TO(&namer->runs, stream->frames.frames.count));
 	for (size_t i = 0; i < count; values += leaves[i++].values_size) {

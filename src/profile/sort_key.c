@@ -141,7 +141,7 @@ static struct tacho_error *trace_of(struct profile *profile, const struct key_in
 	if (input->resolved->sample->event->attr.type != PERF_TYPE_TRACEPOINT)
 		return profile_text(profile, "N/A", value);
 	text->length = 0;
-	TRY(stream_print_fields(profile->stream, false, text));
+	TRY(stream_print_fields(profile->stream, text));
 	TRY(out_flush(text));
 	return profile_text(profile, out_string(text), value);
 }
@@ -303,7 +303,8 @@ const struct sort_key usual_keys[] = {
 	{"pmu", "PMU", &text_type, OF_SAMPLE(pmu_of)},
 	{"cgroup", "Cgroup", &text_type, OF_SAMPLE(cgroup_of), NEEDS(CGROUP, "--all-cgroups")},
 	{"time", "Time", &time_type, OF_SAMPLE(time_of), NEEDS(TIME, "-T")},
-	{"trace", "Trace output", &text_type, OF_SAMPLE(trace_of), NEEDS(RAW, "-e TRACEPOINT")},
+	{"trace", "Trace output", &text_type, OF_SAMPLE(trace_of), NEEDS(RAW, "-e TRACEPOINT"),
+	 .looks_up_addresses = true},
 	{0},
 };
 

@@ -57,7 +57,7 @@ static inline struct tacho_error *resolve_leaf(struct stream *stream,
 		resolved->leaf = stream->frames.frames.items[resolved->leaf].caller;
 	if (resolved->hidden || needs->detail == DETAIL_OBJECT)
 		return NULL;
-	return trust_add_leaf(&stream->trust, resolved->leaf_image, named);
+	return trust_add_leaf(&stream->trust, sample->event->index, resolved->leaf_image, named);
 }
 
 struct tacho_error *stream_resolve(struct stream *stream, const struct sample *sample)
@@ -119,24 +119,30 @@ struct tacho_error *stream_tracepoint(struct stream *stream, const struct record
 static const char *name_address(void *context, uint64_t address, uint64_t *start)
 {
 	struct stream *stream = context;
+	struct place place = {.mapping = process_table_find_kernel(stream->table, address),
+			      .address = address,
+			      .cpumode = PERF_RECORD_MISC_KERNEL};
 	uint32_t frame;
 
-	if (stream->naming_failure ||
-	    (stream->naming_failure = stream_locate(stream, &stream->resolved, address, &frame)))
+	if (!place.mapping || stream->naming_failure ||
+	    (stream->naming_failure = frames_find(&stream->frames, &place, &frame, NULL)))
 		return NULL;
-	*start = address - stream->frames.frames.items[frame].symbol_offset;
-	return frame_function(&stream->frames, frame)->name;
+	const struct symbol *symbol = frame_function(&stream->frames, frame)->symbol;
+
+	*start = symbol ? symbol->start - place.mapping->to_position : address;
+	return symbol ? symbol->name : NULL;
 }
 
-struct tacho_error *stream_print_fields(struct stream *stream, bool names, struct out *out)
+struct tacho_error *stream_print_fields(struct stream *stream, struct out *out)
 {
 	const struct sample *sample = stream->resolved.sample;
-	struct address_namer namer = {.name = names ? name_address : NULL, .context = stream};
+	struct address_namer namer = {.name = name_address, .context = stream};
 	struct tracepoint_format *format;
 
 	TRY(stream_tracepoint(stream, sample->event, &format));
 	if (!format || !sample->raw) {
-		out_text(out, sample->raw ? "[the recording lacks this tracepoint's format]" : "");
+		out_text(out,
+			 sample->raw ? "[this tracepoint's format is missing or damaged]" : "");
 		return NULL;
 	}
 	struct tacho_error *error =

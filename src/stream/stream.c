@@ -15,7 +15,8 @@ static struct tacho_error *open_source(const struct recording_info *live,
 	TRY(live ? order_create(live, &stream->order)
 		 : reader_open(options->path, &(struct reader_options){.notes = options->notes},
 			       &stream->reader));
-	stream->info = stream->queue.info = live ? live : reader_info(stream->reader);
+	stream->info = stream->trust.info = stream->queue.info =
+		live ? live : reader_info(stream->reader);
 	*result = TAKE(stream);
 	return NULL;
 }

@@ -133,10 +133,9 @@ MUST_CHECK struct tacho_error *stream_locate(struct stream *stream,
 MUST_CHECK struct tacho_error *stream_tracepoint(struct stream *stream,
 						 const struct recorded_event *event,
 						 struct tracepoint_format **format);
-/* Writes the current sample's fields as the kernel would. With `names`, addresses become functions.
+/* Writes the current sample's fields as the kernel would, with the names of its functions.
  */
-MUST_CHECK struct tacho_error *stream_print_fields(struct stream *stream, bool names,
-						   struct out *out);
+MUST_CHECK struct tacho_error *stream_print_fields(struct stream *stream, struct out *out);
 /* Sends the notes of trust_state() for what has been read. */
 void stream_state_trust(const struct stream *stream, const struct notes *notes);
 

@@ -40,25 +40,6 @@ uint64_t trust_add_record(struct trust *trust, const struct record *record)
 	return lost;
 }
 
-struct tacho_error *trust_add_leaf(struct trust *trust, const struct image *image, bool named)
-{
-	size_t index = image ? (size_t)image->index + 1 : 0;
-
-	TRY(VEC_EXTEND_TO(&trust->unnamed, index + 1));
-	/* With no branch, since it cannot be predicted. */
-	trust->unnamed.items[index] += !named;
-	return NULL;
-}
-
-uint64_t trust_unnamed_samples(const struct trust *trust)
-{
-	uint64_t total = 0;
-
-	VEC_FOREACH(count, &trust->unnamed)
-		total += *count;
-	return total;
-}
-
 void trust_state(const struct trust *trust, const struct process_table *table,
 		 const struct notes *notes)
 {
@@ -100,5 +81,7 @@ void trust_state(const struct trust *trust, const struct process_table *table,
 
 void trust_free(struct trust *trust)
 {
-	VEC_FREE(&trust->unnamed);
+	VEC_FOREACH(event, &trust->leaves)
+		VEC_FREE(&event->unnamed);
+	VEC_FREE(&trust->leaves);
 }

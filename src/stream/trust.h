@@ -5,6 +5,11 @@
 #include "stream/frames.h"
 #include "unwind/unwind.h"
 
+struct leaf_counts {
+	uint64_t samples;
+	u64_vec unnamed; /* by image index + 1; at 0, those outside every mapping */
+};
+
 /* All zeros is a fresh one. */
 struct trust {
 	uint64_t samples;
@@ -12,16 +17,17 @@ struct trust {
 	uint64_t throttles, damaged_samples, late_records, aux_bytes;
 	uint64_t cut_map_listings, full_callchains;
 	struct stack_counts stacks;
-	char apart[CACHE_LINE]; /* a leaf_namer's thread writes what follows */
-	u64_vec unnamed;        /* samples by image index + 1; at 0, those outside every mapping */
+	char apart[CACHE_LINE];            /* a leaf_namer's thread writes what follows */
+	VEC(struct leaf_counts) leaves;    /* by event */
+	const struct recording_info *info; /* for their names */
 };
 
 /* Returns how many records the record says were lost. */
 uint64_t trust_add_record(struct trust *trust, const struct record *record);
 void stack_counts_add_stack(struct stack_counts *counts, const struct unwound_stack *stack);
 /* The image is NULL for a sample outside every mapping. */
-MUST_CHECK struct tacho_error *trust_add_leaf(struct trust *trust, const struct image *image,
-					      bool named);
+MUST_CHECK struct tacho_error *trust_add_leaf(struct trust *trust, size_t event,
+					      const struct image *image, bool named);
 
 static inline uint64_t trust_lost_samples(const struct trust *trust)
 {

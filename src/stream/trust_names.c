@@ -1,33 +1,97 @@
 /* The notes on samples that have no name. */
 #include "stream/trust.h"
 
+#include <stdio.h>
+
 /* Objects with a smaller percentage of unnamed samples share one note. */
 #define UNNAMED_PERCENT_SHOWN 1.0
+
+struct tacho_error *trust_add_leaf(struct trust *trust, size_t event, const struct image *image,
+				   bool named)
+{
+	size_t index = image ? (size_t)image->index + 1 : 0;
+
+	TRY(VEC_EXTEND_TO(&trust->leaves, event + 1));
+	struct leaf_counts *counts = &trust->leaves.items[event];
+
+	TRY(VEC_EXTEND_TO(&counts->unnamed, index + 1));
+	counts->samples++;
+	/* With no branch, since it cannot be predicted. */
+	counts->unnamed.items[index] += !named;
+	return NULL;
+}
+
+uint64_t trust_unnamed_samples(const struct trust *trust)
+{
+	uint64_t total = 0;
+
+	VEC_FOREACH(event, &trust->leaves)
+		VEC_FOREACH(count, &event->unnamed)
+			total += *count;
+	return total;
+}
+
+enum { SCATTERED = -1 };
+
+/* In one object, or SCATTERED over those that have too few for a note of their own. */
+static uint64_t unnamed_in(const struct leaf_counts *event, long place)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = place < 0 ? 0 : (size_t)place;
+	     i < event->unnamed.count && (place < 0 || i == (size_t)place); i++)
+		if ((trust_percent(event->unnamed.items[i], event->samples) <
+		     UNNAMED_PERCENT_SHOWN) == (place == SCATTERED))
+			sum += event->unnamed.items[i];
+	return trust_percent(sum, event->samples) < UNNAMED_PERCENT_SHOWN ? 0 : sum;
+}
+
+/* Each event has a share of its own, since another's samples would dilute it. False if none has. */
+static bool describe_share(const struct trust *trust, long place, char *text, size_t size)
+{
+	const struct leaf_counts *worst = NULL;
+	size_t events = 0;
+
+	VEC_FOREACH(event, &trust->leaves) {
+		events += event->samples > 0;
+		if (unnamed_in(event, place) > (worst ? unnamed_in(worst, place) : 0))
+			worst = event;
+	}
+	if (worst)
+		snprintf(text, size, "%.2f%% of the samples%s%s",
+			 trust_percent(unnamed_in(worst, place), worst->samples),
+			 events > 1 ? " of " : "",
+			 events > 1 ? trust->info->events.items[worst - trust->leaves.items]->name
+				    : "");
+	return worst;
+}
 
 void trust_state_unnamed(const struct trust *trust, const struct process_table *table,
 			 const struct notes *notes)
 {
-	uint64_t elsewhere = 0;
+	size_t places = 0;
+	char share[256];
 
-	for (size_t i = 0; i < trust->unnamed.count; i++) {
+	VEC_FOREACH(event, &trust->leaves)
+		places = MAX(places, event->unnamed.count);
+	for (size_t i = 0; i < places; i++) {
 		const struct image *image = i ? process_table_image(table, i - 1) : NULL;
-		double share = trust_percent(trust->unnamed.items[i], trust->samples);
 
-		if (share < UNNAMED_PERCENT_SHOWN)
-			elsewhere += trust->unnamed.items[i];
-		else if (image && image->object)
-			note(notes, "%.2f%% of the samples have no symbol name, in %s: %s", share,
-			     image->long_name, object_explain_missing_names(image->object));
+		if (!describe_share(trust, (long)i, share, sizeof(share)))
+			continue;
+		if (image && image->object)
+			note(notes, "%s have no symbol name, in %s: %s", share, image->long_name,
+			     object_explain_missing_names(image->object));
 		else if (!image)
 			note(notes,
-			     "%.2f%% of the samples lie outside every recorded mapping, so they "
+			     "%s lie outside every recorded mapping, so they "
 			     "have no name; they come from a guest, from a kernel whose addresses "
 			     "were hidden, or from a process whose mapping records were lost",
 			     share);
 	}
-	if (elsewhere && trust_percent(elsewhere, trust->samples) >= UNNAMED_PERCENT_SHOWN)
+	if (describe_share(trust, SCATTERED, share, sizeof(share)))
 		note(notes,
-		     "%.2f%% of the samples have no symbol name, in objects with under %.0f%% "
+		     "%s have no symbol name, in objects with under %.0f%% "
 		     "each; --sort dso,symbol lists them",
-		     trust_percent(elsewhere, trust->samples), UNNAMED_PERCENT_SHOWN);
+		     share, UNNAMED_PERCENT_SHOWN);
 }

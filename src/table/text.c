@@ -87,20 +87,19 @@ static struct tacho_error *enter_row(struct cell_reader *reader, size_t row)
 	return NULL;
 }
 
-/* With a limit above 0, the text is cut to so many characters. */
+/* With a limit above 0, the text is cut to so many columns. */
 OUT_OF_LINE static struct tacho_error *make_text(struct cell_reader *reader, size_t row,
 						 size_t column, int limit, struct shown_text *shown)
 {
 	struct cell cell;
-	size_t length = 0;
+	size_t width;
 
 	TRY(table_cell(reader->table, row, column, &reader->scratch, &cell));
 	const char *text = cell_text(&cell, &reader->scratch);
 
-	for (int i = 0; i < limit && text[length]; i++)
-		length += MAX(utf8_length(text + length), 1);
 	if (limit > 0)
-		TRY_ALLOC(text = arena_copy(&reader->scratch.arena, text, length));
+		TRY_ALLOC(text = arena_copy(&reader->scratch.arena, text,
+					    terminal_text_fit(text, (size_t)limit, &width)));
 	*shown = (struct shown_text){.bytes = text,
 				     .length = strlen(text),
 				     .is_blank = !*text && cell.kind != CELL_TEXT};

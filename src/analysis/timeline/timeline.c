@@ -110,16 +110,35 @@ static struct tacho_error *find_stack(struct timeline *timeline,
 	return NULL;
 }
 
-static struct tacho_error *update_thread(struct timeline *timeline, struct timeline_thread thread,
-					 uint32_t *index)
+static struct tacho_error *count_use(struct map *uses, int32_t id, uint32_t *earlier)
 {
-	uint64_t key = (uint64_t)(uint32_t)thread.pid << 32 | (uint32_t)thread.tid;
-	const uint32_t *known = map_find(&timeline->thread_by_id, key);
+	const uint32_t *known = map_find(uses, (uint32_t)id);
 
-	*index = known ? *known : (uint32_t)timeline->threads.count;
-	TRY(VEC_EXTEND_TO(&timeline->threads, (size_t)*index + 1));
-	timeline->threads.items[*index] = thread;
-	return map_put(&timeline->thread_by_id, key, *index);
+	*earlier = known ? *known : 0;
+	return map_put(uses, (uint32_t)id, *earlier + 1);
+}
+
+static struct tacho_error *update_thread(struct timeline *timeline, const struct thread *own,
+					 const struct thread *leader, uint32_t *index)
+{
+	struct timeline_thread thread = {.pid = own->pid, .tid = own->tid};
+
+	if (!map_find(&timeline->process_by_serial, leader->serial)) {
+		TRY(count_use(&timeline->processes_by_pid, own->pid, &thread.earlier_processes));
+		TRY(map_put(&timeline->process_by_serial, leader->serial,
+			    thread.earlier_processes));
+	}
+	if (!map_find(&timeline->thread_by_serial, own->serial)) {
+		thread.earlier_processes = *map_find(&timeline->process_by_serial, leader->serial);
+		TRY(count_use(&timeline->threads_by_tid, own->tid, &thread.earlier_threads));
+		TRY(map_put(&timeline->thread_by_serial, own->serial,
+			    (uint32_t)timeline->threads.count));
+		TRY(VEC_PUSH(&timeline->threads, thread));
+	}
+	*index = *map_find(&timeline->thread_by_serial, own->serial);
+	timeline->threads.items[*index].name = own->comm;
+	timeline->threads.items[*index].process = leader->comm;
+	return NULL;
 }
 
 static struct tacho_error *add_source(struct timeline *timeline,
@@ -139,12 +158,7 @@ static struct tacho_error *add_source(struct timeline *timeline,
 		TRY(intern_string(&timeline->texts, cgroup, &text));
 		source.cgroup = interned_bytes(&timeline->texts, text);
 	}
-	TRY(update_thread(timeline,
-			  (struct timeline_thread){.pid = sample->pid,
-						   .tid = sample->tid,
-						   .name = source.name,
-						   .process = source.process},
-			  &source.thread));
+	TRY(update_thread(timeline, resolved->thread, leader, &source.thread));
 	return VEC_PUSH(&timeline->sources, source);
 }
 
@@ -152,7 +166,7 @@ static struct tacho_error *find_source(struct timeline *timeline,
 				       const struct resolved_sample *resolved, uint32_t *source)
 {
 	const struct sample *sample = resolved->sample;
-	uint64_t key[] = {(uint64_t)(uint32_t)sample->pid << 32 | (uint32_t)sample->tid,
+	uint64_t key[] = {resolved->thread->serial,
 			  (uint64_t)sample->event->index << 32 | resolved->thread->comm_id,
 			  sample->cgroup};
 
@@ -225,6 +239,9 @@ void timeline_free(struct timeline *timeline)
 	VEC_FREE(&timeline->node_of_stack);
 	VEC_FREE(&timeline->scratch);
 	map_free(&timeline->node_by_parent);
-	map_free(&timeline->thread_by_id);
+	map_free(&timeline->thread_by_serial);
+	map_free(&timeline->process_by_serial);
+	map_free(&timeline->threads_by_tid);
+	map_free(&timeline->processes_by_pid);
 	map_free(&timeline->total_by_key);
 }

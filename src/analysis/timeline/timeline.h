@@ -27,6 +27,8 @@ struct stack_node {
 struct timeline_thread {
 	int32_t pid, tid;
 	const char *name, *process;
+	/* How many programs had these ids before, through an exec or the reuse of an id. */
+	uint32_t earlier_processes, earlier_threads;
 };
 
 /* An event and a thread, with the names that it had at the time. */
@@ -69,7 +71,8 @@ struct timeline {
 	struct interner site_keys, source_keys, stack_keys, texts;
 	u32_vec site_of_frame; /* + 1, or 0 */
 	u32_vec node_of_stack, scratch;
-	struct map node_by_parent, thread_by_id, total_by_key;
+	struct map node_by_parent, thread_by_serial, process_by_serial, threads_by_tid,
+		processes_by_pid, total_by_key;
 };
 
 /* Ignores a sample that a filter hides. */

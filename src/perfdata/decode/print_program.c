@@ -7,7 +7,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { DEPTH_LIMIT = 200, SPECIFICATION_LIMIT = 16, DIGITS_LIMIT = 3 };
+enum {
+	DEPTH_LIMIT = 200,
+	SPECIFICATION_LIMIT = 16,
+	DIGITS_LIMIT = 3,
+	LENGTH_LIMIT = 4096,
+	PART_LIMIT = 4096
+};
 
 /* The other operations are C's, with their one or two characters as the code. */
 enum { CONSTANT, FIELD, TEXT, FIELD_TEXT, FLAGS, SYMBOL };
@@ -36,7 +42,8 @@ struct print_program {
 struct print_compiler {
 	const struct tracepoint_format *format;
 	struct arena *arena;
-	int depth;
+	int depth, parts;
+	const struct print_node *hazard;
 };
 
 static uint64_t evaluate(const struct print_node *node, const struct sample *sample)
@@ -259,9 +266,15 @@ static const char *parse_conversion(const char *text, struct print_program *piec
 {
 	size_t flags = strspn(text, "#-."), digits = strspn(text + flags, "0123456789");
 	const char *size = text + flags + digits, *end = size + strspn(size, "hlLz");
+	bool is_function =
+		*end == 'p' && end[1] && strchr("sSfF", end[1]) && !isalnum((unsigned char)end[2]);
 	bool is_number = *end && strchr("diuxXo", *end);
 
 	piece->conversion = *end;
+	if (is_function && end == text) {
+		piece->conversion = isupper((unsigned char)end[1]) ? 'F' : 'f';
+		return end + 2;
+	}
 	piece->spare_bits = size == end && is_number ? 32
 			    : *size != 'h'           ? 0
 			    : size[1] == 'h'         ? 56
@@ -294,6 +307,65 @@ static const char *parse_literal(const char *text, struct print_program *piece, 
 	return literal ? text : NULL;
 }
 
+static const struct print_node *constant(struct print_compiler *compiler, uint64_t value)
+{
+	return make(compiler, (struct print_node){.value = value});
+}
+
+/* Adds to the hazard that the operand compares so with the bound. One that is unknown always does.
+ */
+static void add_hazard(struct print_compiler *compiler, const struct tep_print_arg *operand,
+		       int comparison, uint64_t bound)
+{
+	const struct print_node *test = combine(
+		compiler, comparison, compile(compiler, operand, false), constant(compiler, bound));
+
+	if (!operand || operand->type != TEP_PRINT_DYNAMIC_ARRAY_LEN || comparison != '>')
+		compiler->hazard = combine(compiler, '|', compiler->hazard,
+					   test ? test : constant(compiler, 1));
+}
+
+static void find_hazards(struct print_compiler *compiler, const struct tep_print_arg *arg)
+{
+	const struct tep_print_arg *parts[2] = {0};
+
+	if (!arg || ++compiler->parts > PART_LIMIT)
+		return;
+	if (arg->type == TEP_PRINT_OP) {
+		parts[0] = arg->op.left;
+		parts[1] = arg->op.right;
+		if (arg->op.op && (*arg->op.op == '/' || *arg->op.op == '%'))
+			add_hazard(compiler, parts[1], '<', 1);
+		else if (arg->op.op && *arg->op.op == '[')
+			add_hazard(compiler, parts[1], '>', LENGTH_LIMIT);
+	} else if (arg->type == TEP_PRINT_HEX || arg->type == TEP_PRINT_HEX_STR) {
+		add_hazard(compiler, arg->hex.size, '>', LENGTH_LIMIT);
+	} else if (arg->type == TEP_PRINT_INT_ARRAY) {
+		add_hazard(compiler, arg->int_array.count, '>', LENGTH_LIMIT);
+		add_hazard(compiler, arg->int_array.el_size, '>', sizeof(uint64_t));
+	} else if (arg->type == TEP_PRINT_TYPE) {
+		parts[0] = arg->typecast.item;
+	} else if (arg->type == TEP_PRINT_FLAGS || arg->type == TEP_PRINT_SYMBOL) {
+		parts[0] = arg->type == TEP_PRINT_FLAGS ? arg->flags.field : arg->symbol.field;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		find_hazards(compiler, parts[i]);
+	find_hazards(compiler, arg->next);
+}
+
+static bool has_huge_width(const char *text)
+{
+	for (; text && (text = strchr(text, '%')); text++)
+		if (strspn(text + 1, "#-.0123456789") > DIGITS_LIMIT + 2)
+			return true;
+	return false;
+}
+
+bool print_by_library_is_safe(const struct tracepoint_format *format, const struct sample *sample)
+{
+	return format->hazard && !evaluate(format->hazard, sample);
+}
+
 struct tacho_error *print_program_compile(struct tracepoint_format *format, struct arena *arena)
 {
 	struct print_compiler compiler = {.format = format, .arena = arena};
@@ -311,6 +383,12 @@ struct tacho_error *print_program_compile(struct tracepoint_format *format, stru
 		    !(piece->argument = compile(&compiler, arg, piece->conversion == 's')))
 			break;
 		arg = arg->next;
+	}
+	if (!format->program && !format->event->flags &&
+	    !has_huge_width(format->event->print_fmt.format)) {
+		compiler.hazard = constant(&compiler, 0);
+		find_hazards(&compiler, format->event->print_fmt.args);
+		format->hazard = compiler.parts > PART_LIMIT ? NULL : compiler.hazard;
 	}
 	TRY_ALLOC(!arena->has_failed);
 	return NULL;
@@ -367,13 +445,29 @@ static void write_number(const struct print_program *piece, uint64_t value, stru
 		(piece->conversion == 'x' ? out_hex : out_u64)(out, value, 0);
 }
 
+static void write_function(uint64_t address, bool with_offset, const struct address_namer *namer,
+			   struct out *out)
+{
+	uint64_t start = 0;
+	const char *name = namer->name(namer->context, address, &start);
+
+	out_text(out, name ? name : "");
+	if (name && !with_offset)
+		return;
+	out_text(out, name ? "+0x" : "0x");
+	out_hex(out, name ? address - start : address, 0);
+}
+
 void print_program_run(const struct print_program *piece, const struct sample *sample,
-		       struct out *out)
+		       const struct address_namer *namer, struct out *out)
 {
 	for (; piece; piece = piece->next) {
 		out_bytes(out, piece->literal, piece->length);
 		if (piece->conversion == 's')
 			write_text(piece->argument, sample, out);
+		else if (piece->conversion == 'f' || piece->conversion == 'F')
+			write_function(evaluate(piece->argument, sample), piece->conversion == 'F',
+				       namer, out);
 		else if (piece->conversion)
 			write_number(piece, evaluate(piece->argument, sample), out);
 	}

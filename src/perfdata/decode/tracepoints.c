@@ -5,6 +5,7 @@
 #include "perfdata/decode/print_program.h"
 #include "perfdata/format/cursor.h"
 
+#include <errno.h>
 #include <event-parse.h>
 
 /* Also bounds the nesting that the library's recursive parser can meet. */
@@ -128,7 +129,7 @@ static char *resolve_function(void *context, unsigned long long *address, char *
 {
 	const struct address_namer *namer = ((struct tracepoints *)context)->namer;
 	uint64_t start = *address;
-	const char *name = namer->name ? namer->name(namer->context, *address, &start) : NULL;
+	const char *name = namer->name(namer->context, *address, &start);
 
 	*address = start;
 	*module = NULL;
@@ -189,8 +190,11 @@ static struct tacho_error *parse_format(struct tracepoints *tracepoints,
 	if (!tracepoints->library)
 		TRY(start_library(tracepoints));
 	format->is_parsed = true;
-	TRY_ALLOC(tep_parse_format(tracepoints->library, &format->event, format->text, format->size,
-				   format->system) != TEP_ERRNO__MEM_ALLOC_FAILED);
+	/* The library reports some damage as a failed allocation. */
+	errno = 0;
+	tep_parse_format(tracepoints->library, &format->event, format->text, format->size,
+			 format->system);
+	TRY_ALLOC(errno != ENOMEM);
 	if (format->event)
 		TRY(add_fields(tracepoints, format, format->event->format.fields));
 	if (format->event)
@@ -209,10 +213,31 @@ struct tacho_error *tracepoints_format(struct tracepoints *tracepoints, uint64_t
 	return NULL;
 }
 
+static void print_fields(const struct tracepoint_format *format, const struct sample *sample,
+			 struct out *out)
+{
+	VEC_FOREACH(field, &format->fields) {
+		uint64_t value;
+
+		if (text_starts_with(field->name, "common_"))
+			continue;
+		out_printf(out, " %s=", field->name);
+		if (field->kind != FIELD_IS_NUMBER || field->is_pointer ||
+		    !tracepoint_number(field, sample, 0, &value))
+			tracepoint_write_field(field, sample, out);
+		else if (field->is_signed)
+			out_i64(out, (int64_t)value, 0);
+		else
+			out_u64(out, value, 0);
+	}
+}
+
 /* The library checks no bounds, so it reads a copy with zeros after it. */
 static struct tacho_error *print_by_library(struct tracepoints *tracepoints,
-					    struct tep_event *event, const struct sample *sample)
+					    const struct tracepoint_format *format,
+					    const struct sample *sample)
 {
+	struct tep_event *event = format->event;
 	struct tep_record record = {
 		.ts = sample->time,
 		.cpu = sample->cpu,
@@ -222,8 +247,8 @@ static struct tacho_error *print_by_library(struct tracepoints *tracepoints,
 
 	trace_seq_reset(text);
 	if (tep_find_event_by_record(tracepoints->library, &record) != event ||
-	    event->flags & TEP_EVENT_FL_FAILED)
-		tep_record_print_fields(text, &record, event);
+	    !print_by_library_is_safe(format, sample))
+		print_fields(format, sample, &tracepoints->line);
 	else
 		tep_print_event(tracepoints->library, text, &record, "%s", TEP_PRINT_INFO);
 	trace_seq_terminate(text);
@@ -241,9 +266,9 @@ struct tacho_error *tracepoint_print(struct tracepoints *tracepoints,
 	tracepoints->namer = namer;
 	tracepoints->line.length = 0;
 	if (format->program)
-		print_program_run(format->program, sample, &tracepoints->line);
+		print_program_run(format->program, sample, namer, &tracepoints->line);
 	else
-		TRY(print_by_library(tracepoints, format->event, sample));
+		TRY(print_by_library(tracepoints, format, sample));
 	TRY(out_flush(&tracepoints->line));
 	if (tracepoints->line.length)
 		out_terminal_text(out, text_trim((char *)out_string(&tracepoints->line)), 0);

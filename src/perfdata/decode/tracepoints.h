@@ -20,11 +20,12 @@ struct tracepoint_format {
 	const char *system, *name, *text;
 	size_t size;
 	bool is_parsed;
-	struct tep_event *event;       /* NULL if the text makes no sense */
-	struct print_program *program; /* NULL if only the library can print it */
+	struct tep_event *event;         /* NULL if the text makes no sense */
+	struct print_program *program;   /* NULL if only the library can print it */
+	const struct print_node *hazard; /* for the library: not 0 for a sample that is unsafe */
 };
 
-/* Gives the name of a kernel address, or NULL, and sets *start. The function may be NULL. */
+/* Gives the name of a kernel address, or NULL, and sets *start.  */
 struct address_namer {
 	const char *(*name)(void *context, uint64_t address, uint64_t *start);
 	void *context;

@@ -106,6 +106,12 @@ static struct tacho_error *take_payload(struct input *input, struct record *reco
 	uint64_t left = header->type == RECORD_AUXTRACE ? cursor_u64(&body) : cursor_u32(&body);
 	size_t start = align_up(header->size, 8), got = 1;
 
+	/* Android's simpleperf counts the formats in the record's own size. */
+	if (header->type == RECORD_HEADER_TRACING_DATA && cursor_left(&body) > sizeof(uint32_t)) {
+		record->payload = body.next;
+		record->payload_size = MIN(left, cursor_left(&body));
+		return NULL;
+	}
 	input->payload.count = 0;
 	TRY(VEC_EXTEND_TO(&input->payload, start));
 	memcpy(input->payload.items, header, header->size);

@@ -5,7 +5,7 @@
 #include "base/escape.h"
 #include "table/text.h"
 
-enum { FUNCTIONS_SHOWN = 12, NAME_WIDTH = 44 };
+enum { FUNCTIONS_SHOWN = 12, NAME_WIDTH = 44, LEAST_INLINED_PERCENT = 5 };
 
 struct heat {
 	const struct site *site;
@@ -18,6 +18,45 @@ static int compare_heat(const void *left, const void *right)
 	const struct heat *a = left, *b = right;
 
 	return a->self != b->self ? COMPARE(b->self, a->self) : COMPARE(a->site, b->site);
+}
+
+/* As in a report, inlined code is part of the function that holds it. */
+static uint32_t holder_of(const struct timeline *timeline, uint32_t node)
+{
+	const struct stack_node *nodes = timeline->nodes.items;
+
+	while (timeline->sites.items[nodes[node].site].kind == SITE_INLINED &&
+	       nodes[node].parent != ROOT_NODE)
+		node = nodes[node].parent;
+	return node;
+}
+
+/* The inlined functions that much of the function's own time was spent in. */
+static struct tacho_error *add_inlined_parts(struct table *table, const struct timeline *timeline,
+					     const struct weighing *weighing,
+					     const struct site *function, double whole)
+{
+	AUTO_VEC VEC(struct heat) parts = {0};
+
+	VEC_FOREACH(site, &timeline->sites)
+		TRY(VEC_PUSH(&parts, (struct heat){.site = site}));
+	for (size_t i = 0; i < timeline->totals.count && parts.count; i++) {
+		const struct stack_total *total = &timeline->totals.items[i];
+		uint32_t holder = holder_of(timeline, total->stack);
+
+		if (holder != total->stack &&
+		    &timeline->sites.items[timeline->nodes.items[holder].site] == function)
+			parts.items[timeline->nodes.items[total->stack].site].self +=
+				weigh_total(timeline, weighing, total).sum;
+	}
+	VEC_SORT(&parts, compare_heat);
+	VEC_FOREACH(part, &parts)
+		if (percent_of(part->self, whole) >= LEAST_INLINED_PERCENT)
+			TRY(TABLE_ADD(table, NO_CELL, NO_CELL,
+				      TEXT_CELL(arena_format(
+					      table->arena, "  %.0f%% in %s (inlined)",
+					      percent_of(part->self, whole), part->site->name))));
+	return NULL;
 }
 
 static struct tacho_error *print_functions(struct out *out, const struct timeline *timeline,
@@ -40,11 +79,12 @@ static struct tacho_error *print_functions(struct out *out, const struct timelin
 		double weight = weigh_total(timeline, weighing, total).sum;
 
 		whole += weight;
+		heats.items[timeline->nodes.items[holder_of(timeline, total->stack)].site].self +=
+			weight;
 		for (uint32_t node = total->stack; node != ROOT_NODE;
 		     node = timeline->nodes.items[node].parent) {
 			struct heat *heat = &heats.items[timeline->nodes.items[node].site];
 
-			heat->self += node == total->stack ? weight : 0;
 			heat->total += heat->last == total ? 0 : weight;
 			heat->last = total;
 		}
@@ -67,6 +107,8 @@ static struct tacho_error *print_functions(struct out *out, const struct timelin
 				      PERCENT_CELL(percent_of(heat->total, whole)),
 				      TEXT_CELL(heat->site->name),
 				      TEXT_CELL(site_object(heat->site))));
+		if (i < FUNCTIONS_SHOWN && percent_of(heat->self, whole) >= LEAST_INLINED_PERCENT)
+			TRY(add_inlined_parts(table, timeline, weighing, heat->site, whole));
 		shown += heat->self;
 	}
 	return table_print(out, table, &(struct text_style){0});

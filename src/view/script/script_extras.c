@@ -31,7 +31,7 @@ struct tacho_error *print_data_fields(struct script_printer *printer, uint64_t f
 	struct out *out = printer->out;
 
 	if (fields & FIELD_BIT(TRACE))
-		TRY(stream_print_fields(printer->stream, true, out));
+		TRY(stream_print_fields(printer->stream, out));
 	if (fields & FIELD_BIT(ADDR)) {
 		out_hex(out, sample->address, 16);
 		if (is_page_fault(&sample->event->attr))

@@ -177,10 +177,11 @@ static const struct command c2c_record = {
 	.usage = "[OPTIONS] [--] [RECORD_OPTIONS] COMMAND...",
 	.description = "Record as 'tacho mem record' does, with each sample's CPU and, for root, "
 		       "its physical address.",
-	.groups = (const struct option_group[]){{memory_record_options, 0},
-						RECORD_OPTION_GROUPS(offsetof(
-							struct memory_record_arguments, record)),
-						{0}},
+	.groups =
+		(const struct option_group[]){
+			{memory_record_options, 0, .overrides = MEMORY_RECORD_OVERRIDES},
+			RECORD_OPTION_GROUPS(offsetof(struct memory_record_arguments, record)),
+			{0}},
 	.options_first = true,
 	.run = run_record,
 };
@@ -194,7 +195,7 @@ static const struct command c2c_report = {
 		       "nodes, code and latency.",
 	.groups = (const struct option_group[]){{input_options, 0},
 						{interface_options, AT(interface)},
-						{report_options, 0},
+						{report_options, 0, .overrides = "-d -c"},
 						{filter_options, 0},
 						{stack_options, 0},
 						{symbol_options, 0},

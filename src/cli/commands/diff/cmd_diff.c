@@ -247,7 +247,7 @@ const struct command cmd_diff = {
 	.description = "Compare recordings with the first, by default perf.data with "
 		       "perf.data.old. Each change has an interval, and one that sampling alone "
 		       "could explain is marked as noise.",
-	.groups = (const struct option_group[]){{options, 0},
+	.groups = (const struct option_group[]){{options, 0, .overrides = "-c -C --comms"},
 						{weighing_options, 0},
 						{hybrid_options, 0},
 						{filter_options, 0},

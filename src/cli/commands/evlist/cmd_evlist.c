@@ -73,6 +73,8 @@ const struct command cmd_evlist = {
 	.name = "evlist",
 	.summary = "list the events in a recording",
 	.usage = "[OPTIONS]",
-	.groups = (const struct option_group[]){{input_options, 0}, {options, 0}, {0}},
+	.groups = (const struct option_group[]){{options, 0, .overrides = "-v --verbose"},
+						{input_options, 0},
+						{0}},
 	.run = run,
 };

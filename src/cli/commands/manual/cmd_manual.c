@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <stdio.h>
+
 static const char environment_and_files[] =
 	".SH ENVIRONMENT\n"
 	".TP\n.B TACHO_CATALOG\nA folder of events and metrics, laid out as the kernel's "
@@ -144,12 +146,45 @@ static void print_page(struct out *out, const struct command *command)
 	out_text(out, ".SH SEE ALSO\n.BR tacho (1)\n");
 }
 
+static void find_clash(const struct option_group *group, const struct option *option,
+		       const struct option *later, struct out *clashes)
+{
+	char flags[2][128] = {""}, allowed[512];
+
+	snprintf(allowed, sizeof(allowed), " %s ", group->overrides ? group->overrides : "");
+	if (option->letter && option->letter == later->letter)
+		snprintf(flags[0], sizeof(flags[0]), " -%c ", option->letter);
+	if (option->name && later->name && text_equal(option->name, later->name))
+		snprintf(flags[1], sizeof(flags[1]), " --%s ", option->name);
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		out_text(clashes, strstr(allowed, flags[i]) ? "" : flags[i]);
+}
+
+/* The build writes every page, so a row that another hides by mistake cannot be shipped. */
+static struct tacho_error *refuse_clashes(const struct command *command)
+{
+	AUTO_OUT struct out clashes = OUT_MEMORY;
+
+	for (const struct option_group *group = command->groups; group && group->options; group++)
+		for (const struct option *option = group->options; option->help; option++)
+			for (const struct option_group *other = group; other->options; other++)
+				for (const struct option *later = other == group ? option + 1
+										 : other->options;
+				     later->help; later++)
+					find_clash(group, option, later, &clashes);
+	return clashes.length
+		       ? error_new("'%s' has two rows for:%s", command->name, out_string(&clashes))
+		       : NULL;
+}
+
 /* Writes the command's page, and those of the commands under it. */
 static struct tacho_error *write_pages(const char *folder, const struct command *command)
 {
 	AUTO_OUT struct out page = OUT_MEMORY;
 	AUTO_OUT struct out path = OUT_MEMORY;
 
+	if (command)
+		TRY(refuse_clashes(command));
 	print_page(&page, command);
 	out_printf(&path, "%s/", folder);
 	print_page_name(&path, command, "-");

@@ -135,9 +135,10 @@ static const struct command mem_record = {
 	.description =
 		"Record with this machine's memory events: Intel's mem-loads and mem-stores, AMD's "
 		"IBS or Arm's SPE. After --, every letter means what it does for 'tacho record'.",
-	.groups = (const struct option_group[]){{type_options, 0},
-						{address_options, 0},
-						{memory_record_options, AT(record)},
+	.groups = (const struct option_group[]){{type_options, 0, .overrides = "-t"},
+						{address_options, 0, .overrides = "-p --phys-data"},
+						{memory_record_options, AT(record),
+						 .overrides = MEMORY_RECORD_OVERRIDES},
 						RECORD_OPTION_GROUPS(AT(record.record)),
 						{0}},
 	.options_first = true,
@@ -152,10 +153,11 @@ static const struct command mem_report = {
 		       "with shares of the summed latency. Further sort keys are mem, cache, "
 		       "memory, region, snoop, tlb, locked, blocked, op, symbol_daddr, dso_daddr, "
 		       "dcacheline, phys_daddr, data_page_size and local_weight.",
-	.groups = (const struct option_group[]){{type_options, 0},
-						{table_options, 0},
-						REPORT_OPTION_GROUPS(AT(report)),
-						{0}},
+	.groups =
+		(const struct option_group[]){{type_options, 0, .overrides = "-t"},
+					      {table_options, 0, .overrides = "--field-separator"},
+					      REPORT_OPTION_GROUPS(AT(report)),
+					      {0}},
 	.run = run,
 };
 

@@ -15,6 +15,8 @@ struct memory_record_arguments {
 /* With offsets in that struct. They go before record_options, whose letters they take. */
 extern const struct option memory_record_options[];
 
+#define MEMORY_RECORD_OVERRIDES "-e --event -u --all-user -k --all-kernel"
+
 /* Parses the words and records. */
 MUST_CHECK struct tacho_error *memory_record_run(struct invocation *call,
 						 struct memory_record_arguments *arguments);

@@ -66,14 +66,16 @@ static const struct command stat_record = {
 	.usage = "[OPTIONS] [--] [COMMAND...]",
 	.description = "Count as 'tacho stat' does, and store every CPU's or thread's counts for "
 		       "'tacho stat report'.",
-	.groups = (const struct option_group[]){{record_options, 0}, COUNTING_GROUPS, {0}},
+	.groups = (const struct option_group[]){{record_options, 0, .overrides = "-o --output"},
+						COUNTING_GROUPS,
+						{0}},
 	.options_first = true,
 	.run = run,
 };
 
 static const struct option report_options[] = {
 	{'i', "input", "FILE", "read this file, not perf.data; - is standard input", OPTION_TEXT,
-	 AT(recording), .completion = COMPLETE_FILE},
+	 AT(recording), .only_once = true, .completion = COMPLETE_FILE},
 	{0},
 };
 
