@@ -2,8 +2,16 @@
 
 #include "perfdata/read/order.h"
 
-/* Records wait for the next update, so that they are not decayed with the old ones, up to this. */
-#define WAITING_LIMIT (32 * MIB)
+/* Records wait for the next update up to this, which stack copies reach many times a second. */
+#define WAITING_LIMIT (4 * MIB)
+
+#define SWAP(a, b)                                      \
+	do {                                            \
+		char held_[sizeof(a)];                  \
+		memcpy(held_, &(a), sizeof(held_));     \
+		memcpy(&(a), &(b), sizeof(held_));      \
+		memcpy(&(b), held_, sizeof(held_));     \
+	} while (0)
 
 struct tacho_error *live_profile_open(struct live_profile *live, const struct sampler_setup *setup,
 				      const struct stream_options *options)
@@ -15,6 +23,9 @@ struct tacho_error *live_profile_open(struct live_profile *live, const struct sa
 void live_profile_close(struct live_profile *live)
 {
 	profile_destroy(live->profile);
+	interner_free(&live->fresh_keys);
+	VEC_FREE(&live->fresh_totals);
+	VEC_FREE(&live->fresh_event_totals);
 	stream_close(live->stream);
 	sampler_close(live->sampler);
 	recording_info_free(&live->info);
@@ -52,6 +63,44 @@ static struct tacho_error *take_in(struct live_profile *live)
 	return profile_flush(live->profile);
 }
 
+static void swap_counts(struct live_profile *live)
+{
+	struct profile *profile = live->profile;
+
+	SWAP(profile->buckets.keys, live->fresh_keys);
+	SWAP(profile->buckets.totals, live->fresh_totals);
+	for (size_t i = 0; i < profile->events.count; i++)
+		SWAP(profile->events.items[i].totals, live->fresh_event_totals.items[i]);
+}
+
+static struct tacho_error *take_in_apart(struct live_profile *live)
+{
+	TRY(VEC_EXTEND_TO(&live->fresh_event_totals, live->info.events.count));
+	swap_counts(live);
+	TRY(take_in(live));
+	swap_counts(live);
+	return NULL;
+}
+
+static struct tacho_error *add_fresh_counts(struct live_profile *live)
+{
+	struct profile *profile = live->profile;
+
+	for (size_t i = 0; i < live->fresh_totals.count; i++) {
+		const struct interned *key = &live->fresh_keys.keys.items[i];
+		uint64_t *room = bucket_store_reserve(&profile->buckets, key->size / sizeof(*room) + 1);
+
+		TRY_ALLOC(room);
+		memcpy(room, key->bytes, key->size);
+		TRY(bucket_store_add(&profile->buckets, key->size, live->fresh_totals.items[i]));
+	}
+	for (size_t i = 0; i < MIN(profile->events.count, live->fresh_event_totals.count); i++)
+		totals_add(&profile->events.items[i].totals, &live->fresh_event_totals.items[i]);
+	interner_free(&live->fresh_keys);
+	live->fresh_totals.count = live->fresh_event_totals.count = 0;
+	return NULL;
+}
+
 struct tacho_error *live_profile_start(struct live_profile *live, struct stream_needs needs,
 				       const struct profile_options *profile)
 {
@@ -67,7 +116,7 @@ struct tacho_error *live_profile_wait(struct live_profile *live, struct pollfd *
 {
 	TRY(sampler_wait(live->sampler, fds, count, timeout_ms));
 	TRY(sampler_read(live->sampler, &(struct record_sink){.add = keep, .context = live}));
-	return live->waiting_bytes > WAITING_LIMIT ? take_in(live) : NULL;
+	return live->waiting_bytes > WAITING_LIMIT ? take_in_apart(live) : NULL;
 }
 
 struct tacho_error *live_profile_update(struct live_profile *live, double decay)
@@ -76,5 +125,6 @@ struct tacho_error *live_profile_update(struct live_profile *live, double decay)
 				  &(struct record_sink){.add = keep, .context = live}));
 	if (!live->discards)
 		TRY(profile_decay(live->profile, decay));
+	TRY(add_fresh_counts(live));
 	return take_in(live);
 }

@@ -13,6 +13,9 @@ struct live_profile {
 	struct stream *stream;
 	struct profile *profile;
 	size_t waiting_bytes;
+	/* Samples that were counted since the last update, apart from those that it will fade. */
+	struct interner fresh_keys;
+	VEC(struct totals) fresh_totals, fresh_event_totals;
 	bool discards;     /* samples are dropped, and the profile stays as it is */
 	uint64_t received; /* samples since the start */
 };
@@ -26,7 +29,7 @@ MUST_CHECK struct tacho_error *live_profile_start(struct live_profile *live,
 						  const struct profile_options *profile);
 void live_profile_close(struct live_profile *live);
 
-/* Empties the rings until a descriptor is ready or the time is up. No bucket goes meanwhile. */
+/* Empties the rings until a descriptor is ready or time is up. The profile stays as it is. */
 MUST_CHECK struct tacho_error *live_profile_wait(struct live_profile *live, struct pollfd *fds,
 						 size_t count, int timeout_ms);
 /* Scales the old samples by a factor from 0 to 1, and adds the new ones. */

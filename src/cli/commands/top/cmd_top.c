@@ -25,7 +25,7 @@ struct top {
 	struct target target;
 	struct live_profile live;
 	struct live_source source;
-	uint64_t updates, updated_at, rate;
+	uint64_t updates, updated_at, received_by_update, rate;
 	char user[16], status[256];
 };
 
@@ -64,15 +64,15 @@ static struct tacho_error *wait_for_samples(void *context, struct pollfd *fds, s
 static struct tacho_error *update(void *context)
 {
 	struct top *top = context;
-	uint64_t now = clock_now(), before = top->live.received,
-		 period = (uint64_t)(top->arguments.delay * NS_PER_SECOND);
+	uint64_t now = clock_now(), period = (uint64_t)(top->arguments.delay * NS_PER_SECOND);
 	bool tasks_ended = top->target.kind == TARGET_TASKS && !target_is_alive(&top->target);
 
 	/* What has ended keeps its last picture. */
 	TRY(live_profile_update(&top->live, tasks_ended          ? 1
 					    : top->source.zeroes ? 0
 								 : DECAY_PER_UPDATE));
-	top->rate = (top->live.received - before) * NS_PER_SECOND / MAX(now - top->updated_at, 1);
+	top->rate = (top->live.received - top->received_by_update) * NS_PER_SECOND / MAX(now - top->updated_at, 1);
+	top->received_by_update = top->live.received;
 	top->updated_at = now;
 	top->source.next_update =
 		now + (top->live.received || !top->tui ? period : MIN(period, FIRST_UPDATE_NS));
