@@ -30,6 +30,7 @@ struct recorder {
 	struct recorder_totals totals;
 	uint64_t flushed_at;
 	char *finished_path;
+	char *spare_path; /* for the later files of a series, while another file has the name */
 };
 
 void recorder_close(struct recorder *recorder)
@@ -45,6 +46,7 @@ void recorder_close(struct recorder *recorder)
 	VEC_FREE(&recorder->stored.build_ids);
 	recording_info_free(&recorder->info);
 	free(recorder->finished_path);
+	free(recorder->spare_path);
 	free(recorder);
 }
 
@@ -116,13 +118,13 @@ static struct tacho_error *describe(struct recorder *recorder)
 	return NULL;
 }
 
-static struct tacho_error *open_file(struct recorder *recorder)
+static struct tacho_error *open_file(struct recorder *recorder, const char *path)
 {
 	struct writer_options options = {.compression_level = recorder->options->compression_level,
 					 .backup_suffix = ".old"};
 
 	recorder->stored.first_sample_time = recorder->stored.last_sample_time = 0;
-	return writer_open(recorder->options->path, &recorder->stored, &options, &recorder->writer);
+	return writer_open(path, &recorder->stored, &options, &recorder->writer);
 }
 
 struct tacho_error *recorder_open(const struct sampler_setup *setup,
@@ -150,7 +152,7 @@ struct tacho_error *recorder_open(const struct sampler_setup *setup,
 				    &made->rewriter));
 	if (!options->no_capture && !options->no_build_ids)
 		TRY(capture_create(setup->notes, &made->capture));
-	TRY(open_file(made));
+	TRY(open_file(made, options->path));
 	if (options->timestamped && writer_is_pipe(made->writer))
 		return error_hint(error_new("a series of files cannot go to a pipe"),
 				  "name a file with -o");
@@ -222,12 +224,25 @@ static struct tacho_error *add_timestamp(struct recorder *recorder)
 		free(recorder->finished_path);
 		TRY_ALLOC(recorder->finished_path =
 				  text_format("%s.%s%02d", path, stamp, (int)(hundredths % 100)));
-		if (access(recorder->finished_path, F_OK) == 0)
-			continue;
-		return rename(path, recorder->finished_path)
-			       ? error_from_errno(errno, "cannot rename %s", path)
-			       : NULL;
+		if (access(recorder->finished_path, F_OK) < 0)
+			return writer_move_file(recorder->writer, recorder->finished_path);
 	}
+}
+
+static struct tacho_error *name_finished_file(struct recorder *recorder)
+{
+	const char *path = recorder->options->path;
+
+	if (recorder->options->timestamped)
+		return add_timestamp(recorder);
+	TRY(writer_find_file(recorder->writer, &recorder->finished_path));
+	if (!recorder->finished_path)
+		TRY(add_timestamp(recorder));
+	if (!text_equal(recorder->finished_path, path))
+		note(recorder->setup.notes,
+		     "another program moved or removed %s meanwhile; this recording is %s", path,
+		     recorder->finished_path);
+	return NULL;
 }
 
 static struct tacho_error *finish_file(struct recorder *recorder)
@@ -242,9 +257,8 @@ static struct tacho_error *finish_file(struct recorder *recorder)
 	}
 	TRY(writer_finish(recorder->writer));
 	recorder->totals.bytes += writer_size(recorder->writer);
+	TRY(name_finished_file(recorder));
 	writer_close(TAKE(recorder->writer));
-	if (recorder->options->timestamped)
-		TRY(add_timestamp(recorder));
 	return recorder->capture
 		       ? capture_finish(recorder->capture, recorder->stored.first_sample_time)
 		       : NULL;
@@ -252,8 +266,12 @@ static struct tacho_error *finish_file(struct recorder *recorder)
 
 struct tacho_error *recorder_switch(struct recorder *recorder)
 {
+	const char *path = recorder->options->path;
+
 	TRY(finish_file(recorder));
-	TRY(open_file(recorder));
+	if (!recorder->spare_path)
+		TRY_ALLOC(recorder->spare_path = text_format("%s.unfinished-%d", path, getpid()));
+	TRY(open_file(recorder, access(path, F_OK) == 0 ? recorder->spare_path : path));
 	TRY(sampler_synthesize(recorder->sampler, &recorder->input));
 	return recorder_start(recorder);
 }

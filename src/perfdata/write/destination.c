@@ -3,7 +3,9 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 
 static bool is_trusted(const struct stat *status)
 {
@@ -86,6 +88,52 @@ struct tacho_error *destination_publish(struct destination *destination, const c
 	if (error)
 		rename(backup, path);
 	return error;
+}
+
+static bool is_at(const struct destination *destination, const char *path)
+{
+	struct stat own, named;
+
+	return fstat(destination->fd, &own) == 0 && lstat(path, &named) == 0 &&
+	       own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+}
+
+struct tacho_error *destination_find(const struct destination *destination, char **path)
+{
+	char link[32], target[PATH_MAX] = "";
+
+	*path = NULL;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", destination->fd);
+	if (destination->is_stream || is_at(destination, destination->name))
+		TRY_ALLOC(*path = strdup(destination->name));
+	else if (readlink(link, target, sizeof(target) - 1) > 0 && is_at(destination, target))
+		TRY_ALLOC(*path = strdup(target));
+	return NULL;
+}
+
+static struct tacho_error *copy_to(const struct destination *destination, const char *path)
+{
+	AUTO(draft_file_close) struct draft_file copy = DRAFT_FILE_NONE;
+	off_t offset = 0;
+	ssize_t sent;
+
+	TRY(draft_file_open(path, 0600, &copy));
+	while ((sent = sendfile(copy.fd, destination->fd, &offset, 1024 * MIB)))
+		if (sent < 0 && errno != EINTR)
+			return error_from_errno(
+				errno, "another program removed %s, and it cannot be saved as %s",
+				destination->name, path);
+	return draft_file_commit(&copy);
+}
+
+struct tacho_error *destination_move(const struct destination *destination, const char *path)
+{
+	AUTO_FREE char *present = NULL;
+
+	TRY(destination_find(destination, &present));
+	if (!present)
+		return copy_to(destination, path);
+	return rename(present, path) ? error_from_errno(errno, "cannot rename %s", present) : NULL;
 }
 
 void destination_close(struct destination *destination)

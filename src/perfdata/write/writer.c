@@ -84,6 +84,16 @@ struct tacho_error *writer_publish(struct writer *writer)
 	return destination_publish(&writer->destination, writer->options.backup_suffix);
 }
 
+struct tacho_error *writer_find_file(const struct writer *writer, char **path)
+{
+	return destination_find(&writer->destination, path);
+}
+
+struct tacho_error *writer_move_file(const struct writer *writer, const char *path)
+{
+	return destination_move(&writer->destination, path);
+}
+
 static struct tacho_error *pack(struct writer *writer)
 {
 	struct out *unpacked = &writer->unpacked;

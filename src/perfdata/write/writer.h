@@ -32,6 +32,10 @@ DEFINE_AUTO(struct writer, writer_close)
 /* Gives the file its name. Until then, earlier files are untouched. */
 MUST_CHECK struct tacho_error *writer_publish(struct writer *writer);
 
+/* As destination_find and destination_move. */
+MUST_CHECK struct tacho_error *writer_find_file(const struct writer *writer, char **path);
+MUST_CHECK struct tacho_error *writer_move_file(const struct writer *writer, const char *path);
+
 /* Adds a record of header->size bytes, a multiple of eight. */
 MUST_CHECK struct tacho_error *writer_add(struct writer *writer,
 					  const struct perf_event_header *header);

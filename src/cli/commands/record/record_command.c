@@ -227,5 +227,7 @@ struct tacho_error *record_run(struct invocation *call, struct record_arguments 
 		tell(&job, "Dump ", recorder_finished_path(job.recorder), "");
 	measurement_end(&job.measurement);
 	summarise(&job);
+	TRY_ALLOC(arguments->finished_path = strdup(recorder_finished_path(job.recorder)));
+	arguments->recorder.path = arguments->finished_path;
 	return NULL;
 }

@@ -18,6 +18,7 @@ struct record_arguments {
 	uint64_t max_size;
 	int realtime, verbose;
 	bool data, quiet, dry_run;
+	char *finished_path;
 	bool no_summary; /* the caller reports the totals, and losses with them */
 };
 
@@ -40,7 +41,7 @@ extern const struct option record_options[];
 
 /*
  * Records until the command in call->argv, if there is one, or the target ends, or a signal comes.
- * It sets call->exit_status, and arguments->recorder.path if that was NULL.
+ * It sets call->exit_status, and arguments->recorder.path to where the last file is.
  */
 MUST_CHECK struct tacho_error *record_run(struct invocation *call,
 					  struct record_arguments *arguments);

@@ -6,6 +6,7 @@ void record_arguments_free(struct record_arguments *arguments)
 {
 	event_arguments_free(&arguments->events);
 	target_spec_free(&arguments->target);
+	free(arguments->finished_path);
 }
 
 static struct tacho_error *set_branches(void *field, const char *text)
