@@ -108,6 +108,8 @@ const struct option sampling_rate_options[] = {
 	 OPTION_CALL, AT(call_graph), .parse = set_call_graph},
 	{'m', "mmap-pages", "PAGES[,AUX]", "the size of each ring buffer, in pages or as in 8M",
 	 OPTION_CALL, .parse = set_ring_pages},
+	{0, "with-children", NULL, "with -p, also sample the children that are running already",
+	 OPTION_FLAG, AT(with_children)},
 	{0, "all-user", NULL, "sample only in user space", OPTION_FLAG, AT(all_user)},
 	{0, "all-kernel", NULL, "sample only in the kernel", OPTION_FLAG, AT(all_kernel)},
 	{0, "proc-map-timeout", "MS", "no effect: a process's mappings are always read whole",

@@ -5,12 +5,12 @@
 /* Records wait for the next update up to this, which stack copies reach many times a second. */
 #define WAITING_LIMIT (4 * MIB)
 
-#define SWAP(a, b)                                      \
-	do {                                            \
-		char held_[sizeof(a)];                  \
-		memcpy(held_, &(a), sizeof(held_));     \
-		memcpy(&(a), &(b), sizeof(held_));      \
-		memcpy(&(b), held_, sizeof(held_));     \
+#define SWAP(a, b)                                  \
+	do {                                        \
+		char held_[sizeof(a)];              \
+		memcpy(held_, &(a), sizeof(held_)); \
+		memcpy(&(a), &(b), sizeof(held_));  \
+		memcpy(&(b), held_, sizeof(held_)); \
 	} while (0)
 
 struct tacho_error *live_profile_open(struct live_profile *live, const struct sampler_setup *setup,
@@ -88,7 +88,8 @@ static struct tacho_error *add_fresh_counts(struct live_profile *live)
 
 	for (size_t i = 0; i < live->fresh_totals.count; i++) {
 		const struct interned *key = &live->fresh_keys.keys.items[i];
-		uint64_t *room = bucket_store_reserve(&profile->buckets, key->size / sizeof(*room) + 1);
+		uint64_t *room =
+			bucket_store_reserve(&profile->buckets, key->size / sizeof(*room) + 1);
 
 		TRY_ALLOC(room);
 		memcpy(room, key->bytes, key->size);

@@ -78,10 +78,12 @@ static struct tacho_error *store(void *context, const struct record *record)
 	struct recording_info *stored = &recorder->stored;
 
 	if (record->header->type == PERF_RECORD_SAMPLE) {
-		recorder->totals.samples++;
+		recorder->totals.trust.samples++;
 		if (!stored->first_sample_time || record->time < stored->first_sample_time)
 			stored->first_sample_time = record->time;
 		stored->last_sample_time = MAX(stored->last_sample_time, record->time);
+	} else {
+		trust_add_record(&recorder->totals.trust, record);
 	}
 	return writer_add_record(recorder->writer, record);
 }
@@ -182,18 +184,27 @@ struct tacho_error *recorder_start(struct recorder *recorder)
 	return writer_publish(recorder->writer);
 }
 
+static bool overwrites(const struct recorder *recorder)
+{
+	VEC_FOREACH(event, &recorder->info.events)
+		if ((*event)->attr.write_backward ||
+		    sampler_event_keeps_newest(recorder->sampler, (*event)->index))
+			return true;
+	return false;
+}
+
 static struct tacho_error *read_rings(struct recorder *recorder)
 {
-	uint64_t before = recorder->totals.samples + writer_size(recorder->writer);
+	uint64_t before = recorder->totals.trust.samples + writer_size(recorder->writer);
 
 	TRY(sampler_read(recorder->sampler, &recorder->input));
 	if (recorder->rewriter)
 		TRY(rewriter_end_round(recorder->rewriter, false));
-	if (recorder->totals.samples + writer_size(recorder->writer) == before)
+	if (recorder->totals.trust.samples + writer_size(recorder->writer) == before)
 		return NULL;
 
 	/* What a snapshot adds later is older than these records. */
-	return recorder->setup.options->overwrite ? NULL : mark(recorder, RECORD_FINISHED_ROUND);
+	return overwrites(recorder) ? NULL : mark(recorder, RECORD_FINISHED_ROUND);
 }
 
 struct tacho_error *recorder_step(struct recorder *recorder, struct pollfd *others,
@@ -253,7 +264,7 @@ static struct tacho_error *finish_file(struct recorder *recorder)
 	if (recorder->rewriter) {
 		TRY(rewriter_end_round(recorder->rewriter, true));
 		TRY(rewriter_end_waits(recorder->rewriter));
-		TRY(rewriter_report_stacks(recorder->rewriter));
+		TRY(rewriter_snapshot(recorder->rewriter));
 	}
 	TRY(writer_finish(recorder->writer));
 	recorder->totals.bytes += writer_size(recorder->writer);
@@ -278,7 +289,12 @@ struct tacho_error *recorder_switch(struct recorder *recorder)
 
 struct tacho_error *recorder_snapshot(struct recorder *recorder)
 {
-	return sampler_snapshot(recorder->sampler, &recorder->input);
+	TRY(sampler_read(recorder->sampler, &recorder->input));
+	TRY(sampler_snapshot(recorder->sampler, &recorder->input));
+	if (!recorder->rewriter)
+		return NULL;
+	TRY(rewriter_end_round(recorder->rewriter, true));
+	return rewriter_snapshot(recorder->rewriter);
 }
 
 struct tacho_error *recorder_finish(struct recorder *recorder)
@@ -302,7 +318,5 @@ struct recorder_totals recorder_totals(const struct recorder *recorder)
 	struct recorder_totals totals = recorder->totals;
 
 	totals.sampler = *sampler_totals(recorder->sampler);
-	if (recorder->rewriter)
-		totals.stacks = *rewriter_stack_counts(recorder->rewriter);
 	return totals;
 }

@@ -1,8 +1,8 @@
 /* Turns a sampler's records into one recording, or a series of them. */
 #pragma once
 
-#include "perfdata/format/own_records.h"
 #include "sample/sampler.h"
+#include "stream/trust.h"
 
 struct recorder;
 
@@ -17,8 +17,8 @@ struct recorder_options {
 
 struct recorder_totals {
 	struct sampler_totals sampler;
-	struct stack_counts stacks;
-	uint64_t samples, bytes;
+	struct trust trust; /* as a reader of every file would count it, but without names */
+	uint64_t bytes;
 };
 
 /* Opens the events and a draft of the file, and describes what exists already. The options must

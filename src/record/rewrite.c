@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "perfdata/write/encode.h"
+#include "record/newest.h"
 #include "record/waits.h"
 #include "stream/stream.h"
 
@@ -16,7 +17,9 @@ struct rewriter {
 	const struct record_sink *sink;
 	struct stream *stream;
 	struct waits waits;
-	struct stack_counts total, unreported;
+	struct record_sink rewritten; /* leads to the sink, or to `newest` */
+	struct newest_records newest;
+	struct stack_counts unreported, unkept; /* the second go to `newest` with its next record */
 	struct out built;
 };
 
@@ -45,6 +48,32 @@ struct event_attr rewriter_stored_attr(const struct sampler_setup *setup,
 	return attr;
 }
 
+static bool is_overwritten(const struct rewriter *rewriter, const struct record *record)
+{
+	switch (record->header->type) {
+	case PERF_RECORD_SAMPLE:
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+	case PERF_RECORD_LOST:
+		return sampler_event_keeps_newest(rewriter->sampler, record->event->index);
+	default:
+		return false;
+	}
+}
+
+static struct tacho_error *store_or_keep(void *context, const struct record *record)
+{
+	struct rewriter *rewriter = context;
+
+	if (!is_overwritten(rewriter, record))
+		return rewriter->sink->add(rewriter->sink->context, record);
+	TRY(newest_add(&rewriter->newest, record, &rewriter->unkept));
+	rewriter->unkept = (struct stack_counts){0};
+	return NULL;
+}
+
 struct tacho_error *rewriter_create(const struct sampler_setup *setup,
 				    const struct sampler *sampler,
 				    const struct recording_info *info,
@@ -55,7 +84,11 @@ struct tacho_error *rewriter_create(const struct sampler_setup *setup,
 	TRY_ALLOC(made);
 	made->setup = setup;
 	made->sampler = sampler;
-	made->sink = made->waits.sink = sink;
+	made->sink = sink;
+	made->rewritten = (struct record_sink){.add = store_or_keep, .context = made};
+	made->waits.sink = &made->rewritten;
+	made->newest = (struct newest_records){.limit = sampler_kept_bytes(sampler),
+					       .entries = OUT_MEMORY};
 	made->built = OUT_MEMORY;
 	TRY(stream_open_live(info, &(struct stream_options){0}, &made->stream));
 	*rewriter = TAKE(made);
@@ -68,6 +101,7 @@ void rewriter_destroy(struct rewriter *rewriter)
 		return;
 	waits_free(&rewriter->waits);
 	stream_close(rewriter->stream);
+	out_free(&rewriter->newest.entries);
 	out_free(&rewriter->built);
 	free(rewriter);
 }
@@ -161,8 +195,9 @@ static struct tacho_error *store_as_call_chain(struct rewriter *rewriter,
 	struct out *out = &rewriter->built;
 
 	TRY(stack_unwind(&rewriter->stream->builder, thread, sample));
-	stack_counts_add_stack(&rewriter->total, stack);
-	stack_counts_add_stack(&rewriter->unreported, stack);
+	stack_counts_add_stack(is_overwritten(rewriter, record) ? &rewriter->unkept
+								: &rewriter->unreported,
+			       stack);
 	size_t frames = MIN(stack->count, (RECORD_SIZE_LIMIT - record->header->size + parts.rest -
 					   parts.stack) / sizeof(uint64_t) -
 						  1);
@@ -192,7 +227,7 @@ static struct tacho_error *pass_sample(struct rewriter *rewriter,
 	if (unwinds(rewriter, record))
 		TRY(store_as_call_chain(rewriter, resolved->thread, resolved->sample, record));
 	return is_switch ? waits_begin(&rewriter->waits, resolved->sample->tid, record)
-			 : rewriter->sink->add(rewriter->sink->context, record);
+			 : store_or_keep(rewriter, record);
 }
 
 static struct tacho_error *pass_on(void *context, const struct stream_event *event)
@@ -208,7 +243,7 @@ static struct tacho_error *pass_on(void *context, const struct stream_event *eve
 		if (!options->switch_events)
 			return NULL;
 	}
-	return rewriter->sink->add(rewriter->sink->context, &record);
+	return store_or_keep(rewriter, &record);
 }
 
 struct tacho_error *rewriter_end_round(struct rewriter *rewriter, bool drain)
@@ -245,7 +280,8 @@ struct tacho_error *rewriter_end_waits(struct rewriter *rewriter)
 			     clock_read(options->use_clock ? options->clock : CLOCK_MONOTONIC));
 }
 
-const struct stack_counts *rewriter_stack_counts(const struct rewriter *rewriter)
+struct tacho_error *rewriter_snapshot(struct rewriter *rewriter)
 {
-	return &rewriter->total;
+	TRY(newest_take(&rewriter->newest, rewriter->sink, &rewriter->unreported));
+	return rewriter_report_stacks(rewriter);
 }

@@ -32,4 +32,5 @@ MUST_CHECK struct tacho_error *rewriter_end_round(struct rewriter *rewriter, boo
 MUST_CHECK struct tacho_error *rewriter_end_waits(struct rewriter *rewriter);
 /* Hands on a record of how the stacks since the last one ended. */
 MUST_CHECK struct tacho_error *rewriter_report_stacks(struct rewriter *rewriter);
-const struct stack_counts *rewriter_stack_counts(const struct rewriter *rewriter);
+/* Hands on the newest samples of the events that are overwritten, and then that record. */
+MUST_CHECK struct tacho_error *rewriter_snapshot(struct rewriter *rewriter);

@@ -1,4 +1,5 @@
 /* Opens a sampler's events on its threads and CPUs, and leads them into rings. */
+#include "base/text.h"
 #include "sample/sampler_state.h"
 
 #include <errno.h>
@@ -154,12 +155,46 @@ static bool runs_on(const struct sampler *sampler, const struct channel *channel
 	       (!own.count || cpu_list_has(own, cpu));
 }
 
-/* A task may end at any moment, and some of a user's tasks may be closed to that user. */
-static bool is_passed_over(const struct sampler *sampler, const struct channel *channel,
+/*
+ * A task may end at any moment, and some of a user's tasks may be closed to that user. If all are,
+ * the last one says why.
+ */
+static bool is_passed_over(const struct sampler *sampler, const struct channel *channel, pid_t tid,
 			   int failure)
 {
-	return failure == ESRCH ||
-	       (failure == EACCES && sampler->setup.target->by_user && channel->fds.count);
+	const struct target *target = sampler->setup.target;
+
+	return failure == ESRCH || (failure == EACCES && target->by_user &&
+				    (channel->fds.count ||
+				     tid != target->threads.items[target->threads.count - 1].tid));
+}
+
+/* As AMD's IBS before Linux 6.2, which precise cycles use too. */
+static bool samples_only_cpus(const struct event *event, struct open_site site, int failure)
+{
+	bool is_ibs = event->pmu && text_starts_with(event->pmu->name, "ibs_");
+	struct event_attr attr = event->attr;
+
+	if (site.tid == -1 || site.group_fd >= 0 || !open_errno_is_unsupported(failure) ||
+	    (!is_ibs && !attr.precise_ip))
+		return false;
+	site.tid = -1;
+	site.cpu = MAX(site.cpu, 0);
+	attr.inherit = attr.enable_on_exec = 0;
+	AUTO_CLOSE int fd = open_attr(event, &attr, site);
+
+	return fd >= 0 || (is_ibs && fd == -EACCES);
+}
+
+static struct tacho_error *explain_refusal(const struct event *event, struct open_site site,
+					   int failure)
+{
+	if (!samples_only_cpus(event, site, failure))
+		return event_open_error(event, site, failure);
+	return error_hint(
+		error_new("this kernel samples %s only on whole CPUs", event->name),
+		"add -a, as root, and pick the process with 'report --pid'; IBS follows a "
+		"single process from Linux 6.2 on");
 }
 
 static struct tacho_error *open_channel(struct sampler *sampler, struct channel *channel, pid_t tid,
@@ -184,8 +219,9 @@ static struct tacho_error *open_channel(struct sampler *sampler, struct channel 
 	else
 		TRY(open_first(sampler, event, site, &fd));
 	if (fd < 0)
-		return is_passed_over(sampler, channel, -fd) ? NULL
-							     : event_open_error(event, site, -fd);
+		return is_passed_over(sampler, channel, tid, -fd)
+			       ? NULL
+			       : explain_refusal(event, site, -fd);
 	channel->fds.items[channel->fds.count++] = channel->site_fd = fd;
 	return lead_into_ring(sampler, channel, site, fd);
 }
@@ -220,6 +256,13 @@ static struct tacho_error *find_inheritors(struct sampler *sampler, struct map *
 	return NULL;
 }
 
+static struct tacho_error *list_new_threads(struct sampler *sampler)
+{
+	if (sampler->setup.options->with_children)
+		TRY(process_add_descendants(&sampler->setup.target->pids));
+	return target_add_new_threads(sampler->setup.target);
+}
+
 static struct tacho_error *attach_threads(struct sampler *sampler, struct cpu_list cpus)
 {
 	AUTO(map_free) struct map inheritors = {0};
@@ -241,7 +284,7 @@ static struct tacho_error *attach_threads(struct sampler *sampler, struct cpu_li
 			attached_any = true;
 		}
 		if (attached_any)
-			TRY(target_add_new_threads(target));
+			TRY(list_new_threads(sampler));
 	}
 	return NULL;
 }

@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "sample/memory_events.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -273,6 +274,12 @@ static struct tacho_error *configure_event(const struct sampler_setup *setup, ui
 	attr->sample_regs_user = options->user_registers;
 	attr->sample_regs_intr = options->interrupt_registers;
 	TRY(set_call_graph(setup, event, plan));
+	/* A ring of stack copies would hold a fraction of a second. */
+	plan->keeps_newest = plan->unwinds && attr->write_backward;
+	attr->write_backward &= !plan->keeps_newest;
+	/* A precise sample has the registers of its instruction, but the stack of a later one. */
+	if (setup->default_events && attr->sample_stack_user)
+		attr->precise_ip = 0;
 	attr->sample_type |= sample_fields(setup, event, plan) |
 			     bits_if(attr->branch_sample_type, PERF_SAMPLE_BRANCH_STACK) |
 			     bits_if(attr->sample_regs_user, PERF_SAMPLE_REGS_USER) |
@@ -280,17 +287,32 @@ static struct tacho_error *configure_event(const struct sampler_setup *setup, ui
 	return NULL;
 }
 
-/* A member runs when its leader does. Under :S it is read with the leader's samples. */
-static void join_group(struct event *member, struct event *leader)
+/* Under :S, the one that samples: Intel's slots and auxiliary load event lead, but cannot. */
+static const struct event *sampling_member(const struct event *group, size_t size)
 {
-	member->attr.disabled = member->attr.enable_on_exec = 0;
-	if (!leader->sample_read)
+	if (!event_is_slots(group) && !memory_event_is_auxiliary(group))
+		return group;
+	for (size_t i = 1; i < size; i++)
+		if (!event_needs_slots(&group[i]))
+			return &group[i];
+	return group;
+}
+
+/* Members run when their leader does. Under :S, all are read with the samples of one. */
+static void join_group(struct event *group, size_t size)
+{
+	const struct event *sampled = sampling_member(group, size);
+
+	for (size_t i = 1; i < size; i++)
+		group[i].attr.disabled = group[i].attr.enable_on_exec = 0;
+	if (size == 1 || !group->sample_read)
 		return;
-	leader->attr.read_format |= PERF_FORMAT_GROUP;
-	member->attr.read_format = leader->attr.read_format;
-	member->attr.sample_type |= leader->attr.sample_type;
-	member->attr.sample_period = 0;
-	member->attr.freq = 0;
+	for (struct event *member = group; member < group + size; member++) {
+		member->attr.read_format = sampled->attr.read_format | PERF_FORMAT_GROUP;
+		member->attr.sample_type |= sampled->attr.sample_type;
+		if (member != sampled)
+			member->attr.sample_period = member->attr.freq = 0;
+	}
 }
 
 struct tacho_error *attrs_configure(const struct sampler_setup *setup, struct event_plan *plans)
@@ -307,10 +329,41 @@ struct tacho_error *attrs_configure(const struct sampler_setup *setup, struct ev
 		return error_new("--per-thread needs a command, -p or -t");
 	if (!options->period)
 		TRY(limit_frequency(setup, &frequency));
-	for (size_t i = 0; i < setup->events->events.count; i++) {
+	for (size_t i = 0; i < setup->events->events.count; i++)
 		TRY(configure_event(setup, frequency, &events[i], &plans[i]));
-		if (events[i].leader != i)
-			join_group(&events[i], &events[events[i].leader]);
+	for (size_t i = 0; i < setup->events->events.count; i++)
+		if (events[i].leader == i)
+			join_group(&events[i], event_group_size(setup->events, i));
+	return NULL;
+}
+
+/* "cycles:P" becomes "cycles:pp" or "cycles", and "cpu_core/cycles/Pu" "cpu_core/cycles/ppu". */
+static const char *with_precision(struct arena *arena, const char *name, int precision)
+{
+	const char *mark = strrchr(name, 'P');
+
+	if (!mark || mark == name)
+		return name;
+	bool is_bare = !precision && !mark[1] && mark[-1] == ':';
+
+	return arena_format(arena, "%.*s%.*s%s", (int)(mark - name) - is_bare, name, precision,
+			    "ppp", mark + 1);
+}
+
+struct tacho_error *attrs_state_precision(const struct sampler_setup *setup)
+{
+	VEC_FOREACH(event, &setup->events->events) {
+		if (!event->precise_max)
+			continue;
+		if (setup->default_events)
+			TRY_ALLOC(event->name = with_precision(&setup->events->arena, event->name,
+							       event->attr.precise_ip));
+		else if (!event->attr.precise_ip && event_is_on(event, PMU_CORE) &&
+			 event->attr.sample_period && !memory_event_is_auxiliary(event))
+			note(setup->notes,
+			     "%s is not precise here, so a sample may lie some instructions after "
+			     "its cause",
+			     event->name);
 	}
 	return NULL;
 }

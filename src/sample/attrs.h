@@ -9,6 +9,7 @@
 struct event_plan {
 	bool unwinds;       /* its stack copies are for unwinding while recording */
 	bool default_stack; /* the size of that copy is tacho's choice */
+	bool keeps_newest;  /* it is overwritten after unwinding, and not in its ring */
 	bool has_aux_area;
 };
 
@@ -18,6 +19,9 @@ MUST_CHECK struct tacho_error *attrs_add_off_cpu_event(struct event_list *list);
 /* Completes each event's attribute. `plans` has an entry for each. */
 MUST_CHECK struct tacho_error *attrs_configure(const struct sampler_setup *setup,
 					       struct event_plan *plans);
+
+/* Once the events are open: the default ones' names get the precision that :P came to. */
+MUST_CHECK struct tacho_error *attrs_state_precision(const struct sampler_setup *setup);
 
 /*
  * Events that take no samples: one reports processes and their mappings, the other context

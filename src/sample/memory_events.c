@@ -334,3 +334,70 @@ struct tacho_error *memory_events_choose(const struct memory_events *list,
 		sampling->period = 1;
 	return NULL;
 }
+
+/* The event and unit mask, as the kernel compares them. */
+enum { INTEL_CODE_BITS = 0xffff, INTEL_LOADS = 0x01cd, INTEL_LOADS_AUXILIARY = 0x8203 };
+
+static bool has_intel_code(const struct event *event, uint64_t code)
+{
+	return event_is_on(event, PMU_CORE) && !event_is_generic(&event->attr) &&
+	       (event->attr.config & INTEL_CODE_BITS) == code;
+}
+
+bool memory_event_is_auxiliary(const struct event *event)
+{
+	return has_intel_code(event, INTEL_LOADS_AUXILIARY);
+}
+
+static struct tacho_error *lacks_auxiliary(const struct event_list *list, size_t index, bool *lacks)
+{
+	const struct event *events = list->events.items;
+
+	*lacks = false;
+	for (size_t i = events[index].leader; i < index; i++)
+		if (memory_event_is_auxiliary(&events[i]))
+			return NULL;
+	return has_intel_code(&events[index], INTEL_LOADS)
+		       ? has_alias(events[index].pmu, "mem-loads-aux", lacks)
+		       : NULL;
+}
+
+/* It goes before the event at that index, and leads if that one did. */
+static struct tacho_error *insert_auxiliary(struct event_list *list, size_t index)
+{
+	struct event added = list->events.items[index];
+
+	added.symbol = "mem-loads-aux";
+	TRY_ALLOC(added.name = added.typed = added.qualified =
+			  arena_format(&list->arena, "%s/%s/", added.pmu->name, added.symbol));
+	added.attr.config = INTEL_LOADS_AUXILIARY;
+	added.attr.config1 = 0;
+	added.definition = NULL;
+	added.named = false;
+	added.origin = index;
+	TRY(VEC_PUSH(&list->events, added));
+	struct event *events = list->events.items;
+
+	for (size_t i = list->events.count - 1; i > index; i--) {
+		events[i] = events[i - 1];
+		events[i].origin += events[i].origin >= index;
+		events[i].leader += events[i].leader > index;
+	}
+	if (!added.group_name)
+		added.group_name = events[index + 1].group_name = "";
+	events[index] = added;
+	return NULL;
+}
+
+struct tacho_error *memory_events_add_leaders(struct event_list *list,
+					      const struct sampling_options *options)
+{
+	bool lacks;
+
+	for (size_t i = 0; options->data_source && i < list->events.count; i++) {
+		TRY(lacks_auxiliary(list, i, &lacks));
+		if (lacks)
+			TRY(insert_auxiliary(list, i));
+	}
+	return NULL;
+}

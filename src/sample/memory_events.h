@@ -42,3 +42,11 @@ void memory_events_free(struct memory_events *list);
 MUST_CHECK struct tacho_error *memory_events_choose(const struct memory_events *list,
 						    const struct memory_request *request,
 						    const struct notes *notes, string_vec *texts);
+
+/*
+ * From Sapphire Rapids on, the kernel gives a load's source only in a group with mem-loads-aux
+ * before it. This inserts that event wherever the options need it.
+ */
+MUST_CHECK struct tacho_error *memory_events_add_leaders(struct event_list *list,
+							 const struct sampling_options *options);
+bool memory_event_is_auxiliary(const struct event *event);

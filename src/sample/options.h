@@ -37,6 +37,7 @@ struct sampling_options {
 	bool off_cpu; /* adds "offcpu-time", whose samples at each switch a recorder pairs up */
 
 	bool all_user, all_kernel;
+	bool with_children; /* of -p: also those that are running already */
 	bool no_inherit, per_thread, overwrite, no_buffering;
 	bool no_mmap_build_ids;
 	bool prompt_mappings; /* sampler_wait returns as soon as a process maps a file */

@@ -3,7 +3,11 @@
 #include "base/vec.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/mman.h>
+
+/* The largest record of a process is a mapping with the longest path. */
+enum { PROCESS_RECORD_LIMIT = PATH_MAX + 256 };
 
 int ring_map(struct ring *ring, int fd, size_t pages, bool overwritten)
 {
@@ -68,9 +72,9 @@ static struct tacho_error *visit_at(const struct ring *ring, uint64_t position,
 	return visitor->visit(visitor->context, header);
 }
 
-/* With `tail`, it frees room as it goes, so that a slow visitor loses less. */
+/* With `was_full`, it frees room as it goes, so that a slow visitor loses less. */
 static struct tacho_error *visit_all(const struct ring *ring, const struct ring_visitor *visitor,
-				     __u64 *tail)
+				     bool *was_full)
 {
 	uint64_t head = load_head(ring), position = ring->page->data_tail, freed = position;
 
@@ -82,8 +86,9 @@ static struct tacho_error *visit_all(const struct ring *ring, const struct ring_
 					 size);
 		TRY(visit_at(ring, position, visitor));
 		position += size;
-		if (tail && (position == head || position - freed >= ring->size / 8)) {
-			__atomic_store_n(tail, position, __ATOMIC_RELEASE);
+		if (was_full && (position == head || position - freed >= ring->size / 8)) {
+			__atomic_store_n(&ring->page->data_tail, position, __ATOMIC_RELEASE);
+			*was_full |= load_head(ring) - freed + PROCESS_RECORD_LIMIT > ring->size;
 			freed = position;
 		}
 	}
@@ -92,7 +97,8 @@ static struct tacho_error *visit_all(const struct ring *ring, const struct ring_
 
 struct tacho_error *ring_read(struct ring *ring, const struct ring_visitor *visitor)
 {
-	return visit_all(ring, visitor, &ring->page->data_tail);
+	ring->was_full = false;
+	return visit_all(ring, visitor, &ring->was_full);
 }
 
 struct tacho_error *ring_peek(const struct ring *ring, const struct ring_visitor *visitor)
@@ -116,6 +122,16 @@ struct tacho_error *ring_snapshot(struct ring *ring, const struct ring_visitor *
 	while (positions.count)
 		TRY(visit_at(ring, positions.items[--positions.count], visitor));
 	return NULL;
+}
+
+struct tacho_error *ring_peek_newest(const struct ring *ring, const struct ring_visitor *visitor)
+{
+	uint64_t head = load_head(ring);
+	size_t size = header_at(ring, head)->size;
+
+	return size >= sizeof(struct perf_event_header) && size <= ring->size
+		       ? visit_at(ring, head, visitor)
+		       : NULL;
 }
 
 uint64_t ring_read_aux(struct ring *ring, struct out *out)

@@ -8,6 +8,7 @@ struct ring {
 	struct perf_event_mmap_page *page; /* NULL: not mapped */
 	const char *data, *aux;
 	size_t size, aux_size;
+	bool was_full;          /* during the last ring_read, so that it may have lost records */
 	uint64_t snapshot_head; /* of an overwritten ring: where the last snapshot began */
 };
 
@@ -29,6 +30,9 @@ MUST_CHECK struct tacho_error *ring_peek(const struct ring *ring,
 					 const struct ring_visitor *visitor);
 /* Visits what a paused, overwritten ring has gained since its last snapshot, oldest first. */
 MUST_CHECK struct tacho_error *ring_snapshot(struct ring *ring, const struct ring_visitor *visitor);
+/* Visits only the newest record of an overwritten ring, which need not be paused. */
+MUST_CHECK struct tacho_error *ring_peek_newest(const struct ring *ring,
+						const struct ring_visitor *visitor);
 
 /* Moves the AUX area's new bytes to `out`, and returns their offset in the whole trace. */
 uint64_t ring_read_aux(struct ring *ring, struct out *out);

@@ -11,12 +11,14 @@
 #define SIDE_BAND_RING (128 * KIB)
 #define AUX_AREA (4 * MIB)
 #define SMALLEST_RING (16 * KIB)
+#define USUALLY_KEPT MIB /* of unwound samples, for each CPU */
 
 /* In a ring below this size, stack copies shrink so that it still holds many samples. */
 #define RING_FOR_LARGE_STACKS (4 * MIB)
 #define SMALL_STACK_COPY (32 * KIB)
 
-enum { USUAL_SAMPLE_SIZE = 200, STALLS_PER_SECOND = 4 };
+/* SPE's driver splits its area in two. */
+enum { USUAL_SAMPLE_SIZE = 200, STALLS_PER_SECOND = 4, LEAST_AUX_PAGES = 2 };
 
 static size_t pages_of(size_t bytes)
 {
@@ -29,6 +31,38 @@ static size_t site_count(const struct sampler *sampler)
 						  : sampler->setup.machine->online.count;
 }
 
+/* What a busy CPU can reach. An overwritten ring's size is a length of history, not a margin. */
+static uint64_t samples_per_second(const struct event_attr *attr)
+{
+	enum { TRACEPOINT_HITS = 1000000, SOFTWARE_EVENTS = 100000, INTERRUPT_LIMIT = 100000 };
+
+	if (attr->freq || !attr->sample_period)
+		return attr->sample_freq;
+	if (attr->write_backward)
+		return DEFAULT_FREQUENCY;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return TRACEPOINT_HITS / attr->sample_period;
+	if (attr->type == PERF_TYPE_SOFTWARE && !event_is_clock(attr))
+		return SOFTWARE_EVENTS / attr->sample_period;
+	return MIN(NS_PER_SECOND / attr->sample_period, INTERRUPT_LIMIT);
+}
+
+/* Where the reader keeps the newest samples, -m says how many, and the rings only pass them on. */
+static size_t asked_ring_pages(const struct sampler *sampler)
+{
+	VEC_FOREACH(channel, &sampler->channels)
+		if (channel->plan.keeps_newest)
+			return 0;
+	return sampler->setup.options->ring_pages;
+}
+
+size_t sampler_kept_bytes(const struct sampler *sampler)
+{
+	size_t pages = sampler->setup.options->ring_pages;
+
+	return site_count(sampler) * (pages ? pages * (size_t)getpagesize() : USUALLY_KEPT);
+}
+
 static size_t useful_ring_pages(const struct sampler *sampler)
 {
 	uint64_t bytes_per_second = 0;
@@ -37,8 +71,8 @@ static size_t useful_ring_pages(const struct sampler *sampler)
 	VEC_FOREACH(channel, &sampler->channels) {
 		const struct event_attr *attr = &channel->event->attr;
 
-		if (channel->role == CHANNEL_SAMPLES)
-			bytes_per_second += (attr->freq ? attr->sample_freq : DEFAULT_FREQUENCY) *
+		if (channel->role == CHANNEL_SAMPLES && !channel->plan.has_aux_area)
+			bytes_per_second += samples_per_second(attr) *
 					    (USUAL_SAMPLE_SIZE + attr->sample_stack_user);
 	}
 	while (size < bytes_per_second / STALLS_PER_SECOND && size < LARGEST_RING &&
@@ -51,6 +85,8 @@ static void fit_events_to_rings(struct sampler *sampler)
 {
 	const struct sampling_options *options = sampler->setup.options;
 	size_t ring_size = sampler->pages.samples * (size_t)getpagesize();
+	/* A process's user can be learnt only while it runs. */
+	bool is_prompt = options->prompt_mappings || sampler->setup.selection.by_owner;
 
 	VEC_FOREACH(channel, &sampler->channels) {
 		struct event_attr *attr = &channel->event->attr;
@@ -60,26 +96,24 @@ static void fit_events_to_rings(struct sampler *sampler)
 			attr->sample_stack_user = SMALL_STACK_COPY;
 		/* 0 wakes the reader when a ring is half full. */
 		attr->wakeup_watermark = 0;
-		if (options->no_buffering || (is_side_band && options->prompt_mappings))
+		if (options->no_buffering || (is_side_band && is_prompt))
 			attr->wakeup_watermark = 1;
-		else if (!is_side_band && attr->sample_stack_user)
+		else if (!is_side_band && (attr->sample_stack_user || ring_size > USUAL_RING))
 			attr->wakeup_watermark = (uint32_t)MIN(ring_size / 4, MIB);
 		attr->watermark = attr->wakeup_watermark != 0;
 	}
 }
 
-/* False if nothing that is tacho's choice can shrink. */
-static bool shrink_rings(struct sampler *sampler)
+bool ring_sizes_shrink(struct ring_sizes *pages, struct ring_sizes asked)
 {
-	const struct sampling_options *options = sampler->setup.options;
-	struct ring_sizes *pages = &sampler->pages;
 	size_t least = pages_of(SMALLEST_RING);
 
-	if (!options->aux_pages && pages->aux > MAX(pages->samples / 4, least))
+	if (!asked.aux && pages->aux > MAX(pages->samples / 4, least) &&
+	    pages->aux > LEAST_AUX_PAGES)
 		pages->aux /= 2;
 	else if (pages->side_band > MAX(pages->samples / 4, least))
 		pages->side_band /= 2;
-	else if (!options->ring_pages && pages->samples > least)
+	else if (!asked.samples && pages->samples > least)
 		pages->samples /= 2;
 	else if (pages->side_band)
 		pages->side_band = pages->side_band > least ? pages->side_band / 2 : 0;
@@ -153,16 +187,18 @@ struct tacho_error *sampler_attach_within_limits(struct sampler *sampler)
 {
 	const struct sampling_options *options = sampler->setup.options;
 	struct ring_sizes *pages = &sampler->pages;
+	struct ring_sizes asked = {.samples = asked_ring_pages(sampler), .aux = options->aux_pages};
 	struct cpu_list online;
 
 	TRY(machine_online_cpus(sampler->setup.machine, &online));
-	pages->samples = options->ring_pages ? options->ring_pages : useful_ring_pages(sampler);
+	pages->samples = asked.samples ? asked.samples : useful_ring_pages(sampler);
 	pages->side_band =
 		MAX(pages_of(sampler->side_band.attr.mmap_data ? USUAL_RING : SIDE_BAND_RING),
 		    options->ring_pages / 4);
 	VEC_FOREACH(channel, &sampler->channels)
 		if (channel->plan.has_aux_area)
-			pages->aux = options->aux_pages ? options->aux_pages : pages_of(AUX_AREA);
+			pages->aux =
+				asked.aux ? MAX(asked.aux, LEAST_AUX_PAGES) : pages_of(AUX_AREA);
 	raise_locked_memory_limit();
 	for (;;) {
 		fit_events_to_rings(sampler);
@@ -175,7 +211,7 @@ struct tacho_error *sampler_attach_within_limits(struct sampler *sampler)
 		int failure = tacho_error_errno(error);
 		tacho_error_free(error);
 		sampler_detach(sampler);
-		if (!shrink_rings(sampler))
+		if (!ring_sizes_shrink(pages, asked))
 			return locked_memory_error(sampler, failure);
 	}
 }

@@ -4,6 +4,7 @@
 #include "count/cgroup.h"
 #include "event/switching.h"
 #include "sample/describe.h"
+#include "sample/memory_events.h"
 #include "sample/sampler_state.h"
 #include "sample/synthesize.h"
 
@@ -28,6 +29,7 @@ static struct tacho_error *add_channels(struct sampler *sampler)
 	struct event_list *list = setup->events;
 	bool wants_switches = setup->options->switch_events || setup->options->off_cpu;
 
+	TRY(memory_events_add_leaders(list, setup->options));
 	if (setup->options->off_cpu)
 		TRY(attrs_add_off_cpu_event(list));
 	if (!list->events.count)
@@ -102,6 +104,25 @@ static struct tacho_error *fill_info(struct sampler *sampler)
 	return describe_host(sampler->setup.machine, info);
 }
 
+/* A child inherits events only when it starts. */
+static struct tacho_error *count_left_out_children(struct sampler *sampler)
+{
+	const struct sampler_setup *setup = &sampler->setup;
+	AUTO_VEC int_vec family = {0};
+
+	if (!setup->target->pids.count || setup->options->with_children ||
+	    setup->options->no_inherit)
+		return NULL;
+	VEC_FOREACH(pid, &setup->target->pids)
+		TRY(VEC_PUSH(&family, *pid));
+	TRY(process_add_descendants(&family));
+	VEC_FOREACH(pid, &family)
+		sampler->left_out_children += !map_find(&setup->target->known_tids, (uint64_t)*pid);
+	if (sampler->left_out_children)
+		note(setup->notes, LEFT_OUT_NOTE, sampler->left_out_children);
+	return NULL;
+}
+
 struct tacho_error *sampler_open(const struct sampler_setup *setup, struct recording_info *info,
 				 struct sampler **sampler)
 {
@@ -112,8 +133,11 @@ struct tacho_error *sampler_open(const struct sampler_setup *setup, struct recor
 	made->info = info;
 	made->opener = (struct event_opener){.list = setup->events, .notes = setup->notes};
 	made->built = OUT_MEMORY;
+	made->owners = (struct owners){.user = setup->selection.user, .own_pid = getpid()};
 	TRY(add_channels(made));
+	TRY(count_left_out_children(made));
 	TRY(sampler_attach_within_limits(made));
+	TRY(attrs_state_precision(setup));
 	made->totals.ring_pages = made->pages.samples;
 	TRY(fill_info(made));
 	*sampler = TAKE(made);
@@ -130,6 +154,7 @@ void sampler_close(struct sampler *sampler)
 	VEC_FREE(&sampler->channels);
 	VEC_FREE(&sampler->polls);
 	map_free(&sampler->descendants);
+	owners_free(&sampler->owners);
 	out_free(&sampler->built);
 	free(sampler);
 }
@@ -187,6 +212,11 @@ bool sampler_event_unwinds(const struct sampler *sampler, size_t index)
 	return sampler->channels.items[index].plan.unwinds;
 }
 
+bool sampler_event_keeps_newest(const struct sampler *sampler, size_t index)
+{
+	return sampler->channels.items[index].plan.keeps_newest;
+}
+
 static bool samples_kernel(const struct sampler *sampler)
 {
 	VEC_FOREACH(channel, &sampler->channels)
@@ -216,25 +246,65 @@ static struct tacho_error *synthesize_tasks(struct sampler *sampler,
 	return NULL;
 }
 
-struct tacho_error *sampler_synthesize(struct sampler *sampler, const struct record_sink *sink)
+static struct synthesizer make_synthesizer(const struct sampler *sampler,
+					   const struct record_sink *sink)
 {
-	const struct event_attr *wanted = &sampler->side_band.attr;
-	AUTO(synthesizer_free)
-	struct synthesizer synthesizer = {
+	return (struct synthesizer){
 		.info = sampler->info,
 		.sink = sink,
 		.notes = sampler->has_synthesized ? NULL : sampler->setup.notes,
 		.build_ids = !sampler->setup.options->no_mmap_build_ids,
-		.data_mappings = wanted->mmap_data,
-		.namespaces = wanted->namespaces,
+		.data_mappings = sampler->side_band.attr.mmap_data,
+		.namespaces = sampler->side_band.attr.namespaces,
 		.built = OUT_MEMORY,
 	};
+}
 
+/* Those whose forks were among the lost records. */
+static struct tacho_error *find_descendants(struct sampler *sampler)
+{
+	const struct map *descendants = &sampler->descendants;
+	AUTO_VEC int_vec family = {0};
+
+	VEC_FOREACH(thread, &sampler->setup.target->threads)
+		TRY(VEC_PUSH(&family, thread->pid));
+	for (size_t i = 0; i < descendants->capacity; i++)
+		if (descendants->slots[i].used)
+			TRY(VEC_PUSH(&family, (pid_t)descendants->slots[i].key));
+	size_t known = family.count;
+
+	TRY(process_add_descendants(&family));
+	for (size_t i = known; i < family.count; i++)
+		TRY(map_put(&sampler->descendants, (uint64_t)family.items[i], 0));
+	return NULL;
+}
+
+struct tacho_error *sampler_resynchronise(struct sampler *sampler, uint64_t time,
+					  const struct record_sink *sink)
+{
+	AUTO(synthesizer_free) struct synthesizer synthesizer = make_synthesizer(sampler, sink);
+
+	synthesizer.time = time;
+	if (sampler->side_band.attr.inherit)
+		TRY(find_descendants(sampler));
+	return synthesize_tasks(sampler, &synthesizer);
+}
+
+struct tacho_error *sampler_synthesize(struct sampler *sampler, const struct record_sink *sink)
+{
+	AUTO(synthesizer_free) struct synthesizer synthesizer = make_synthesizer(sampler, sink);
+	struct left_out_record left_out = {
+		.own = {.header = {.type = RECORD_HEADER_EVENT_TYPE, .size = sizeof(left_out)},
+			.tag = TAG_LEFT_OUT},
+		.children = sampler->left_out_children};
+
+	if (left_out.children)
+		TRY(sink->add(sink->context, &(struct record){.header = &left_out.own.header}));
 	sampler_describe_aux(sampler);
 	TRY(sink_take(sink, sampler->info, &sampler->built));
 	if (samples_kernel(sampler))
 		TRY(synthesize_kernel(&synthesizer));
-	if (wanted->cgroup)
+	if (sampler->side_band.attr.cgroup)
 		TRY(synthesize_cgroups(&synthesizer));
 	TRY(synthesize_tasks(sampler, &synthesizer));
 	sampler->has_synthesized = true;

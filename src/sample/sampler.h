@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "count/target.h"
-#include "sample/options.h"
+#include "sample/selection.h"
 #include "sample/sink.h"
 
 #include <poll.h>
@@ -17,6 +16,7 @@ struct sampler_setup {
 	struct machine *machine;
 	struct event_list *events;
 	struct target *target; /* a command must be held, and added with target_add_thread */
+	struct user_selection selection;
 	const struct sampling_options *options;
 	const struct notes *notes;
 	bool default_events; /* any failure to sample cycles falls back to the CPU clock */
@@ -69,3 +69,9 @@ const struct sampler_totals *sampler_totals(const struct sampler *sampler);
 
 /* Whether the stack copies of the event at that index are for CALL_GRAPH_UNWIND. */
 bool sampler_event_unwinds(const struct sampler *sampler, size_t index);
+/*
+ * Whether its samples are to be overwritten, but only once they are unwound: they come from
+ * sampler_read, and the reader keeps the newest, up to sampler_kept_bytes for all such events.
+ */
+bool sampler_event_keeps_newest(const struct sampler *sampler, size_t index);
+size_t sampler_kept_bytes(const struct sampler *sampler);

@@ -1,6 +1,5 @@
-/* Waiting for a sampler's rings, reading them, and counting what they lost. */
+/* Waiting for a sampler's rings, and reading them. */
 #include "base/clock.h"
-#include "perfdata/write/encode.h"
 #include "sample/sampler_state.h"
 
 #include <errno.h>
@@ -66,7 +65,7 @@ struct tacho_error *sampler_wait(struct sampler *sampler, struct pollfd *others,
 
 struct ring_reading {
 	struct sampler *sampler;
-	const struct outlet *outlet;
+	struct outlet *outlet;
 	const struct record_sink *sink;
 	bool aux_stopped;
 };
@@ -95,16 +94,17 @@ static struct tacho_error *take_stock(struct ring_reading *reading, const struct
 	case PERF_RECORD_EXIT:
 		return follow_descendants(sampler, record);
 	case PERF_RECORD_LOST:
+		sampler_suspect_loss(sampler, reading->outlet);
 		if (reading->outlet->kind == RING_SIDE_BAND) {
-			totals->lost_side_band += words[1];
+			sampler->losses.announced += words[1];
 		} else {
 			totals->lost_samples += words[1];
-			sampler->lost_in_rings += words[1];
+			sampler->losses.in_rings += words[1];
 		}
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		totals->lost_samples += words[0];
-		sampler->lost_in_hardware += words[0];
+		sampler->losses.in_hardware += words[0];
 		break;
 	case PERF_RECORD_THROTTLE:
 		totals->throttles++;
@@ -124,13 +124,21 @@ static struct tacho_error *take_stock(struct ring_reading *reading, const struct
 static struct tacho_error *pass_on(void *context, const struct perf_event_header *header)
 {
 	struct ring_reading *reading = context;
+	struct sampler *sampler = reading->sampler;
 	struct record record;
+	/* Every reader would take these for lost samples, so a record of tacho's stands for them.
+	 */
+	bool wanted = header->type != PERF_RECORD_LOST || reading->outlet->kind != RING_SIDE_BAND;
 
-	if (!record_identify(reading->sampler->info, header, &record))
+	if (!record_identify(sampler->info, header, &record))
 		return NULL;
 	if (header->type != PERF_RECORD_SAMPLE)
 		TRY(take_stock(reading, &record));
-	return reading->sink->add(reading->sink->context, &record);
+	reading->outlet->last_time = record.time;
+	sampler->latest_time = MAX(sampler->latest_time, record.time);
+	if (wanted && sampler->setup.selection.by_owner)
+		TRY(owners_judge(&sampler->owners, &record, &wanted));
+	return wanted ? reading->sink->add(reading->sink->context, &record) : NULL;
 }
 
 /* The kernel stops an event whose AUX area is full. */
@@ -142,22 +150,37 @@ static void restart_aux_events(const struct sampler *sampler)
 				ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
+static struct tacho_error *read_rings_of_kind(struct ring_reading *reading, enum ring_kind kind)
+{
+	struct sampler *sampler = reading->sampler;
+	struct ring_visitor visitor = {
+		.visit = pass_on, .context = reading, .scratch = sampler->scratch};
+
+	VEC_FOREACH(outlet, &sampler->outlets) {
+		if (outlet->kind != kind)
+			continue;
+		reading->outlet = outlet;
+		TRY(ring_read(&outlet->ring, &visitor));
+		/* A ring reports a loss only along with its next record, which may never come. */
+		if (outlet->ring.was_full)
+			sampler_suspect_loss(sampler, outlet);
+	}
+	return NULL;
+}
+
 struct tacho_error *sampler_read(struct sampler *sampler, const struct record_sink *sink)
 {
 	struct ring_reading reading = {.sampler = sampler, .sink = sink};
-	struct ring_visitor visitor = {
-		.visit = pass_on, .context = &reading, .scratch = sampler->scratch};
 
-	VEC_FOREACH(outlet, &sampler->outlets) {
-		reading.outlet = outlet;
-		if (outlet->kind != RING_OVERWRITTEN)
-			TRY(ring_read(&outlet->ring, &visitor));
+	/* Processes come first, so that their samples find them known. */
+	TRY(read_rings_of_kind(&reading, RING_SIDE_BAND));
+	TRY(read_rings_of_kind(&reading, RING_SAMPLES));
+	VEC_FOREACH(outlet, &sampler->outlets)
 		if (outlet->ring.aux)
 			TRY(sampler_read_aux(sampler, outlet, sink));
-	}
 	if (reading.aux_stopped)
 		restart_aux_events(sampler);
-	return NULL;
+	return sampler_follow_losses(sampler, sink);
 }
 
 struct tacho_error *sampler_snapshot(struct sampler *sampler, const struct record_sink *sink)
@@ -177,65 +200,4 @@ struct tacho_error *sampler_snapshot(struct sampler *sampler, const struct recor
 		TRY(error);
 	}
 	return NULL;
-}
-
-/* The kernel's own count of the channel's lost records. False if it keeps none. */
-static bool read_lost(struct sampler *sampler, const struct channel *channel, uint64_t *lost)
-{
-	uint64_t format = channel->event->attr.read_format, *words = sampler->scratch;
-	size_t index = (size_t)__builtin_popcountll(
-		format & (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
-			  PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID | PERF_FORMAT_LOST));
-	const struct event *event = channel->event;
-
-	*lost = 0;
-	if (!(format & PERF_FORMAT_LOST))
-		return false;
-	/* Reading a member of such a group gives the leader's numbers. */
-	if (format & PERF_FORMAT_GROUP && !event->attr.sample_period)
-		return true;
-	VEC_FOREACH(fd, &channel->fds)
-		if (read(*fd, words, sizeof(sampler->scratch)) > (ssize_t)(index * sizeof(*words)))
-			*lost += words[index];
-	return true;
-}
-
-static void encode_loss(struct out *out, uint32_t type, const struct recorded_event *event,
-			uint64_t count)
-{
-	struct sample origin = {
-		.pid = -1, .tid = -1, .id = event->ids.count ? event->ids.items[0] : 0};
-	size_t start = encode_begin(out, type, 0);
-
-	if (type == PERF_RECORD_LOST)
-		encode_u64(out, origin.id);
-	encode_u64(out, count);
-	encode_sample_id(out, &event->attr, &origin);
-	encode_end(out, start);
-}
-
-struct tacho_error *sampler_settle_losses(struct sampler *sampler, const struct record_sink *sink)
-{
-	uint64_t by_role[CHANNEL_SIDE_BAND + 1] = {0}, lost;
-	const struct channel *first = sampler->channels.items;
-
-	VEC_FOREACH(channel, &sampler->channels) {
-		if (!read_lost(sampler, channel, &lost))
-			return sink_take(sink, sampler->info, &sampler->built);
-		if (channel->role == CHANNEL_SAMPLES && lost > channel->lost)
-			encode_loss(&sampler->built, PERF_RECORD_LOST_SAMPLES, channel->recorded,
-				    lost - channel->lost);
-		channel->lost = lost;
-		by_role[channel->role] += lost;
-	}
-	sampler->totals.lost_samples = by_role[CHANNEL_SAMPLES] + sampler->lost_in_hardware;
-	sampler->totals.lost_side_band = by_role[CHANNEL_SWITCHES] + by_role[CHANNEL_SIDE_BAND];
-	/* A ring reports a loss along with its next record, and after the end there is none. */
-	lost = by_role[CHANNEL_SAMPLES] + by_role[CHANNEL_SWITCHES];
-	if (first->is_stopped && lost > sampler->lost_in_rings) {
-		encode_loss(&sampler->built, PERF_RECORD_LOST, first->recorded,
-			    lost - sampler->lost_in_rings);
-		sampler->lost_in_rings = lost;
-	}
-	return sink_take(sink, sampler->info, &sampler->built);
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "count/open.h"
+#include "perfdata/format/lost_records.h"
 #include "sample/attrs.h"
+#include "sample/owners.h"
 #include "sample/ring.h"
 
 /*
@@ -17,7 +19,8 @@ struct outlet {
 	int cpu, tid; /* one of them is -1 */
 	struct ring ring;
 	int_vec fds;
-	size_t polled; /* the tasks of the descriptors before this one have ended */
+	uint64_t last_time; /* of the last record that was read */
+	size_t polled;      /* the tasks of the descriptors before this one have ended */
 };
 
 enum channel_role { CHANNEL_SAMPLES, CHANNEL_SWITCHES, CHANNEL_SIDE_BAND };
@@ -40,6 +43,19 @@ struct ring_sizes {
 	size_t samples, side_band, aux; /* pages; no side-band pages: it shares the samples' ring */
 };
 
+/* Halves one of those that were not asked for. False if none can shrink. */
+bool ring_sizes_shrink(struct ring_sizes *pages, struct ring_sizes asked);
+
+/* All zeros: nothing was lost. */
+struct losses {
+	uint64_t in_rings;    /* what the sample rings have said that they lost */
+	uint64_t in_hardware; /* samples that never came to a ring */
+	uint64_t announced;   /* what the side-band rings have said since the last check */
+	bool is_suspected; /* a ring was full at `suspected_at` or later, and nobody has checked */
+	uint64_t suspected_at;
+	uint64_t next_check; /* by clock_now */
+};
+
 struct sampler {
 	struct sampler_setup setup;
 	struct recording_info *info;
@@ -54,14 +70,16 @@ struct sampler {
 
 	struct map descendants; /* processes that the target has started, as keys */
 	bool has_synthesized;
+	uint64_t left_out_children;
 
 	VEC(struct pollfd) polls;
 	uint64_t side_band_quiet_until;
 	bool target_ended;
 	struct sampler_totals totals;
-	uint64_t lost_in_rings;    /* what the sample rings have said that they lost */
-	uint64_t lost_in_hardware; /* samples that never came to a ring */
-	struct out built;          /* records on their way to a sink */
+	struct losses losses;
+	uint64_t latest_time; /* of any record that was read */
+	struct owners owners;
+	struct out built; /* records on their way to a sink */
 	uint64_t scratch[(RECORD_SIZE_LIMIT + 1) / 8];
 };
 
@@ -74,6 +92,15 @@ void sampler_detach(struct sampler *sampler);
 MUST_CHECK struct tacho_error *sampler_attach_within_limits(struct sampler *sampler);
 
 enum ring_kind channel_ring_kind(const struct sampler *sampler, const struct channel *channel);
+
+/* Notes that a ring may have lost records since the last one that was read from it. */
+void sampler_suspect_loss(struct sampler *sampler, const struct outlet *outlet);
+/* After a pass over the rings: says what they lost besides samples, and makes up for it. */
+MUST_CHECK struct tacho_error *sampler_follow_losses(struct sampler *sampler,
+						     const struct record_sink *sink);
+/* Describes the target's processes as they are now, in records of that time. */
+MUST_CHECK struct tacho_error *sampler_resynchronise(struct sampler *sampler, uint64_t time,
+						     const struct record_sink *sink);
 
 /* The records that tell a reader how to decode the AUX areas, if there are any. */
 void sampler_describe_aux(struct sampler *sampler);

@@ -36,7 +36,7 @@ static struct tacho_error *send_record(struct synthesizer *synthesizer, size_t s
 				       pid_t tid)
 {
 	encode_sample_id(&synthesizer->built, &synthesizer->info->events.items[0]->attr,
-			 &(struct sample){.pid = pid, .tid = tid});
+			 &(struct sample){.pid = pid, .tid = tid, .time = synthesizer->time});
 	encode_end(&synthesizer->built, start);
 	return sink_take(synthesizer->sink, synthesizer->info, &synthesizer->built);
 }
@@ -195,7 +195,7 @@ static struct tacho_error *synthesize_thread(struct synthesizer *synthesizer, pi
 		return NULL;
 	/* Kernel threads show longer names than their records ever have. */
 	name[NAME_SIZE - 1] = '\0';
-	if (tid != pid) {
+	if (tid != pid && !synthesizer->time) {
 		struct out *out = &synthesizer->built;
 		size_t start = begin_for_task(out, PERF_RECORD_FORK, 0, pid, pid);
 

@@ -11,6 +11,7 @@ struct synthesizer {
 	const struct record_sink *sink;
 	const struct notes *notes;
 	bool build_ids, data_mappings, namespaces;
+	uint64_t time; /* of the records; other than 0, they correct what readers know already */
 
 	struct out built;
 	struct map done_processes;

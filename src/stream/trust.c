@@ -1,28 +1,12 @@
 #include "stream/trust.h"
 
-#include "perfdata/format/cursor.h"
-
 #include <inttypes.h>
-
-/* In LOST_SAMPLES: the user's own BPF filter dropped them. */
-#define MISC_DROPPED_BY_FILTER (1 << 15)
 
 uint64_t trust_add_record(struct trust *trust, const struct record *record)
 {
 	const struct perf_event_header *header = record->header;
-	struct cursor body = record_body(header);
-
-	uint64_t lost = 0;
 
 	switch (header->type) {
-	case PERF_RECORD_LOST:
-		cursor_u64(&body);
-		trust->lost_in_rings += lost = cursor_u64(&body);
-		break;
-	case PERF_RECORD_LOST_SAMPLES:
-		trust->lost_by_events += lost =
-			header->misc & MISC_DROPPED_BY_FILTER ? 0 : cursor_u64(&body);
-		break;
 	case PERF_RECORD_THROTTLE:
 		trust->throttles++;
 		break;
@@ -37,19 +21,13 @@ uint64_t trust_add_record(struct trust *trust, const struct record *record)
 	default:
 		stack_counts_read(&trust->stacks, header);
 	}
-	return lost;
+	return trust_add_loss(trust, record);
 }
 
 void trust_state(const struct trust *trust, const struct process_table *table,
 		 const struct notes *notes)
 {
-	uint64_t lost = trust_lost_samples(trust);
-
-	if (lost)
-		note(notes,
-		     "%" PRIu64 " samples (%.2f%%) were lost while recording; record with a larger "
-		     "buffer (-m) or a lower rate (-F, -c)",
-		     lost, trust_percent(lost, lost + trust->samples));
+	trust_state_losses(trust, notes);
 	if (trust->throttles)
 		note(notes,
 		     "the kernel throttled sampling %" PRIu64

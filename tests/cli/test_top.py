@@ -2,9 +2,10 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE
 
 import pytest
-from harness import NOBODY, as_nobody, needs_root, paranoid_level, running, tacho
+from harness import NOBODY, TACHO, as_nobody, needs_root, paranoid_level, running, tacho
 from recordings import known
 
 FOREVER = 600000
@@ -42,3 +43,17 @@ def test_an_ordinary_user_sees_their_own_processes() -> None:
             done = as_nobody("top", "--iterations", 1, "-d", 1)
     assert "heavy" in rows(done.stdout) and "other" not in rows(done.stdout)
     assert "perf_event_paranoid" in done.stderr
+
+
+def test_samples_with_stack_copies_all_count_in_their_update() -> None:
+    with running("sh", "-c", f"read go; exec {known()} split 500", stdin=PIPE) as process:
+        words = ("-e", "cpu-clock", "-c", 600000, "--call-graph", "unwind", "-z", "-d", 0.4)
+        with running(TACHO, "top", "--stdio", "-p", process.pid, *words, stdout=PIPE) as top:
+            assert top.stdout
+            top.stdout.readline()
+            process.communicate("\n")
+            text = top.stdout.read()
+    counts = [int(count) for count in re.findall(r"Samples: (\d+) ", text)]
+    # The last picture keeps the one before it.
+    shown = sum(counts[:-2]) + counts[-1]
+    assert shown + int(re.findall(r"lost: (\d+)", text)[-1]) > 700

@@ -18,6 +18,7 @@ struct record_job {
 	struct event_names names;
 	struct event_list events;
 	struct target target;
+	struct user_selection selection;
 	struct measurement measurement;
 	struct recorder *recorder;
 	struct rotation rotation;
@@ -86,6 +87,7 @@ static struct tacho_error *start(struct record_job *job)
 	struct sampler_setup setup = {.machine = job->names.machine,
 				      .events = &job->events,
 				      .target = &job->target,
+				      .selection = job->selection,
 				      .options = &arguments->sampling,
 				      .notes = job->call->notes,
 				      .default_events = !arguments->events.words.count};
@@ -102,6 +104,11 @@ static struct tacho_error *start(struct record_job *job)
 		user_signal_catch();
 	setup.delayed = job->measurement.delayed;
 	TRY(measurement_prepare(&job->measurement));
+	pid_t command = job->measurement.workload.pid;
+
+	if (command && job->target.kind == TARGET_TASKS && job->selection.has_user &&
+	    job->selection.user == getuid())
+		TRY(target_add_thread(&job->target, command, command));
 	if (arguments->realtime &&
 	    sched_setscheduler(0, SCHED_FIFO,
 			       &(struct sched_param){.sched_priority = arguments->realtime}) < 0)
@@ -178,17 +185,8 @@ static struct tacho_error *step(struct record_job *job)
 static void summarise(struct record_job *job)
 {
 	struct recorder_totals totals = recorder_totals(job->recorder);
-	struct trust trust = {.samples = totals.samples,
-			      .lost_in_rings = totals.sampler.lost_samples,
-			      .throttles = totals.sampler.throttles,
-			      .stacks = totals.stacks};
 	char before[64], after[64];
 
-	if (totals.sampler.lost_side_band)
-		note(job->call->notes,
-		     "%" PRIu64 " records of processes and mappings were lost, so some samples may "
-		     "lack names; record with a larger buffer (-m)",
-		     totals.sampler.lost_side_band);
 	if (totals.sampler.truncated_aux)
 		note(job->call->notes,
 		     "the trace buffer was full %" PRIu64
@@ -196,10 +194,12 @@ static void summarise(struct record_job *job)
 		     totals.sampler.truncated_aux);
 	if (job->arguments->no_summary)
 		return;
-	trust_state(&trust, NULL, job->call->notes);
+	/* The first is a matter for readers, and the second was said at the start. */
+	totals.trust.aux_bytes = totals.trust.left_out_children = 0;
+	trust_state(&totals.trust, NULL, job->call->notes);
 	snprintf(before, sizeof(before), "Captured and wrote %" PRIu64 ".%03" PRIu64 " MB ",
 		 totals.bytes / MIB, totals.bytes % MIB * 1000 / MIB);
-	snprintf(after, sizeof(after), " (%" PRIu64 " samples)", totals.samples);
+	snprintf(after, sizeof(after), " (%" PRIu64 " samples)", totals.trust.samples);
 	tell(job, before,
 	     job->rotation.files.count > 1 ? "in several files"
 					   : recorder_finished_path(job->recorder),
@@ -214,9 +214,10 @@ struct tacho_error *record_run(struct invocation *call, struct record_arguments 
 
 	TRY(settle(call, arguments));
 	TRY(machine_names_open(&job.names, call->notes));
-	TRY(target_resolve(job.names.machine, &arguments->target, call->argc, &job.target));
 	TRY(event_arguments_parse(&arguments->events, &job.names, &arguments->target,
 				  arguments->hybrid_merge, &job.events));
+	TRY(selection_resolve(job.names.machine, &arguments->target, call->argc, &job.events,
+			      &arguments->sampling, call->notes, &job.target, &job.selection));
 	if (arguments->dry_run)
 		return NULL;
 	TRY(start(&job));

@@ -23,6 +23,7 @@ struct top {
 	struct event_names names;
 	struct event_list events;
 	struct target target;
+	struct user_selection selection;
 	struct live_profile live;
 	struct live_source source;
 	uint64_t updates, updated_at, received_by_update, rate;
@@ -47,8 +48,9 @@ static void describe(void *context)
 
 	top->live.discards = source->frozen;
 	snprintf(top->status, sizeof(top->status),
-		 "%.80s: %" PRIu64 " samples/s, lost: %" PRIu64 "%s%s%s%s%s%s",
+		 "%.80s: %" PRIu64 " samples/s, lost: %" PRIu64 "%s%s%s%s%s%s%s",
 		 top->target.description, top->rate, totals->lost_samples,
+		 totals->lost_side_band ? ", mappings were lost and read again" : "",
 		 totals->throttles ? ", throttled" : "",
 		 source->hides_kernel ? ", kernel hidden" : "",
 		 source->hides_user ? ", user hidden" : "", source->zeroes ? ", zeroing" : "",
@@ -71,7 +73,8 @@ static struct tacho_error *update(void *context)
 	TRY(live_profile_update(&top->live, tasks_ended          ? 1
 					    : top->source.zeroes ? 0
 								 : DECAY_PER_UPDATE));
-	top->rate = (top->live.received - top->received_by_update) * NS_PER_SECOND / MAX(now - top->updated_at, 1);
+	top->rate = (top->live.received - top->received_by_update) * NS_PER_SECOND /
+		    MAX(now - top->updated_at, 1);
 	top->received_by_update = top->live.received;
 	top->updated_at = now;
 	top->source.next_update =
@@ -95,7 +98,9 @@ static struct tacho_error *choose_target(struct top *top)
 		note(top->notes, "showing your own processes and their children; all take root or "
 				 "kernel.perf_event_paranoid=0");
 	}
-	return target_resolve(top->names.machine, spec, false, &top->target);
+	return selection_resolve(top->names.machine, spec, false, &top->events,
+				 &top->arguments.sampling, *top->user ? NULL : top->notes,
+				 &top->target, &top->selection);
 }
 
 static struct tacho_error *choose_order(const char *order, bool *by_time)
@@ -114,9 +119,9 @@ static struct tacho_error *start(struct top *top, struct sheet_options *sheet)
 	struct stream_options options;
 
 	TRY(machine_names_open(&top->names, top->notes));
-	TRY(choose_target(top));
 	TRY(event_arguments_parse(&arguments->events, &top->names, &arguments->target, true,
 				  &top->events));
+	TRY(choose_target(top));
 	TRY(recording_stream_options(&arguments->recording, top->notes, &options));
 	options.inlines = arguments->recording.inlines == CHOICE_YES;
 	TRY(live_profile_open(
@@ -124,6 +129,7 @@ static struct tacho_error *start(struct top *top, struct sheet_options *sheet)
 		&(struct sampler_setup){.machine = top->names.machine,
 					.events = &top->events,
 					.target = &top->target,
+					.selection = top->selection,
 					.options = &arguments->sampling,
 					.notes = top->notes,
 					.default_events = !arguments->events.words.count},
