@@ -13,6 +13,16 @@ DEFINE_AUTO(struct order, order_destroy)
 /* Copies an identified record in. Take every ready record before adding the next round's. */
 MUST_CHECK struct tacho_error *order_add(struct order *order, const struct record *record);
 
+/*
+ * The same for a record that lies, just as it is, at that offset of a file which stays open. Once
+ * the order holds a few megabytes, it notes only where records lie, and reads them when they are
+ * due.
+ */
+MUST_CHECK struct tacho_error *order_add_from_file(struct order *order, const struct record *record,
+						   int fd, uint64_t offset);
+/* Why order_next has stopped, if such records could not be read again; else NULL. */
+MUST_CHECK struct tacho_error *order_failure(const struct order *order);
+
 /* Moves in all of another order's records, as if they had been added here, and its spare memory. */
 MUST_CHECK struct tacho_error *order_absorb(struct order *order, struct order *later);
 /* Ends the life of the record that order_next returned. */

@@ -22,7 +22,7 @@ static struct tacho_error *read_batch(struct read_ahead *ahead, struct input *in
 		if (record.header && size < BATCH_LIMIT &&
 		    record_identify(info, record.header, &identified) &&
 		    can_be_ordered(&identified)) {
-			TRY(order_add(order, &identified));
+			TRY(add_to_order(order, input, &identified));
 		} else if (record.header &&
 			   memcmp(record.header, &round_mark, sizeof(round_mark)) == 0) {
 			TRY(VEC_PUSH(

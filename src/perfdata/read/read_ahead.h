@@ -35,6 +35,20 @@ static inline bool can_be_ordered(const struct record *identified)
 	return identified->time && identified->event->attr.sample_id_all;
 }
 
+/* For the record that the input has just given. */
+static inline struct tacho_error *add_to_order(struct order *order, const struct input *input,
+					       const struct record *record)
+{
+	const struct byte_queue *queue = &input->plain;
+	size_t size = record->header->size;
+
+	/* Not so for one that was unpacked, swapped or set aside. */
+	if (input->seekable && (const char *)record->header + size == queue->bytes + queue->start)
+		return order_add_from_file(order, record, input->fd,
+					   input->offset - (queue->end - queue->start) - size);
+	return order_add(order, record);
+}
+
 /* While it is active, the caller must not use the input, change the events or add to `order`. */
 MUST_CHECK struct tacho_error *read_ahead_begin(struct read_ahead *ahead, struct input *input,
 						const struct recording_info *info,

@@ -274,7 +274,7 @@ ALWAYS_INLINE static inline struct tacho_error *hold_back(struct reader *reader,
 		reader->progress.damaged_records++;
 		record->header = NULL;
 	} else if (can_be_ordered(record) && !reader->options.file_order) {
-		TRY(order_add(reader->order, record));
+		TRY(add_to_order(reader->order, &reader->input, record));
 		reader->spe.latest_time = MAX(reader->spe.latest_time, record->time);
 		record->header = NULL;
 	}
@@ -345,6 +345,7 @@ struct tacho_error *reader_next(struct reader *reader, struct record *record)
 			break;
 		}
 		record->header = NULL;
+		TRY(order_failure(reader->order));
 		if (reader->ended)
 			break;
 		TRY(advance(reader, record));
