@@ -251,9 +251,9 @@ static bool seek_table(const struct elf_file *file, Elf_Data *relocations, struc
 	size_t candidates = 0;
 
 	for (struct elf_section section = {0}; elf_file_next_section(file, &section);)
-		if (text_ends_with(section.name, ".gopclntab"))
-			return read_header(file, section.header.sh_addr, table) &&
-			       read_module(table, relocations);
+		if (text_ends_with(section.name, ".gopclntab") &&
+		    read_header(file, section.header.sh_addr, table))
+			return read_module(table, relocations);
 	VEC_FOREACH(segment, &file->segments) {
 		struct bytes data = elf_file_bytes_at(file, segment->address);
 
