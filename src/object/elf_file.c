@@ -175,10 +175,12 @@ static struct tacho_error *copy_member(const char *path, const char *mark, struc
 {
 	AUTO(elf_file_close_p) struct elf_file *zip = NULL;
 	AUTO_FREE char *zip_path = strndup(path, (size_t)(mark - path));
+	AUTO_CLOSE int fd = -1;
 	const char *name = mark + strlen(MEMBER_MARK);
 
 	TRY_ALLOC(zip_path);
-	TRY(elf_file_open(zip_path, &zip));
+	TRY(file_open_regular(AT_FDCWD, zip_path, &fd, NULL));
+	TRY(elf_file_map(fd, zip_path, &zip));
 	VEC_FOREACH(member, &zip->members) {
 		if (member->name.size != strlen(name) ||
 		    memcmp(member->name.start, name, member->name.size) != 0)

@@ -1,6 +1,10 @@
 /* Two functions with the same code, each with an inlined call of its own, and a true alias. */
 #define INLINED static inline __attribute__((always_inline))
 
+void first(volatile long *sum);
+void second(volatile long *sum);
+void aliased(void);
+
 #ifndef ONLY_SECOND
 INLINED void in_first(volatile long *sum)
 {
@@ -39,7 +43,6 @@ __attribute__((noinline)) void aliased(void)
 }
 
 void aliased_with_a_longer_name(void) __attribute__((alias("aliased")));
-void first(volatile long *sum);
 
 int main(void)
 {
