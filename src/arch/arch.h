@@ -41,6 +41,7 @@ struct arch {
 	char unnamed_register_prefix; /* 0: 'r' */
 	uint64_t all_registers;       /* a mask of those that the kernel can sample */
 	uint64_t leaf_registers;      /* those that a chain of frame pointers needs beside it */
+	uint64_t argument_register;   /* the one with a system call's first argument */
 	bool has_weight_struct;       /* a sample's weight has parts */
 
 	/* 3. Unwinding. Registers have their DWARF numbers. */

@@ -77,6 +77,7 @@ const struct arch arch_arm64 = {
 	.unnamed_register_prefix = 'x',
 	.all_registers = REGISTER_RANGE(0, PC),
 	.leaf_registers = 1 << LR,
+	.argument_register = 1,
 
 	.dwarf_numbers = dwarf_numbers,
 	.dwarf_count = SP + 1,

@@ -67,7 +67,8 @@ const struct arch arch_x86_64 = {
 	.register_names = register_names,
 	.register_count = ARRAY_SIZE(register_names),
 	.prints_capitals = true,
-	.all_registers = 0xff0fff, /* a 64-bit kernel does not save ds, es, fs and gs */
+	.all_registers = 0xff0fff,   /* a 64-bit kernel does not save ds, es, fs and gs */
+	.argument_register = 1 << 5, /* di */
 	.has_weight_struct = true,
 
 	.dwarf_numbers = dwarf_numbers,
