@@ -8,6 +8,7 @@ import struct
 import sys
 import tarfile
 import time
+import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -77,6 +78,20 @@ def unwind() -> Seeds:
             tacho("record", *sampling, "-o", "unwind.data", *workload, status=None)
         assert "begin" in tacho("script", "-i", "unwind.data").stdout
         yield Path("program").read_bytes()
+
+
+def objects() -> Seeds:
+    small = ("-g", "-O1", "-nostdlib", "-Wl,-z,noseparate-code,-z,max-page-size=4096")
+    run("cc", *small, "-static", "-Wl,-e,begin", "-o", "go", HERE / "go_table.s")
+    run("cc", *small, "-shared", "-fPIC", "-o", "library", ROOT / "tests/workloads/landmarks.c")
+    for name in ("go", "library"):
+        whole = Path(name).read_bytes()
+        yield from (whole, whole[:40] + bytes(8) + whole[48:60] + bytes(4) + whole[64:])
+    member = zipfile.ZipInfo("a.so")
+    member.extra = struct.pack("<HH", 0xD935, 4058) + bytes(4058)
+    with zipfile.ZipFile("app.apk", "w") as packed:
+        packed.writestr(member, Path("go").read_bytes())
+    yield Path("app.apk").read_bytes()
 
 
 def archive() -> Seeds:
