@@ -244,6 +244,8 @@ static struct tacho_error *name_finished_file(struct recorder *recorder)
 {
 	const char *path = recorder->options->path;
 
+	if (writer_is_pipe(recorder->writer))
+		return NULL;
 	if (recorder->options->timestamped)
 		return add_timestamp(recorder);
 	TRY(writer_find_file(recorder->writer, &recorder->finished_path));

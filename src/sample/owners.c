@@ -27,33 +27,35 @@ static struct tacho_error *find_process(struct owners *owners, pid_t pid,
 	return NULL;
 }
 
-/* One that has gone keeps its last answer. */
-static void look_up(const struct owners *owners, pid_t pid, uint64_t time,
-		    struct owned_process *process)
+/* One that has gone keeps its last answer, and gives false. */
+static bool look_up(pid_t pid, uint64_t time, struct owned_process *process)
 {
-	uid_t user;
+	bool runs = process_user(pid, &process->user);
 
 	process->valid_until = time + ANSWER_LIFE;
-	if (!process_user(pid, &user))
-		return;
-	process->is_known = true;
-	process->is_users = user == owners->user;
+	process->is_known |= runs;
+	return runs;
 }
 
-/* One that ended before it was ever seen had its parent's user. */
-static struct tacho_error *is_users(struct owners *owners, pid_t pid, uint64_t time, bool *answer)
+/* One that ended before it was ever seen had its parent's user, unless that could change it. */
+static struct tacho_error *judge_process(struct owners *owners, pid_t pid,
+					 const struct record *record, bool *is_users)
 {
 	struct owned_process *process;
+	bool ran_unseen = false;
 
-	*answer = false;
+	*is_users = false;
 	for (int i = 0; pid > 0 && i < ANCESTOR_LIMIT; i++, pid = process->parent) {
 		TRY(find_process(owners, pid, &process));
-		if (time >= process->valid_until)
-			look_up(owners, pid, time, process);
-		if (process->is_known) {
-			*answer = process->is_users;
-			break;
-		}
+		if (record->time >= process->valid_until)
+			look_up(pid, record->time, process);
+		ran_unseen |= process->ran_unseen;
+		if (!process->is_known)
+			continue;
+		*is_users = process->user == owners->user;
+		owners->unsure_samples += ran_unseen && !process->user && !*is_users &&
+					  record->header->type == PERF_RECORD_SAMPLE;
+		break;
 	}
 	return NULL;
 }
@@ -70,14 +72,15 @@ struct tacho_error *owners_judge(struct owners *owners, const struct record *rec
 		TRY(find_process(owners, task.pid, &process));
 		/* What was learnt before the fork is of the pid's last owner. */
 		process->is_known &= process->valid_until >= record->time + ANSWER_LIFE;
+		process->ran_unseen &= process->valid_until >= record->time + ANSWER_LIFE;
 		process->parent = task.parent_pid;
 		process->valid_until = 0;
 	} else if (type == PERF_RECORD_COMM && record_decode_comm(record, &comm)) {
 		TRY(find_process(owners, comm.pid, &process));
-		look_up(owners, comm.pid, record->time, process);
+		process->ran_unseen = !look_up(comm.pid, record->time, process) && comm.exec;
 	} else if ((type == PERF_RECORD_SAMPLE || type == PERF_RECORD_SWITCH_CPU_WIDE) &&
 		   record_decode_sample(record, &sample)) {
-		TRY(is_users(owners, sample.pid, record->time, wanted));
+		TRY(judge_process(owners, sample.pid, record, wanted));
 		*wanted &= sample.pid != owners->own_pid;
 	}
 	return NULL;

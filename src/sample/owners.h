@@ -7,7 +7,9 @@
 
 struct owned_process {
 	pid_t parent;
-	bool is_known, is_users;
+	uid_t user;
+	bool is_known;
+	bool ran_unseen;      /* its last program ended before its user could be read */
 	uint64_t valid_until; /* by the records' clock */
 };
 
@@ -17,6 +19,7 @@ struct owners {
 	pid_t own_pid;
 	VEC(struct owned_process) processes;
 	struct map process_by_pid;
+	uint64_t unsure_samples; /* left out as root's, of programs that ran unseen */
 };
 
 /* Takes every record. Clears *wanted for another user's sample or switch, and for tacho's own. */

@@ -60,6 +60,7 @@ bool sampler_target_ended(const struct sampler *sampler);
 struct sampler_totals {
 	uint64_t lost_samples;
 	uint64_t lost_side_band; /* records of processes and mappings */
+	uint64_t unsure_samples; /* left out by -u, since their user could not be read in time */
 	uint64_t throttles;
 	uint64_t truncated_aux; /* times that an AUX area was full */
 	size_t ring_pages;

@@ -41,7 +41,8 @@ struct tacho_error *sampler_wait(struct sampler *sampler, struct pollfd *others,
 				 int timeout_ms)
 {
 	size_t own_count = sampler->outlets.count;
-	bool quiet = clock_now() < sampler->side_band_quiet_until;
+	bool quiet =
+		!sampler->setup.selection.by_owner && clock_now() < sampler->side_band_quiet_until;
 
 	TRY(VEC_EXTEND_TO(&sampler->polls, own_count + other_count));
 	struct pollfd *polls = sampler->polls.items;
@@ -178,6 +179,7 @@ struct tacho_error *sampler_read(struct sampler *sampler, const struct record_si
 	VEC_FOREACH(outlet, &sampler->outlets)
 		if (outlet->ring.aux)
 			TRY(sampler_read_aux(sampler, outlet, sink));
+	sampler->totals.unsure_samples = sampler->owners.unsure_samples;
 	if (reading.aux_stopped)
 		restart_aux_events(sampler);
 	return sampler_follow_losses(sampler, sink);

@@ -150,6 +150,26 @@ def test_a_user_has_the_processes_that_start_later_and_no_others() -> None:
     assert shares()["heavy"] > 50 and "other" not in shares()
 
 
+@needs_root
+def test_a_users_brief_programs_are_kept_or_said_to_be_left_out() -> None:
+    user = 40000 + os.getpid() % 20000
+    become = f"setpriv --reuid {user} --regid {user} --clear-groups"
+    writes = f"{known()} writes 1000"
+    words = ("record", "-N", "-u", user, "-e", "syscalls:sys_enter_write", "--filter")
+    stalled = f"kill -STOP $PPID; {become} {writes}; kill -CONT $PPID"
+    unsure = re.findall(
+        r"(\d+) samples are left out", tacho(*words, "count <= 2", "sh", "-c", stalled).stderr
+    )
+    assert sample_count() == 0 and int(unsure[0]) >= 1000
+    script = f"{writes}; sleep 0.5"
+    tacho(*words, "count <= 2", *become.split(), "sh", "-c", script)
+    assert sample_count() == 1000
+
+
+def test_a_pipe_is_not_taken_for_a_file_that_was_moved() -> None:
+    assert "moved" not in tacho("record", "-o", "-", "true").stderr
+
+
 @pytest.mark.skipif(paranoid_level() not in (1, 2), reason="needs perf_event_paranoid 1 or 2")
 @needs_root
 def test_an_ordinary_user_has_the_command_and_hears_of_the_rest() -> None:

@@ -104,7 +104,7 @@ struct tacho_error *destination_find(const struct destination *destination, char
 
 	*path = NULL;
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", destination->fd);
-	if (destination->is_stream || is_at(destination, destination->name))
+	if (is_at(destination, destination->name))
 		TRY_ALLOC(*path = strdup(destination->name));
 	else if (readlink(link, target, sizeof(target) - 1) > 0 && is_at(destination, target))
 		TRY_ALLOC(*path = strdup(target));

@@ -187,6 +187,11 @@ static void summarise(struct record_job *job)
 	struct recorder_totals totals = recorder_totals(job->recorder);
 	char before[64], after[64];
 
+	if (totals.sampler.unsure_samples)
+		note(job->call->notes,
+		     "%" PRIu64 " samples are left out because root started their programs, which "
+		     "ended before their user could be read; -a keeps every sample",
+		     totals.sampler.unsure_samples);
 	if (totals.sampler.truncated_aux)
 		note(job->call->notes,
 		     "the trace buffer was full %" PRIu64
