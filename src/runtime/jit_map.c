@@ -56,5 +56,5 @@ struct tacho_error *jit_map_read(int fd, bool may_grow, uint64_t *offset, struct
 		}
 		*offset += (uint64_t)(line - chunk);
 	}
-	return NULL;
+	return jit_table_index(table);
 }

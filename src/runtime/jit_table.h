@@ -19,21 +19,34 @@ struct jit_function {
 struct jit_entry {
 	const struct symbol *symbol;
 	uint64_t start;
-	uint64_t time;  /* from which it holds; 0: always */
-	uint64_t reach; /* the highest end of this and every earlier entry */
+	uint64_t time; /* from which it holds; 0: always */
 	size_t order;
+};
+
+/*
+ * A segment tree. The entries' starts and ends cut the addresses into spans, which are its leaves,
+ * and an entry is listed in the few nodes that together cover its spans.
+ */
+struct jit_index {
+	u64_vec bounds;
+	u32_vec first_listed;     /* by node, and one more */
+	u32_vec listed;           /* indexes of entries, ascending in each node */
+	VEC(bool) has_many_names; /* by node */
+	size_t entry_count;
 };
 
 /* All zeros is an empty table. */
 struct jit_table {
-	VEC(struct jit_entry) entries;
-	size_t sorted;
+	VEC(struct jit_entry) entries; /* those in the index are sorted by time */
+	struct jit_index index;
 	struct arena arena;
 };
 
 /* The function and its name are copied. One with no name or an absurd size is skipped. */
 MUST_CHECK struct tacho_error *jit_table_add(struct jit_table *table,
 					     const struct jit_function *function, uint64_t time);
+/* Makes what was added known to the two searches. The readers below do it. */
+MUST_CHECK struct tacho_error *jit_table_index(struct jit_table *table);
 /* The code that came last, by that time, to the address. */
 const struct symbol *jit_table_find(struct jit_table *table, uint64_t address, uint64_t time);
 /* For a sample whose time cannot be compared: NULL unless the address only ever had one name. */

@@ -115,7 +115,7 @@ struct tacho_error *jitdump_read(int fd, struct jitdump_reader *reader, struct j
 			TRY(move_code(reader, &record, table));
 		reader->offset += size;
 	}
-	return NULL;
+	return jit_table_index(table);
 }
 
 void jitdump_reader_free(struct jitdump_reader *reader)
