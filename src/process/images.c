@@ -17,6 +17,11 @@ static bool is_anonymous(const struct mmap_record *mmap)
 	return !*mmap->path || (text_starts_with(mmap->path, "/memfd:") && !mmap->build_id.size);
 }
 
+static bool is_injected(const char *path)
+{
+	return text_starts_with(path_base_name(path), "jitted-") && text_ends_with(path, ".so");
+}
+
 /* Old tools wrote "[kernel.kallsyms._text]", or the path of a vmlinux file and the symbol. */
 static bool is_kernel_itself(const char *path)
 {
@@ -73,6 +78,22 @@ static struct tacho_error *name_image(struct arena *arena, struct image *image)
 	return NULL;
 }
 
+static struct tacho_error *add_image(struct images *images, struct object_key key,
+				     const void *identity, size_t identity_size,
+				     struct image **result)
+{
+	struct image *image = arena_alloc(&images->arena, sizeof(*image));
+
+	TRY_ALLOC(image);
+	image->key = key;
+	image->is_injected = key.kind == OBJECT_FILE && is_injected(key.path);
+	TRY(name_image(&images->arena, image));
+	TRY(VEC_RESERVE(&images->all, 1));
+	TRY(intern(&images->identities, identity, identity_size, &image->index));
+	*result = images->all.items[images->all.count++] = image;
+	return NULL;
+}
+
 struct tacho_error *images_find(struct images *images, const struct mmap_record *mmap,
 				bool in_kernel, struct image **result)
 {
@@ -92,7 +113,8 @@ struct tacho_error *images_find(struct images *images, const struct mmap_record 
 		key.major = mmap->major;
 		key.minor = mmap->minor;
 		key.inode = mmap->inode;
-		key.generation = mmap->generation;
+		/* perf writes 1 for each of the files that it makes. */
+		key.generation = is_injected(mmap->path) ? 0 : mmap->generation;
 		if (mmap->protection & PROT_EXEC)
 			key.code = (struct code_mapping){.start = mmap->start,
 							 .length = mmap->length,
@@ -118,13 +140,19 @@ struct tacho_error *images_find(struct images *images, const struct mmap_record 
 			(*result)->key.code = key.code;
 		return NULL;
 	}
-	struct image *image = arena_alloc(&images->arena, sizeof(*image));
-	TRY_ALLOC(image);
-	image->key = key;
-	TRY(name_image(&images->arena, image));
-	TRY(VEC_RESERVE(&images->all, 1));
-	TRY(intern(&images->identities, identity, sizeof(identity), &image->index));
-	*result = images->all.items[images->all.count++] = image;
+	return add_image(images, key, identity, sizeof(identity), result);
+}
+
+struct tacho_error *images_fork(struct images *images, struct image *parent, int32_t pid,
+				uint64_t time, struct image **child)
+{
+	/* The generation tells it from that of a program which the child starts with exec. */
+	struct object_key key = {
+		.kind = OBJECT_JIT, .path = "", .pid = pid, .generation = images->all.count};
+
+	TRY(add_image(images, key, &key.generation, sizeof(key.generation), child));
+	(*child)->forked_from = parent;
+	(*child)->forked_at = time;
 	return NULL;
 }
 

@@ -17,6 +17,10 @@ struct images {
 MUST_CHECK struct tacho_error *images_find(struct images *images, const struct mmap_record *mmap,
 					   bool in_kernel, struct image **image);
 
+/* A new image for the generated code of a process that was forked at that time. */
+MUST_CHECK struct tacho_error *images_fork(struct images *images, struct image *parent, int32_t pid,
+					   uint64_t time, struct image **child);
+
 /* Gives the image the build ID that the recording lists for its path, if it has none yet. */
 MUST_CHECK struct tacho_error *images_complete(struct images *images, struct image *image);
 

@@ -1,9 +1,11 @@
 #include "process/space.h"
 
-#include <string.h>
+#include "process/mapping_list.h"
 
 struct address_space {
-	VEC(struct mapping) mappings; /* sorted, and apart */
+	struct mapping_list *mappings, *before_exec; /* apart from each other too */
+	struct image *program, *generated;
+	struct mapping inherited; /* the last one found of a parent's generated code */
 	size_t users;
 	uint64_t version, *versions;
 	size_t last_found; /* most often the next too */
@@ -33,7 +35,8 @@ void address_space_release(struct address_space *space)
 {
 	if (!space || --space->users)
 		return;
-	VEC_FREE(&space->mappings);
+	mapping_list_release(space->mappings);
+	mapping_list_release(space->before_exec);
 	free(space);
 }
 
@@ -42,83 +45,69 @@ uint64_t address_space_version(const struct address_space *space)
 	return space->version;
 }
 
-/* The index of the first mapping that ends after the address. */
-static inline size_t first_after(const struct address_space *space, uint64_t address)
+struct image *address_space_program(const struct address_space *space)
 {
-	size_t low = 0;
+	return space->program;
+}
 
-	for (size_t count = space->mappings.count; count; count /= 2)
-		low += space->mappings.items[low + (count - 1) / 2].end <= address ? (count + 1) / 2
-										   : 0;
-	return MIN(low, space->mappings.count);
+struct image *address_space_generated(const struct address_space *space)
+{
+	return space->generated;
+}
+
+const struct mapping *address_space_first_after(const struct address_space *space, uint64_t address)
+{
+	return mapping_list_first_after(space->mappings, address);
 }
 
 const struct mapping *address_space_find(struct address_space *space, uint64_t address)
 {
-	size_t index = space->last_found;
+	const struct mapping *found = mapping_list_first_after(space->mappings, address);
 
-	if (index < space->mappings.count &&
-	    address - space->mappings.items[index].start <
-		    space->mappings.items[index].end - space->mappings.items[index].start)
-		return &space->mappings.items[index];
-	index = first_after(space, address);
-
-	if (index == space->mappings.count || space->mappings.items[index].start > address)
-		return NULL;
-	return &space->mappings.items[space->last_found = index];
+	if (!found || found->start > address) {
+		found = mapping_list_first_after(space->before_exec, address);
+		return found && found->start <= address ? found : NULL;
+	}
+	if (!space->generated || found->image == space->generated ||
+	    found->image->key.kind != OBJECT_JIT)
+		return found;
+	/* The list is the parent's too, and so cannot name the child. */
+	space->inherited = *found;
+	space->inherited.image = space->generated;
+	return &space->inherited;
 }
 
-struct tacho_error *address_space_copy(struct address_space *space,
-				       const struct address_space *from)
+void address_space_inherit(struct address_space *space, const struct address_space *parent,
+			   struct image *generated)
 {
-	space->mappings.count = 0;
-	TRY(VEC_RESERVE(&space->mappings, from->mappings.count));
-	VEC_FOREACH(mapping, &from->mappings)
-		space->mappings.items[space->mappings.count++] = *mapping;
+	space->mappings = mapping_list_share(parent->mappings);
+	space->before_exec = mapping_list_share(parent->before_exec);
+	space->program = parent->program;
+	space->generated = generated;
 	mark_changed(space);
-	return NULL;
 }
 
 struct tacho_error *address_space_map(struct address_space *space, struct mapping mapping)
 {
-	struct mapping replacement[3];
-	size_t count = 0;
+	struct image *image = mapping.image;
 
-	if (mapping.end <= mapping.start)
-		return NULL;
-	TRY(VEC_RESERVE(&space->mappings, 2));
-	struct mapping *all = space->mappings.items;
-	size_t first = first_after(space, mapping.start), end = first;
-	while (end < space->mappings.count && all[end].start < mapping.end)
-		end++;
-
-	if (first < end && all[first].start < mapping.start) {
-		replacement[count] = all[first];
-		replacement[count++].end = mapping.start;
-	}
-	if (mapping.image)
-		replacement[count++] = mapping;
-	if (first < end && all[end - 1].end > mapping.end) {
-		replacement[count] = all[end - 1];
-		replacement[count++].start = mapping.end;
-	}
-	memmove(all + first + count, all + end, (space->mappings.count - end) * sizeof(*all));
-	memcpy(all + first, replacement, count * sizeof(*all));
-	space->mappings.count += count - (end - first);
 	mark_changed(space);
+	TRY(mapping_list_map(&space->before_exec,
+			     (struct mapping){.start = mapping.start, .end = mapping.end}));
+	TRY(mapping_list_map(&space->mappings, mapping));
+	if (!image || !mapping.executable)
+		return NULL;
+	if (image->key.kind == OBJECT_FILE && !space->program)
+		space->program = image;
+	if (image->key.kind == OBJECT_JIT && !space->generated)
+		space->generated = image;
 	return NULL;
 }
 
 void address_space_exec(struct address_space *space)
 {
-	size_t kept = 0;
-
-	VEC_FOREACH(mapping, &space->mappings) {
-		if (mapping->before_exec)
-			continue;
-		mapping->before_exec = true;
-		space->mappings.items[kept++] = *mapping;
-	}
-	space->mappings.count = kept;
+	mapping_list_release(space->before_exec);
+	space->before_exec = TAKE(space->mappings);
+	space->program = space->generated = NULL;
 	mark_changed(space);
 }

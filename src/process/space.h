@@ -14,6 +14,10 @@ struct image {
 	uint32_t index;            /* 0, 1, 2... in order of first sight */
 	struct object *object;     /* use image_object() */
 	struct symbol only_symbol; /* a BPF program has a name and no file */
+	bool is_injected; /* a file that `perf inject --jit` made for one generated function */
+	/* For the generated code of a child: its parent's, and when the two parted. */
+	struct image *forked_from;
+	uint64_t forked_at;
 };
 
 struct mapping {
@@ -21,12 +25,14 @@ struct mapping {
 	uint64_t to_position; /* added to an address, it gives the position in the object */
 	struct image *image;
 	bool executable;
-	bool before_exec;
 	/* Names the memory of a MAP_SHARED mapping in every process; 0 for a private one. */
 	uint64_t shared_file, to_file_offset;
 };
 
-/* The mapping that holds the address, valid until the next record, or NULL. */
+/*
+ * The mapping that holds the address, valid until the next record, or NULL. After another call, one
+ * of generated code may describe another range of the same image.
+ */
 const struct mapping *address_space_find(struct address_space *space, uint64_t address);
 
 /* Unique among all spaces of a table, and new after every change: a key for caches. */
@@ -38,8 +44,15 @@ MUST_CHECK struct tacho_error *address_space_create(uint64_t *versions,
 struct address_space *address_space_share(struct address_space *space);
 void address_space_release(struct address_space *space);
 
-MUST_CHECK struct tacho_error *address_space_copy(struct address_space *space,
-						  const struct address_space *from);
+/* These know only what was mapped since the last exec, and may return NULL. */
+const struct mapping *address_space_first_after(const struct address_space *space,
+						uint64_t address);
+struct image *address_space_program(const struct address_space *space); /* the first file of code */
+struct image *address_space_generated(const struct address_space *space);
+
+/* Gives a new space its parent's mappings, with `generated` for those of generated code. */
+void address_space_inherit(struct address_space *space, const struct address_space *parent,
+			   struct image *generated);
 /* Replaces whatever lay in the range. A mapping with no image only clears it. */
 MUST_CHECK struct tacho_error *address_space_map(struct address_space *space,
 						 struct mapping mapping);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "perfdata/format/cursor.h"
 #include "process/images.h"
+#include "process/moved_text.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -144,7 +145,7 @@ struct tacho_error *process_table_thread(struct process_table *table, int32_t pi
 }
 
 static struct tacho_error *apply_fork(struct process_table *table, const struct task_record *fork,
-				      bool already_running)
+				      uint64_t time, bool already_running)
 {
 	struct thread *parent = find_thread(table, fork->parent_tid), *leader = NULL, *child;
 
@@ -163,9 +164,14 @@ static struct tacho_error *apply_fork(struct process_table *table, const struct 
 					 .comm = comm,
 					 .space = leader ? leader->space : NULL},
 			 &child));
-	return leader || !parent || already_running
-		       ? NULL
-		       : address_space_copy(child->space, parent->space);
+	if (leader || !parent || already_running)
+		return NULL;
+	struct image *generated = address_space_generated(parent->space);
+
+	if (generated)
+		TRY(images_fork(&table->images, generated, fork->pid, time, &generated));
+	address_space_inherit(child->space, parent->space, generated);
+	return NULL;
 }
 
 static struct tacho_error *apply_exit(struct process_table *table, int32_t tid)
@@ -237,7 +243,7 @@ static struct tacho_error *apply_mmap(struct process_table *table, const struct 
 	if (kind == OBJECT_FILE && is_jitdump_path(mmap->path))
 		TRY(symbolizer_map_jitdump(table->symbolizer, mmap->pid, mmap->path, record->time));
 	TRY(process_table_thread(table, mmap->pid, mmap->tid, &thread));
-	return address_space_map(thread->space, mapping);
+	return map_keeping_moved_text(table, thread->space, mapping, record->time);
 }
 
 /* A BPF program or a trampoline: an object of its own, whose only name is the record's. */
@@ -286,7 +292,8 @@ struct tacho_error *process_table_apply(struct process_table *table, const struc
 		return record_decode_comm(record, &comm) ? apply_comm(table, &comm) : NULL;
 	case PERF_RECORD_FORK:
 		return record_decode_task(record, &task)
-			       ? apply_fork(table, &task, header->misc & PERF_RECORD_MISC_FORK_EXEC)
+			       ? apply_fork(table, &task, record->time,
+					    header->misc & PERF_RECORD_MISC_FORK_EXEC)
 			       : NULL;
 	case PERF_RECORD_EXIT:
 		return record_decode_task(record, &task) ? apply_exit(table, task.tid) : NULL;
@@ -328,9 +335,18 @@ const char *process_table_cgroup(const struct process_table *table, uint64_t id)
 struct tacho_error *image_object(struct process_table *table, struct image *image,
 				 struct object **object)
 {
-	if (!image->object) {
-		TRY(images_complete(&table->images, image));
-		TRY(symbolizer_object(table->symbolizer, &image->key, &image->object));
+	for (struct image *next = image, *child = NULL; next;
+	     child = next, next = next->forked_from) {
+		bool is_known = next->object;
+
+		if (!is_known) {
+			TRY(images_complete(&table->images, next));
+			TRY(symbolizer_object(table->symbolizer, &next->key, &next->object));
+		}
+		if (child)
+			object_set_forked(child->object, next->object, child->forked_at);
+		if (is_known)
+			break;
 	}
 	*object = image->object;
 	return NULL;

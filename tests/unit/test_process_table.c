@@ -132,6 +132,46 @@ TEST(each_address_belongs_to_the_last_mapping_that_covered_it)
 	}
 }
 
+TEST(a_family_with_many_mappings_keeps_each_members_own)
+{
+	enum { MEMBERS = 4, ADDRESSES = 3000 };
+	static uint64_t offsets[MEMBERS][ADDRESSES]; /* 0: nothing is mapped */
+	uint64_t seed = 1;
+
+	for (uint64_t round = 1; round <= 8000; round++) {
+		int32_t member = (int32_t)(next_random(&seed) % MEMBERS);
+		uint64_t length = 1 + next_random(&seed) % (round % 200 ? 3 : 900);
+		uint64_t start = next_random(&seed) % (ADDRESSES - length);
+
+		if (round % 301 == 0 && member) {
+			task(PERF_RECORD_FORK, member + 1, member + 1, member);
+			memcpy(offsets[member], offsets[member - 1], sizeof(offsets[0]));
+		}
+		map_code(&all, member + 1, start, length, round * ADDRESSES, "/a");
+		for (uint64_t i = 0; i < length; i++)
+			offsets[member][start + i] = round * ADDRESSES + i;
+		for (uint64_t at = 0; round % 100 == 0 && at < ADDRESSES; at++) {
+			const struct mapping *found = address_space_find(
+				thread_of(&all, member + 1, member + 1)->space, at);
+
+			assert_int_equal(found ? at + found->to_position : 0, offsets[member][at]);
+		}
+	}
+}
+
+TEST(generated_code_is_the_childs_own_until_it_calls_exec)
+{
+	map_code(&all, 1, 0x1000, 0x1000, 0, "//anon");
+	task(PERF_RECORD_FORK, 2, 2, 1);
+	assert_string_equal(mapped_at(1, 1, 0x1000), "[JIT] tid 1");
+	assert_string_equal(mapped_at(2, 2, 0x1000), "[JIT] tid 2");
+	assert_non_null(
+		address_space_find(thread_of(&all, 2, 2)->space, 0x1000)->image->forked_from);
+	name_thread(2, 2, "node", PERF_RECORD_MISC_COMM_EXEC);
+	map_code(&all, 2, 0x1000, 0x1000, 0, "//anon");
+	assert_null(address_space_find(thread_of(&all, 2, 2)->space, 0x1000)->image->forked_from);
+}
+
 TEST(a_thread_inherits_its_name_and_changes_only_its_own)
 {
 	start_shell();
@@ -170,6 +210,8 @@ int main(void)
 		WITH_TABLE(an_exited_thread_is_kept_until_many_more_have_exited),
 		WITH_TABLE(a_reused_pid_keeps_nothing_of_its_last_owner),
 		WITH_TABLE(each_address_belongs_to_the_last_mapping_that_covered_it),
+		WITH_TABLE(a_family_with_many_mappings_keeps_each_members_own),
+		WITH_TABLE(generated_code_is_the_childs_own_until_it_calls_exec),
 		WITH_TABLE(a_thread_inherits_its_name_and_changes_only_its_own),
 		WITH_TABLE(generated_code_and_modules_have_the_names_that_perf_gives_them),
 	};
