@@ -31,6 +31,7 @@ struct arch {
 	/* 1. Identity. */
 	const char *family;
 	const char *uname_prefixes[5];
+	const struct arch *compat;   /* of the 32-bit programs that its kernel runs */
 	uint16_t machine;            /* as EM_X86_64 */
 	uint64_t function_mode_bits; /* of a function's symbol, which are no part of its address */
 
@@ -46,7 +47,7 @@ struct arch {
 
 	/* 3. Unwinding. Registers have their DWARF numbers. */
 	const int8_t *dwarf_numbers; /* of each sampled register; or UNWIND_PC, or -1 */
-	uint8_t dwarf_count, sp, fp;
+	uint8_t dwarf_count, sp, fp, word_size;
 	uint8_t pc_column; /* where expressions read the PC; 0: nowhere */
 	uint32_t callee_saved;
 	uint64_t address_mask;              /* removes a pointer's signature */
@@ -59,10 +60,17 @@ struct arch {
 	const int8_t *context;
 	size_t context_count;
 	bool has_partial_signal_table; /* its unwind table, if any, leaves registers out */
+	/*
+	 * For a vDSO whose image is not at hand. If the stack is that of a system call's or a
+	 * signal's code there, sets all the caller's registers and returns true. `interrupted` is
+	 * of this frame.
+	 */
+	bool (*leave_vdso)(const uint8_t *stack, size_t size, bool interrupted,
+			   uint64_t *registers);
 
 	/* 5. The register in which a call leaves its return address; CFI_REGISTERS: the stack. */
 	uint8_t link, call_size;
-	bool (*is_call)(const uint8_t *code);
+	bool (*is_call)(const uint8_t *code); /* whether `call_size` bytes end with a call */
 
 	/* 6. PLTs. Returns the length of the code up to its use of a GOT slot, or 0 for no stub. */
 	size_t (*decode_stub)(const struct plt_stub *stub, uint64_t *slot);

@@ -81,6 +81,7 @@ const struct arch arch_arm64 = {
 
 	.dwarf_numbers = dwarf_numbers,
 	.dwarf_count = SP + 1,
+	.word_size = 8,
 	.sp = SP,
 	.fp = FP,
 	.callee_saved = REGISTER_RANGE(19, FP),

@@ -19,6 +19,80 @@ static const int8_t dwarf_numbers[ARRAY_SIZE(register_names)] = {
 static const int8_t context[] = {R8,  R9,  R10, R11, R12, R13, R14, R15,      RDI,
 				 RSI, RBP, RBX, RDX, RAX, RCX, RSP, UNWIND_PC};
 
+enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
+
+static const int8_t dwarf_numbers_32[ARRAY_SIZE(register_names)] = {
+	EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, UNWIND_PC, -1, -1, -1,
+	-1,  -1,  -1,  -1,  -1,  -1,  -1,  -1,  -1,        -1, -1, -1};
+
+enum { LONGEST_CALL = 7 }; /* without its prefixes */
+
+static bool is_call(const uint8_t *code)
+{
+	if (code[LONGEST_CALL - 5] == 0xe8)
+		return true;
+	/* An indirect one: 0xff, then 2 in the middle of the ModRM byte. */
+	for (size_t at = 0; at + 2 <= LONGEST_CALL; at++) {
+		unsigned mode = code[at + 1] >> 6, base = code[at + 1] & 7;
+		bool has_index = mode != 3 && base == 4;
+
+		if (has_index && at + 2 < LONGEST_CALL)
+			base = code[at + 2] & 7;
+		size_t displacement = mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;
+
+		if (code[at] == 0xff && (code[at + 1] >> 3 & 7) == 2 &&
+		    at + 2 + has_index + displacement == LONGEST_CALL)
+			return true;
+	}
+	return false;
+}
+
+/* __kernel_vsyscall pushes three registers, then copies esp (sysenter) or ecx (syscall) to ebp. */
+static bool leave_system_call(const uint8_t *stack, size_t size, uint64_t *registers)
+{
+	struct {
+		uint32_t ebp, edx, ecx, return_address;
+	} pushed;
+
+	if (size < sizeof(pushed))
+		return false;
+	memcpy(&pushed, stack, sizeof(pushed));
+	if (pushed.edx != registers[EDX] ||
+	    (registers[EBP] != pushed.ebp && registers[EBP] != pushed.ecx &&
+	     registers[EBP] != registers[ESP]))
+		return false;
+	registers[EBP] = pushed.ebp;
+	registers[ESP] += sizeof(pushed);
+	registers[UNWIND_PC] = pushed.return_address;
+	return true;
+}
+
+static bool leave_signal(const uint8_t *stack, size_t size, uint64_t *registers)
+{
+	/* After the signal's number; with SA_SIGINFO, also two pointers, siginfo and uc_stack. */
+	static const size_t offsets[] = {4, 12 + 128 + 20};
+	struct {
+		uint32_t segments[4], pushed[EDI + 1], trap, error, eip, cs, flags, esp_again;
+	} saved;
+
+	for (size_t i = 0; i < ARRAY_SIZE(offsets) && offsets[i] + sizeof(saved) <= size; i++) {
+		memcpy(&saved, stack + offsets[i], sizeof(saved));
+		if (!saved.esp_again || saved.esp_again != saved.pushed[EDI - ESP] ||
+		    (saved.cs & 3) != 3)
+			continue;
+		for (size_t number = EAX; number <= EDI; number++)
+			registers[number] = saved.pushed[EDI - number];
+		registers[UNWIND_PC] = saved.eip;
+		return true;
+	}
+	return false;
+}
+
+static bool leave_vdso_32(const uint8_t *stack, size_t size, bool interrupted, uint64_t *registers)
+{
+	return (interrupted ? leave_system_call : leave_signal)(stack, size, registers);
+}
+
 static bool stub_has(const struct plt_stub *stub, size_t at, const char *opcode,
 		     size_t operand_size)
 {
@@ -62,6 +136,7 @@ static size_t decode_stub_32(const struct plt_stub *stub, uint64_t *slot)
 const struct arch arch_x86_64 = {
 	.family = "x86",
 	.uname_prefixes = {"x86_64", "amd64"},
+	.compat = &arch_i386,
 	.machine = EM_X86_64,
 
 	.register_names = register_names,
@@ -73,6 +148,7 @@ const struct arch arch_x86_64 = {
 
 	.dwarf_numbers = dwarf_numbers,
 	.dwarf_count = RIP + 1,
+	.word_size = 8,
 	.sp = RSP,
 	.fp = RBP,
 	.pc_column = RIP, /* a PLT's expression reads it */
@@ -90,6 +166,8 @@ const struct arch arch_x86_64 = {
 	.context_count = ARRAY_SIZE(context),
 
 	.link = CFI_REGISTERS,
+	.call_size = LONGEST_CALL,
+	.is_call = is_call,
 
 	.decode_stub = decode_stub_64,
 	.stub_alignment = 8,
@@ -105,6 +183,25 @@ const struct arch arch_i386 = {
 	.register_names = register_names,
 	.register_count = ARRAY_SIZE(register_names),
 	.prints_capitals = true,
+
+	.dwarf_numbers = dwarf_numbers_32,
+	.dwarf_count = EIP + 1,
+	.word_size = 4,
+	.sp = ESP,
+	.fp = EBP,
+	.pc_column = EIP,
+	.callee_saved = 1 << EBX | REGISTER_RANGE(EBP, EDI),
+	.address_mask = UINT32_MAX,
+	.frameless = {{.bytes = "\xf3\x0f\x1e\xfb"}, /* endbr32 */
+		      {.bytes = "\x55\x89\xe5"},     /* push %ebp; mov %esp, %ebp */
+		      {.bytes = "\x89\xe5", .pushed_frame_pointer = true},
+		      {.bytes = "\xc3"}}, /* ret */
+
+	.leave_vdso = leave_vdso_32,
+
+	.link = CFI_REGISTERS,
+	.call_size = LONGEST_CALL,
+	.is_call = is_call,
 
 	.decode_stub = decode_stub_32,
 	.stub_alignment = 8,

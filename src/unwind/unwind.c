@@ -1,16 +1,18 @@
 #include "unwind/unwind.h"
 
+#include "unwind/unwind_cause.h"
 #include "unwind/unwind_history.h"
-#include "unwind/unwind_site.h"
 
 enum { SITE_CACHE_SIZE = 8192 };
 
 /* No stack is larger; an address further away is on another one. */
 #define STACK_SIZE_LIMIT (64 * MIB)
+/* What the kernel pushes for a handler is smaller, even with every vector register. */
+#define SIGNAL_FRAME_LIMIT (128 * KIB)
 
 struct unwinder {
 	struct process_table *table;
-	const struct arch *arch;
+	const struct arch *kernel_arch, *arch; /* the second is that of the sample in hand */
 	bool join_cut_stacks;
 	struct unwind_site sites[SITE_CACHE_SIZE];
 	struct frame_mark marks[UNWIND_FRAME_LIMIT];
@@ -23,7 +25,7 @@ struct tacho_error *unwinder_create(struct process_table *table,
 {
 	TRY_ALLOC(*unwinder = calloc(1, sizeof(**unwinder)));
 	(*unwinder)->table = table;
-	(*unwinder)->arch = options->arch ? arch_named(options->arch) : arch_native();
+	(*unwinder)->kernel_arch = options->arch ? arch_named(options->arch) : arch_native();
 	(*unwinder)->join_cut_stacks = options->join_cut_stacks;
 	return NULL;
 }
@@ -43,9 +45,12 @@ static struct tacho_error *find_site(struct unwinder *unwinder, struct address_s
 	struct unwind_site *site = &unwinder->sites[hash_mix(version, pc) % SITE_CACHE_SIZE];
 
 	if (site->pc != pc || site->space_version != version ||
-	    site->interrupted != frame->interrupted) {
-		struct unwind_site found = {
-			.space_version = version, .pc = pc, .interrupted = frame->interrupted};
+	    site->interrupted != frame->interrupted ||
+	    site->word_size != unwinder->arch->word_size) {
+		struct unwind_site found = {.space_version = version,
+					    .pc = pc,
+					    .interrupted = frame->interrupted,
+					    .word_size = unwinder->arch->word_size};
 
 		TRY(site_examine(unwinder->table, unwinder->arch, space, &found));
 		*site = found;
@@ -90,11 +95,13 @@ static bool step(const struct arch *arch, const struct unwind_site *site,
 	case SITE_NO_FRAME:
 		return step_without_frame(arch, 0, copy, frame);
 	case SITE_FRAME_HALF_MADE:
-		return step_without_frame(arch, sizeof(uint64_t), copy, frame);
+		return step_without_frame(arch, arch->word_size, copy, frame);
 	case SITE_NO_FRAME_RECORD:
 		return step_by_link(arch, frame);
 	case SITE_SIGNAL_RETURN:
 		return step_over_signal(arch, copy, frame);
+	case SITE_UNSEEN_VDSO:
+		return step_out_of_vdso(arch, copy, frame);
 	default:
 		return step_by_frame_pointer(arch, copy, frame);
 	}
@@ -114,28 +121,33 @@ static struct frame_mark mark_frame(const struct arch *arch, const struct unwind
 				   .registers = (uint32_t)hash_mix(0, hash)};
 }
 
-static struct tacho_error *walk(struct unwinder *unwinder, struct address_space *space,
-				struct stack_copy *copy, struct unwind_frame *frame,
+/* Leaves the stack's end alone unless it is whole. */
+static struct tacho_error *walk(struct unwinder *unwinder, struct stack_copy *copy,
+				struct unwind_frame *frame, struct walk_trail *trail,
 				struct unwound_stack *stack)
 {
-	uint64_t version = address_space_version(space);
+	const struct arch *arch = unwinder->arch;
+	uint64_t version = address_space_version(trail->space);
 	const struct unwind_site *site;
 
-	for (stack->end = UNWIND_CUT; stack->count < UNWIND_FRAME_LIMIT;) {
-		TRY(find_site(unwinder, space, version, frame, &site));
-		if (site->kind == SITE_NOT_CODE) {
-			stack->end = UNWIND_STUCK;
+	while (stack->count < UNWIND_FRAME_LIMIT) {
+		uint64_t sp = frame->registers[arch->sp];
+
+		TRY(find_site(unwinder, trail->space, version, frame, &site));
+		if (site->kind == SITE_NOT_CODE)
 			break;
-		}
-		unwinder->marks[stack->count] =
-			mark_frame(unwinder->arch, site, frame, !stack->count);
+		unwinder->marks[stack->count] = mark_frame(arch, site, frame, !stack->count);
 		stack->addresses[stack->count] = unwinder->marks[stack->count].address;
 		stack->count++;
+		trail->reached_by_table = trail->reached_by_table << 1 |
+					  (trail->last_step == SITE_TABLE &&
+					   stack->addresses[stack->count - 1] == site->pc);
 		enum unwind_site_kind kind = site->kind;
 
-		TRY(choose_step(unwinder, space, *copy, frame, &kind));
-		if (kind != SITE_OUTERMOST && !step(unwinder->arch, site, kind, copy, frame)) {
-			stack->end = copy->missed ? UNWIND_CUT : UNWIND_STUCK;
+		TRY(choose_step(unwinder, trail->space, *copy, frame, &kind));
+		trail->last_step = kind;
+		if (kind != SITE_OUTERMOST && !step(arch, site, kind, copy, frame)) {
+			trail->ran_out = copy->missed;
 			break;
 		}
 		/* Some runtimes end a stack with a return address of 0. */
@@ -144,6 +156,8 @@ static struct tacho_error *walk(struct unwinder *unwinder, struct address_space 
 			stack->end = UNWIND_WHOLE;
 			break;
 		}
+		trail->left_signal_stack |=
+			frame->interrupted && frame->registers[arch->sp] - sp > SIGNAL_FRAME_LIMIT;
 	}
 	return NULL;
 }
@@ -159,7 +173,8 @@ static bool load_registers(const struct arch *arch, const struct sample_register
 		if (!(sampled->mask >> i & 1))
 			continue;
 		if (arch->dwarf_numbers[i] >= 0)
-			frame_set(frame, (unsigned)arch->dwarf_numbers[i], *value);
+			frame_set(frame, (unsigned)arch->dwarf_numbers[i],
+				  arch->word_size == sizeof(uint32_t) ? (uint32_t)*value : *value);
 		value++;
 	}
 	return frame->registers[UNWIND_PC] && frame_knows(frame, arch->sp);
@@ -202,28 +217,64 @@ static size_t join(const struct unwinder *unwinder, const struct thread_history 
 	return callers;
 }
 
+/* NULL if tacho does not unwind such a program. */
+static const struct arch *arch_of_program(const struct arch *kernel, uint64_t abi)
+{
+	const struct arch *arch =
+		abi == PERF_SAMPLE_REGS_ABI_32 && kernel->word_size != sizeof(uint32_t)
+			? kernel->compat
+			: kernel;
+
+	return arch && arch->dwarf_numbers ? arch : NULL;
+}
+
+static void keep_only_leaf(const struct arch *kernel, const struct sample *sample,
+			   struct unwound_stack *stack)
+{
+	struct unwind_frame frame = {0};
+
+	if (kernel->dwarf_numbers)
+		load_registers(kernel, &sample->user_registers, &frame);
+	if (frame.registers[UNWIND_PC])
+		stack->addresses[stack->count++] = frame.registers[UNWIND_PC];
+	else if (sample->cpumode == PERF_RECORD_MISC_USER &&
+		 sample->event->attr.exclude_callchain_user)
+		stack->addresses[stack->count++] = sample->ip;
+	stack->end = UNWIND_STUCK;
+	stack->cause = CAUSE_ARCHITECTURE;
+}
+
 struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread *thread,
 				  const struct sample *sample, struct unwound_stack *stack)
 {
-	const struct arch *arch = unwinder->arch;
+	const struct arch *arch =
+		arch_of_program(unwinder->kernel_arch, sample->user_registers.abi);
 	struct unwind_frame frame;
 
 	stack->count = stack->needed_bytes = 0;
 	stack->end = UNWIND_NO_STACK;
-	if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE || !arch->dwarf_numbers ||
-	    !load_registers(arch, &sample->user_registers, &frame))
+	stack->cause = CAUSE_USUAL;
+	if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return NULL;
-	if (sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_64) {
-		stack->addresses[stack->count++] = frame.registers[UNWIND_PC];
-		stack->end = UNWIND_STUCK;
+	if (!arch)
+		keep_only_leaf(unwinder->kernel_arch, sample, stack);
+	if (!arch || !load_registers(arch, &sample->user_registers, &frame))
 		return NULL;
-	}
 	struct stack_copy copy = {.bytes = sample->stack,
 				  .start = frame.registers[arch->sp],
-				  .size = sample->stack_size};
+				  .size = sample->stack_size,
+				  .word_size = arch->word_size};
 	struct thread_history *history = history_of(&unwinder->history, thread);
+	struct walk_trail trail = {.arch = arch,
+				   .space = thread->space,
+				   .is_on_other_stack =
+					   history->outermost_sp &&
+					   history->outermost_sp - copy.start > STACK_SIZE_LIMIT};
 
-	TRY(walk(unwinder, thread->space, &copy, &frame, stack));
+	unwinder->arch = arch;
+	TRY(walk(unwinder, &copy, &frame, &trail, stack));
+	if (stack->end != UNWIND_WHOLE)
+		TRY(find_cause(unwinder->table, &trail, sample, stack));
 	size_t walked = stack->count;
 	size_t joined = stack->end == UNWIND_CUT && unwinder->join_cut_stacks
 				? join(unwinder, history, stack)
@@ -233,8 +284,7 @@ struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread
 		return history_remember(&unwinder->history, history, joined, unwinder->marks,
 					walked);
 	history->frames.count = 0;
-	/* The kernel stops copying at a page that is not in memory, and then no size would do. */
-	if (stack->end == UNWIND_CUT && copy.missed && sample->stack_size == sample->stack_room)
+	if (stack->end == UNWIND_CUT && stack->cause == CAUSE_USUAL)
 		stack->needed_bytes =
 			size_that_would_do(sample, distance_to_top(thread, history, &copy));
 	return NULL;
@@ -244,7 +294,7 @@ struct tacho_error *unwind_skipped_caller(struct unwinder *unwinder, const struc
 					  const struct sample *sample, const uint64_t *chain,
 					  size_t length, uint64_t *caller)
 {
-	const struct arch *arch = unwinder->arch;
+	const struct arch *arch = unwinder->arch = unwinder->kernel_arch;
 	struct unwind_frame frame;
 	const struct unwind_site *site;
 

@@ -1,15 +1,17 @@
 /* Walks the copy of a user stack that a sample carries. */
 #pragma once
 
+#include "perfdata/format/own_records.h"
 #include "process/table.h"
 
-enum { UNWIND_FRAME_LIMIT = 1024 };
+/* The largest copy holds no more frames of 16 bytes, the least that keeps a stack aligned. */
+enum { UNWIND_FRAME_LIMIT = 4096 };
 
 enum unwind_end {
 	UNWIND_NO_STACK, /* no user registers, as in a kernel thread */
 	UNWIND_WHOLE,    /* it reached the thread's entry */
 	UNWIND_JOINED, /* the copy ran out, and an earlier stack of the thread supplied the rest */
-	UNWIND_CUT,    /* the copy ran out */
+	UNWIND_CUT,    /* the copy ran out, or the room for frames */
 	UNWIND_STUCK,  /* neither a table nor a frame pointer led further */
 	UNWIND_END_COUNT,
 };
@@ -23,7 +25,8 @@ struct unwound_stack {
 	uint64_t addresses[UNWIND_FRAME_LIMIT];
 	size_t count;
 	enum unwind_end end;
-	uint64_t needed_bytes; /* when cut: as in struct stack_counts */
+	enum stack_cause cause; /* when cut or stuck */
+	uint64_t needed_bytes;  /* when cut: as in struct stack_counts */
 };
 
 struct unwinder;

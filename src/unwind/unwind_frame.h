@@ -14,15 +14,23 @@ struct unwind_frame {
 
 struct stack_copy {
 	const uint8_t *bytes;
-	uint64_t start, size;
+	uint64_t start, size, word_size;
 	uint64_t missed; /* the last address above the copy that was wanted, or 0 */
 };
 
 static inline bool stack_read(struct stack_copy *stack, uint64_t address, uint64_t *value)
 {
-	if (stack->size >= sizeof(*value) &&
-	    address - stack->start <= stack->size - sizeof(*value)) {
-		memcpy(value, stack->bytes + (address - stack->start), sizeof(*value));
+	if (stack->size >= stack->word_size &&
+	    address - stack->start <= stack->size - stack->word_size) {
+		const uint8_t *bytes = stack->bytes + (address - stack->start);
+		uint32_t half;
+
+		if (stack->word_size == sizeof(half)) {
+			memcpy(&half, bytes, sizeof(half));
+			*value = half;
+		} else {
+			memcpy(value, bytes, sizeof(*value));
+		}
 		return true;
 	}
 	if (address >= stack->start)
@@ -53,6 +61,8 @@ bool step_without_frame(const struct arch *arch, uint64_t pushed, struct stack_c
 /* For code that has made no frame record, but may have taken any amount of stack. */
 bool step_by_link(const struct arch *arch, struct unwind_frame *frame);
 bool step_over_signal(const struct arch *arch, struct stack_copy *stack,
+		      struct unwind_frame *frame);
+bool step_out_of_vdso(const struct arch *arch, struct stack_copy *stack,
 		      struct unwind_frame *frame);
 
 struct expression_result {

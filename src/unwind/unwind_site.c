@@ -4,7 +4,7 @@
 
 static bool code_starts_with(const struct object_code *code, const char *bytes, size_t size)
 {
-	return code->size >= size && memcmp(code->bytes, bytes, size) == 0;
+	return size && code->size >= size && memcmp(code->bytes, bytes, size) == 0;
 }
 
 /* Code that was interrupted may be about to make its frame, or have just given it up. */
@@ -18,11 +18,13 @@ static enum unwind_site_kind classify_instruction(const struct object_code *code
 	return SITE_FRAME_POINTER;
 }
 
-static enum unwind_site_kind classify_without_table(const struct object *object,
-						    const struct object_code *code,
-						    bool interrupted)
+static enum unwind_site_kind
+classify_without_table(const struct image *image, const struct object_code *code, bool interrupted)
 {
-	enum code_role role = code->size ? object_code_role(object, code) : CODE_ORDINARY;
+	/* perf gives every function that it injects as the entry point of its file. */
+	enum code_role role = code->size && !image->is_injected
+				      ? object_code_role(image->object, code)
+				      : CODE_ORDINARY;
 
 	if (role == CODE_ENTRY_POINT)
 		return SITE_OUTERMOST;
@@ -51,9 +53,12 @@ struct tacho_error *site_examine(struct process_table *table, const struct arch 
 		return NULL;
 	}
 	TRY(object_code(object, site->pc + mapping->to_position, &code));
-	site->kind = code_starts_with(&code, arch->sigreturn, arch->sigreturn_size)
-			     ? SITE_SIGNAL_RETURN
-			     : classify_without_table(object, &code, site->interrupted);
+	if (code_starts_with(&code, arch->sigreturn, arch->sigreturn_size))
+		site->kind = SITE_SIGNAL_RETURN;
+	else if (!code.size && mapping->image->key.kind == OBJECT_VDSO && arch->leave_vdso)
+		site->kind = SITE_UNSEEN_VDSO;
+	else
+		site->kind = classify_without_table(mapping->image, &code, site->interrupted);
 	return NULL;
 }
 

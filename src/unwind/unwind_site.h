@@ -13,6 +13,7 @@ enum unwind_site_kind {
 	SITE_FRAME_HALF_MADE,
 	SITE_NO_FRAME_RECORD,
 	SITE_SIGNAL_RETURN,
+	SITE_UNSEEN_VDSO,
 	SITE_OUTERMOST,
 };
 
@@ -21,6 +22,7 @@ struct unwind_site {
 	const struct cfi_row *row;
 	enum unwind_site_kind kind;
 	bool interrupted;
+	uint8_t word_size;
 };
 
 /* Sets `row` and `kind`, from `pc` and `interrupted`. Fails only for lack of memory. */

@@ -1,6 +1,5 @@
 #include "unwind/unwind_frame.h"
 
-#define WORD sizeof(uint64_t)
 /* A frame pointer further than this above the stack pointer is taken for some other value. */
 #define FRAME_SIZE_LIMIT MIB
 
@@ -114,13 +113,14 @@ bool step_by_frame_pointer(const struct arch *arch, struct stack_copy *stack,
 {
 	uint64_t fp = frame->registers[arch->fp], next_fp, return_address;
 
-	if (!frame_knows(frame, arch->fp) || fp % WORD ||
+	if (!frame_knows(frame, arch->fp) || fp % stack->word_size ||
 	    fp - frame->registers[arch->sp] > FRAME_SIZE_LIMIT ||
-	    !stack_read(stack, fp, &next_fp) || !stack_read(stack, fp + WORD, &return_address))
+	    !stack_read(stack, fp, &next_fp) ||
+	    !stack_read(stack, fp + stack->word_size, &return_address))
 		return false;
 	frame->known = 0;
 	frame_set(frame, arch->fp, next_fp);
-	enter_caller(arch, fp + 2 * WORD, return_address, frame);
+	enter_caller(arch, fp + 2 * stack->word_size, return_address, frame);
 	/* With a link register, the pair may lie anywhere in its frame. */
 	frame->sp_is_bound = arch->link < CFI_REGISTERS;
 	return true;
@@ -135,7 +135,7 @@ bool step_without_frame(const struct arch *arch, uint64_t pushed, struct stack_c
 		return frame_knows(frame, arch->link) &&
 		       enter_caller(arch, sp, frame->registers[arch->link], frame);
 	return stack_read(stack, sp, &return_address) &&
-	       enter_caller(arch, sp + WORD, return_address, frame);
+	       enter_caller(arch, sp + stack->word_size, return_address, frame);
 }
 
 bool step_by_link(const struct arch *arch, struct unwind_frame *frame)
@@ -152,10 +152,24 @@ bool step_over_signal(const struct arch *arch, struct stack_copy *stack, struct 
 	if (frame->sp_is_bound)
 		return step_by_frame_pointer(arch, stack, frame);
 	for (size_t i = 0; i < arch->context_count; i++) {
-		if (!stack_read(stack, context + i * WORD, &value))
+		if (!stack_read(stack, context + i * stack->word_size, &value))
 			return false;
 		frame_set(frame, (unsigned)arch->context[i], value);
 	}
 	frame->interrupted = true;
+	return true;
+}
+
+bool step_out_of_vdso(const struct arch *arch, struct stack_copy *stack, struct unwind_frame *frame)
+{
+	uint64_t offset = frame->registers[arch->sp] - stack->start;
+
+	if (offset >= stack->size || !arch->leave_vdso(stack->bytes + offset, stack->size - offset,
+						       frame->interrupted, frame->registers))
+		return step_by_frame_pointer(arch, stack, frame);
+	/* A handler returns to code that was interrupted, and a system call to its caller. */
+	frame->interrupted = !frame->interrupted;
+	frame->known = frame->interrupted ? (uint32_t)REGISTER_RANGE(0, arch->dwarf_count - 1)
+					  : frame->known;
 	return true;
 }

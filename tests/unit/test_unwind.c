@@ -114,8 +114,9 @@ static void start(const struct frame_rules *rules)
 
 	fill_table(rules, &program.table);
 	memcpy(file, &program, sizeof(program));
-	file[MIDDLE + AFTER_CALL - 1] = 0x94;  /* arm64's bl */
-	file[BARE + FUNCTION_SIZE - 1] = 0xc3; /* x86's ret */
+	file[MIDDLE + AFTER_CALL - 1] = 0x94;                               /* arm64's bl */
+	file[MIDDLE + AFTER_CALL - 5] = file[BARE + AFTER_CALL - 5] = 0xe8; /* x86's call */
+	file[BARE + FUNCTION_SIZE - 1] = 0xc3;                              /* x86's ret */
 	memcpy(file + SIGNAL_RETURN, rules->arch->sigreturn, rules->arch->sigreturn_size);
 	memset(&test, 0, sizeof(test));
 	test.fd = memfd_create("program", MFD_CLOEXEC);
@@ -217,6 +218,31 @@ TEST(a_walk_is_stuck_outside_code_or_without_a_table_or_a_frame_pointer)
 	expect(UNWIND_STUCK, WORDS(LEAF, IN_BARE));
 }
 
+TEST(a_return_address_that_follows_no_call_starts_a_fiber)
+{
+	start(&x86_64);
+	test.registers[X86_IP] = LEAF;
+	/* The frame pointer is still that of the fiber's creator. */
+	test.registers[X86_BP] = STACK + 8;
+	unwind(WORDS(IN_BARE + 8, 0, IN_BARE));
+	expect(UNWIND_STUCK, WORDS(LEAF, IN_BARE + 9));
+	assert_int_equal(test.stack.cause, CAUSE_FIBER);
+}
+
+TEST(a_copy_that_the_kernel_could_not_fill_asks_for_no_larger_one)
+{
+	struct sample sample = sample_of(NULL, 0);
+
+	start(&x86_64);
+	test.registers[X86_IP] = LEAF;
+	sample.stack_room = 8192;
+	assert_ok(
+		unwind_sample(test.unwinder, thread_of(&test.all, PID, PID), &sample, &test.stack));
+	expect(UNWIND_CUT, WORDS(LEAF));
+	assert_int_equal(test.stack.cause, CAUSE_NOT_COPIED);
+	assert_int_equal(test.stack.needed_bytes, 0);
+}
+
 TEST(frame_pointers_lead_through_code_that_has_no_table)
 {
 	start(&x86_64);
@@ -274,6 +300,8 @@ int main(void)
 		WITH_PROGRAM(tables_lead_to_the_entry),
 		WITH_PROGRAM(a_short_copy_is_cut_unless_the_last_stack_completes_it),
 		WITH_PROGRAM(a_walk_is_stuck_outside_code_or_without_a_table_or_a_frame_pointer),
+		WITH_PROGRAM(a_return_address_that_follows_no_call_starts_a_fiber),
+		WITH_PROGRAM(a_copy_that_the_kernel_could_not_fill_asks_for_no_larger_one),
 		WITH_PROGRAM(frame_pointers_lead_through_code_that_has_no_table),
 		WITH_PROGRAM(a_signal_frame_leads_to_the_interrupted_instruction),
 		WITH_PROGRAM(an_arm64_leaf_has_its_caller_in_the_link_register),

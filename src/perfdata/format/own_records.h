@@ -24,6 +24,20 @@ struct checkpoint_record {
 	uint64_t padding[4];
 };
 
+/* Why a stack is not whole. The values are stored. */
+enum stack_cause {
+	/* Of one that is cut. */
+	CAUSE_FRAME_LIMIT,
+	CAUSE_SIGNAL_STACK, /* the copy is of a handler's own stack */
+	CAUSE_NOT_COPIED,   /* a page of the stack was not in memory */
+	/* Of one that is stuck. */
+	CAUSE_FIBER,
+	CAUSE_ARCHITECTURE,
+	CAUSE_GENERATED_CODE,
+	/* Too small a copy, or code with neither a table nor a frame pointer. */
+	CAUSE_USUAL,
+};
+
 /* How the user stacks of --call-graph unwind ended. */
 struct stack_counts {
 	uint64_t whole, joined, cut, stuck;
@@ -32,14 +46,16 @@ struct stack_counts {
 	 * More: no copy is large enough. 0: the size was not the cause.
 	 */
 	uint64_t needed_bytes;
+	uint32_t by_cause[CAUSE_USUAL]; /* parts of `cut` and `stuck`; 0 in older recordings */
 };
 
 /* Covers the samples since the last such record. */
 struct stack_counts_record {
 	struct own_record own;
 	struct stack_counts counts;
-	uint64_t padding[3];
 };
+
+_Static_assert(sizeof(struct stack_counts_record) == 80, "recordings have this layout");
 
 static inline bool record_has_tag(const struct perf_event_header *header, uint64_t tag, size_t size)
 {
@@ -54,6 +70,8 @@ static inline void stack_counts_add(struct stack_counts *total, const struct sta
 	total->cut += part->cut;
 	total->stuck += part->stuck;
 	total->needed_bytes = MAX(total->needed_bytes, part->needed_bytes);
+	for (size_t i = 0; i < CAUSE_USUAL; i++)
+		total->by_cause[i] += MIN(part->by_cause[i], UINT32_MAX - total->by_cause[i]);
 }
 
 /* Adds a record's counts to the total, and ignores any other record. */
