@@ -186,7 +186,7 @@ def test_running_children_are_said_to_be_left_out_or_are_taken_in() -> None:
     with running("sh", "-c", f"{worker} & wait") as server:
         wait_until(Path("started").exists)
         text = overview()
-        assert "--with-children" in text
+        assert "--with-children" in text and "run for longer" not in text
         assert "--with-children" in tacho(*RECORD, "-p", server.pid, "true").stderr
         text = overview("--with-children")
         assert "known" in text and "left out" not in text

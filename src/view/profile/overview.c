@@ -135,7 +135,7 @@ struct tacho_error *print_hottest_functions(struct out *out, const struct stack_
 		   trust->stacks.cut + trust->stacks.stuck + trust->full_callchains,
 		   trust_unnamed_samples(trust));
 	stream_state_trust(stacks->stream, &(struct notes){.emit = print_remedy, .context = out});
-	if (stacks->weighing->samples < 100)
+	if (stacks->weighing->samples < 100 && !trust->left_out_children)
 		print_remedy(out, "so few samples give only a rough picture; run for longer, or "
 				  "raise the rate with -F");
 	return NULL;
