@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "perfdata/format/metrics_record.h"
 #include "perfdata/write/writer.h"
 #include "process/images.h"
 #include "record/rewrite.h"
@@ -120,13 +121,36 @@ static struct tacho_error *describe(struct recorder *recorder)
 	return NULL;
 }
 
+static struct tacho_error *store_metrics(struct writer *writer, const char *text)
+{
+	for (size_t offset = 0, end = strlen(text); offset < end; offset += METRICS_PART_LIMIT) {
+		size_t length = MIN(end - offset, METRICS_PART_LIMIT);
+		size_t size = sizeof(struct metrics_record) +
+			      align_up(MAX(length, METRICS_PART_LEAST), 8);
+		AUTO_FREE struct metrics_record *part = calloc(1, size);
+
+		TRY_ALLOC(part);
+		part->own = (struct own_record){
+			.header = {.type = RECORD_HEADER_EVENT_TYPE, .size = (uint16_t)size},
+			.tag = TAG_METRICS};
+		part->offset = (uint32_t)offset;
+		part->length = (uint32_t)length;
+		memcpy(part->text, text + offset, length);
+		TRY(writer_add(writer, &part->own.header));
+	}
+	return NULL;
+}
+
 static struct tacho_error *open_file(struct recorder *recorder, const char *path)
 {
 	struct writer_options options = {.compression_level = recorder->options->compression_level,
 					 .backup_suffix = ".old"};
 
 	recorder->stored.first_sample_time = recorder->stored.last_sample_time = 0;
-	return writer_open(path, &recorder->stored, &options, &recorder->writer);
+	TRY(writer_open(path, &recorder->stored, &options, &recorder->writer));
+	return recorder->options->metric_definitions
+		       ? store_metrics(recorder->writer, recorder->options->metric_definitions)
+		       : NULL;
 }
 
 struct tacho_error *recorder_open(const struct sampler_setup *setup,

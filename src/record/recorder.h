@@ -9,6 +9,7 @@ struct recorder;
 struct recorder_options {
 	const char *path; /* "-": standard output */
 	char *const *command_line;
+	const char *metric_definitions; /* go at the start of each file; may be NULL */
 	int compression_level;
 	bool no_build_ids;
 	bool no_capture;  /* leaves the store of objects alone */

@@ -1,5 +1,6 @@
 #include "perfdata/format/feature_decode.h"
 
+#include "perfdata/format/metrics_record.h"
 #include "perfdata/format/swap.h"
 
 #define EVENT_LIMIT 65536
@@ -391,6 +392,22 @@ static struct tacho_error *take_event_update(struct recording_info *info, struct
 	return NULL;
 }
 
+/* Ignores another record, and a part that does not continue the text. */
+static struct tacho_error *take_metrics_part(struct recording_info *info, struct cursor body)
+{
+	if (cursor_u64(&body) != TAG_METRICS)
+		return NULL;
+	const char *before = info->metric_definitions ? info->metric_definitions : "";
+	size_t offset = cursor_u32(&body), length = cursor_u32(&body);
+	const char *part = cursor_take(&body, length, 1);
+
+	if (part && offset == strlen(before) && offset % METRICS_PART_LIMIT == 0 &&
+	    offset + length <= METRICS_TEXT_LIMIT && length && !memchr(part, 0, length))
+		TRY_ALLOC(info->metric_definitions =
+				  arena_format(&info->arena, "%s%.*s", before, (int)length, part));
+	return NULL;
+}
+
 struct tacho_error *decode_description_record(struct recording_info *info,
 					      const struct record *record)
 {
@@ -401,6 +418,7 @@ struct tacho_error *decode_description_record(struct recording_info *info,
 	case RECORD_HEADER_ATTR:
 		return take_attr_record(info, &body);
 	case RECORD_HEADER_EVENT_TYPE:
+		TRY(take_metrics_part(info, body));
 		/* tacho's own records have a tag here, which is no tracepoint's id. */
 		body.end = body.next + MIN(cursor_left(&body), 8 + EVENT_TYPE_NAME_SIZE);
 		return decode_event_types(info, &body);

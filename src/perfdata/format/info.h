@@ -65,6 +65,7 @@ struct recording_info {
 	uint32_t cpus_available, cpus_online;
 	uint64_t memory_kib;
 	string_vec command_line;
+	const char *metric_definitions; /* as profile/metrics/bound.h reads them */
 	VEC(struct recorded_build_id) build_ids;
 	VEC(struct recorded_pmu) pmus;
 	VEC(struct recorded_core_type) core_types;
