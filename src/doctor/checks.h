@@ -11,5 +11,8 @@ MUST_CHECK struct tacho_error *add_finding(struct diagnosis *diagnosis, const ch
 /* What the user is allowed: perf events as such, the paranoid level, symbols, tracefs, limits. */
 MUST_CHECK struct tacho_error *check_access(struct machine *machine, struct diagnosis *diagnosis);
 
+/* Whether system calls can be traced, and with their paths. */
+MUST_CHECK struct tacho_error *check_tracing(struct diagnosis *diagnosis);
+
 /* What the machine has: virtualisation, PMUs, the watchdog's counter, the catalog. */
 MUST_CHECK struct tacho_error *check_hardware(struct machine *machine, struct diagnosis *diagnosis);

@@ -36,6 +36,7 @@ static struct tacho_error *check_settings(struct diagnosis *diagnosis)
 struct tacho_error *diagnose(struct machine *machine, struct diagnosis *diagnosis)
 {
 	TRY(check_access(machine, diagnosis));
+	TRY(check_tracing(diagnosis));
 	TRY(check_hardware(machine, diagnosis));
 	return check_settings(diagnosis);
 }
