@@ -16,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "tests" / "cli"))
 
 import recordings  # noqa: E402
+import traces  # noqa: E402
 from harness import ROOT, Word, run, tacho, workload  # noqa: E402
 
 Seeds = Iterator[bytes]
@@ -63,6 +64,21 @@ def perfdata() -> Seeds:
     Path("kallsyms").write_text("ffffffff81000000 T _text\nffffffff81800000 t later [module]\n")
     for recording in (*built_recordings(), *real_recordings()):
         yield from (recording + bytes([command]) for command in range(READING_COMMANDS))
+
+
+def trace() -> Seeds:
+    Path("kallsyms").write_text("ffffffff81000000 T _text\n")
+    built = traces.CallRecording()
+    for time, number in enumerate((257, 32, 33, 72, 293, 41, 42, 56, 80, 436, 202, 9, 3, 59), 1):
+        built.call(100 * time, 10, number, 3, 4, 1, result=time % 5)
+    built.lose(1205, 1)
+    files = [built.file()]
+    if os.geteuid() == 0:
+        events = "raw_syscalls:*,syscalls:sys_enter_openat,syscalls:sys_enter_write"
+        events += ",sched:sched_process_exec,task:task_newtask,sock:inet_sock_set_state"
+        files.append(recorded("record", "-N", "-e", events, f"{workload('calls.c')} loopback"))
+    yield from (file + bytes([use]) for file in files for use in range(3))
+    yield b"trace=open*,%file,sched:*/max-stack=1,call-graph=fp/,!read,all\3"
 
 
 def unwind() -> Seeds:
