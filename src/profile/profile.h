@@ -73,6 +73,7 @@ struct profile {
 	struct map source_texts;
 	struct out scratch;
 	struct memory_memo memory;
+	struct type_memo *types; /* NULL until a key asks for a type */
 
 	char apart[CACHE_LINE]; /* a leaf_namer's thread writes what follows */
 	struct bucket_store buckets;
