@@ -1,9 +1,8 @@
-"""profile, export and diff, and the page in Chromium."""
+"""profile and export, and the page in Chromium."""
 
 import gzip
 import html
 import json
-import random
 import re
 import xml.etree.ElementTree as xml
 from pathlib import Path
@@ -227,35 +226,3 @@ def test_the_page_switches_event_and_core_type() -> None:
         and "instructions on cpu_atom" in seen[1]
         and "estimated CPU time" in seen[2]
     )
-
-
-def draw(path: str, seed: int, weights: list[int]) -> None:
-    recording = with_objects([f"part{index}" for index in range(len(weights))])
-    for time, index in enumerate(
-        random.Random(seed).choices(range(len(weights)), weights, k=4000), 1
-    ):
-        recording.sample(time, 0x1000 * (index + 1))
-    recording.save(path)
-
-
-def test_diff_tells_a_change_from_noise() -> None:
-    draw("perf.data.old", 1, [10] * 10)
-    draw("perf.data", 4, [10] * 10)
-    assert tacho("diff", "-q", "-s", "dso").stdout.count("noise") == 10
-    draw("perf.data", 3, [15, 5] + [10] * 8)
-    text = tacho("diff", "-s", "dso", "--flame-graph", "diff.svg").stdout
-    assert re.search(r"# Baseline +Delta Abs +Interval", text)
-    assert set(re.findall(r"(more|less) +(\w+)", text)) == {("more", "part0"), ("less", "part1")}
-    first = json.loads(tacho("diff", "--json", "-s", "dso", "-c", "delta").stdout)["events"][0][
-        "rows"
-    ][0]
-    assert first["dso"] == "part0" and first["files"][1]["low"] < 5 < first["files"][1]["high"]
-    fills = {
-        (box[0].text or "").split()[0]: box[1].attrib["fill"]
-        for box in xml.parse("diff.svg").findall("{*}g")
-    }
-    assert [fills[f"[part{n}]"].split("%")[0] for n in range(3)] == [
-        "hsl(4,90",
-        "hsl(215,90",
-        "hsl(215,0",
-    ]

@@ -4,42 +4,8 @@
 
 #include <math.h>
 
-struct tacho_error *diff_counts_add(struct diff_counts *counts,
-				    const struct resolved_sample *resolved)
-{
-	struct profile *profile = counts->profile;
-	const struct sample *sample = resolved->sample;
-	bool shown = resolved_is_shown(profile->stream, resolved);
-	uint64_t values[1 + SORT_KEY_LIMIT];
-	uint32_t group;
-
-	TRY(VEC_EXTEND_TO(&counts->by_event, sample->event->index + 1));
-	if (shown || !counts->relative)
-		period_tally_add(&counts->by_event.items[sample->event->index], sample->period);
-	if (!shown)
-		return NULL;
-	values[0] = sample->event->index;
-	for (size_t i = 0; i < counts->keys.count; i++) {
-		const struct sort_key *key = counts->keys.items[i];
-
-		TRY(key->of_frame
-			    ? key->of_frame(profile, resolved->leaf, &values[1 + i])
-			    : key->of_sample(profile,
-					     &(struct key_input){.key = key, .resolved = resolved},
-					     &values[1 + i]));
-	}
-	TRY(intern(&counts->groups, values, (1 + counts->keys.count) * sizeof(*values), &group));
-	TRY(VEC_EXTEND_TO(&counts->by_group, (size_t)group + 1));
-	period_tally_add(&counts->by_group.items[group], sample->period);
-	return NULL;
-}
-
-void diff_counts_free(struct diff_counts *counts)
-{
-	interner_free(&counts->groups);
-	VEC_FREE(&counts->by_group);
-	VEC_FREE(&counts->by_event);
-}
+/* A row with less of the total than this fails no build. */
+#define WEIGHTY_PERCENT 2
 
 static bool parse_factors(const char *text, struct diff_options *options)
 {
@@ -70,51 +36,50 @@ struct tacho_error *diff_method_parse(const char *text, struct diff_options *opt
 		"use delta-abs, delta, ratio, or wdiff with two weights, as in wdiff:1,2");
 }
 
-static struct tacho_error *find_row(struct diff_table *table, const struct diff_counts *counts,
-				    const uint64_t *values, uint32_t *id)
+struct tacho_error *diff_table_add(struct diff_table *table, size_t run, struct out *texts,
+				   struct amount amount, struct diff_row **row)
 {
-	AUTO_OUT struct out texts = OUT_MEMORY;
+	size_t runs = diff_run_count(table);
+	uint32_t id;
 
-	for (size_t i = 0; i < counts->keys.count; i++) {
-		sort_key_text(counts->keys.items[i], counts->profile, values[i], &texts);
-		out_char(&texts, '\0');
-	}
-	TRY(out_flush(&texts));
-	TRY(intern(&table->row_texts, texts.bytes, texts.length, id));
-	return VEC_EXTEND_TO(&table->amounts, ((size_t)*id + 1) * table->files.count);
-}
-
-static struct tacho_error *add_file(struct diff_table *table, size_t index)
-{
-	struct diff_file *file = &table->files.items[index];
-	const struct diff_counts *counts = file->counts;
-
-	for (size_t event = 0; event < counts->by_event.count; event++)
-		amount_add(&file->whole,
-			   weigh_tally(file->weighing, event, &counts->by_event.items[event]));
-	for (uint32_t group = 0; group < counts->by_group.count; group++) {
-		const uint64_t *values = interned_bytes(&counts->groups, group);
-		uint32_t id;
-
-		if (!weighing_counts(file->weighing, values[0]))
-			continue;
-		TRY(find_row(table, counts, values + 1, &id));
-		amount_add(&table->amounts.items[id * table->files.count + index],
-			   weigh_tally(file->weighing, values[0], &counts->by_group.items[group]));
-	}
+	TRY(out_flush(texts));
+	TRY(intern(&table->row_texts, texts->bytes, texts->length, &id));
+	texts->length = 0;
+	TRY(VEC_EXTEND_TO(&table->amounts, ((size_t)id + 1) * runs));
+	TRY(VEC_EXTEND_TO(&table->rows, (size_t)id + 1));
+	amount_add(&table->amounts.items[id * runs + run], amount);
+	*row = &table->rows.items[id];
+	(*row)->id = id;
+	(*row)->runs++;
 	return NULL;
 }
 
-struct portion diff_portion(const struct diff_table *table, const struct diff_row *row, size_t file)
+static struct run_amounts runs_of(const struct diff_table *table, const struct diff_row *row,
+				  size_t side)
 {
-	return (struct portion){.part = table->amounts.items[row->id * table->files.count + file],
-				.whole = table->files.items[file].whole};
+	size_t count = diff_side_runs(table, side), first = table->side_ends[side] - count;
+	const struct amount *all =
+		row ? &table->amounts.items[row->id * diff_run_count(table)] : table->wholes;
+
+	return (struct run_amounts){
+		.parts = all + first,
+		.wholes = row && diff_judges_shares(table) ? table->wholes + first : NULL,
+		.count = count};
 }
 
-bool diff_change(const struct diff_table *table, const struct diff_row *row, size_t file,
+struct portion diff_portion(const struct diff_table *table, const struct diff_row *row, size_t side)
+{
+	struct run_amounts parts = runs_of(table, row, side);
+
+	parts.wholes = NULL;
+	return (struct portion){.part = mean_amount(parts),
+				.whole = mean_amount(runs_of(table, NULL, side))};
+}
+
+bool diff_change(const struct diff_table *table, const struct diff_row *row, size_t side,
 		 struct change *change)
 {
-	struct portion older = diff_portion(table, row, 0), newer = diff_portion(table, row, file);
+	struct portion older = diff_portion(table, row, 0), newer = diff_portion(table, row, side);
 	const struct diff_options *options = &table->options;
 
 	if (options->method == DIFF_RATIO ? !older.part.sum || !newer.part.sum
@@ -130,49 +95,120 @@ bool diff_change(const struct diff_table *table, const struct diff_row *row, siz
 	return true;
 }
 
-static double rank_of(const struct diff_table *table, const struct diff_row *row)
+static size_t freedom(const struct diff_table *table, size_t side)
 {
+	return diff_side_runs(table, 0) + diff_side_runs(table, side) - 2;
+}
+
+/* The total and the rows each get half of the chance of a false alarm. */
+static struct margins margins_for(const struct diff_table *table, size_t side, size_t sampled_rows,
+				  size_t varying_rows)
+{
+	double chance = FALSE_ALARM_CHANCE / 2 / (double)(table->side_count - 1);
+	bool is_known = table->subject == DIFF_OF_SAMPLES || freedom(table, side);
+
+	return (struct margins){
+		.sampling =
+			is_known ? normal_deviations(chance / (double)MAX(sampled_rows, 1)) : NAN,
+		.runs = student_deviations(chance / (double)MAX(varying_rows, 1),
+					   freedom(table, side))};
+}
+
+struct growth diff_growth(const struct diff_table *table, const struct diff_row *row, size_t side)
+{
+	return growth_between(runs_of(table, row, 0), runs_of(table, row, side),
+			      row ? table->row_margins[side] : margins_for(table, side, 1, 1));
+}
+
+static bool is_weighty(const struct diff_table *table, const struct diff_row *row, size_t side)
+{
+	return table->subject == DIFF_OF_COUNTS ||
+	       portion_percent(diff_portion(table, row, side)) >= WEIGHTY_PERCENT;
+}
+
+bool diff_fails(const struct diff_table *table, const struct diff_row *row, size_t side,
+		double percent)
+{
+	struct growth growth = diff_growth(table, row, side);
+	double measure = growth.before;
+
+	if (row ? row->never_fails || !is_weighty(table, row, side) : *table->incomparable)
+		return false;
+	/* With no word on noise, a part must move the whole by that much. */
+	if (growth_is_unjudged(growth) && table->subject == DIFF_OF_TIMES)
+		measure = diff_portion(table, NULL, 0).whole.sum;
+	return (growth.change.direction > 0 || growth_is_unjudged(growth)) &&
+	       100 * growth.change.value > percent * measure;
+}
+
+static void rank(const struct diff_table *table, struct diff_row *row)
+{
+	const struct diff_options *options = &table->options;
 	struct change change;
 
-	if (!table->options.order)
-		return row->baseline;
-	if (!diff_change(table, row, table->options.order, &change))
-		return -INFINITY;
-	return table->options.method == DIFF_DELTA_ABS ? fabs(change.value) : change.value;
+	if (table->subject == DIFF_OF_COUNTS) {
+		row->baseline = 0; /* they keep the order that 'stat' has */
+	} else if (!options->order) {
+		row->rank = row->baseline;
+	} else if (!options->has_perf_order) {
+		struct growth growth = diff_growth(table, row, options->order);
+
+		row->is_noise = !growth.change.direction && !growth_is_unjudged(growth);
+		row->rank = fabs(growth.change.value);
+	} else if (diff_change(table, row, options->order, &change)) {
+		row->rank = options->method == DIFF_DELTA_ABS ? fabs(change.value) : change.value;
+	} else {
+		row->rank = -INFINITY;
+	}
 }
 
 static int compare_rows(const void *left, const void *right)
 {
 	const struct diff_row *a = left, *b = right;
 
+	if (a->is_noise != b->is_noise)
+		return COMPARE(a->is_noise, b->is_noise);
 	if (a->rank != b->rank)
 		return COMPARE(b->rank, a->rank);
 	return a->baseline != b->baseline ? COMPARE(b->baseline, a->baseline)
 					  : COMPARE(a->id, b->id);
 }
 
-struct tacho_error *diff_table_build(struct diff_table *table)
+static void keep_shown_rows(struct diff_table *table)
 {
-	for (size_t i = 0; i < table->files.count; i++)
-		TRY(add_file(table, i));
-	for (uint32_t id = 0; id < table->row_texts.keys.count; id++) {
-		struct diff_row row = {.id = id, .texts = interned_bytes(&table->row_texts, id)};
+	size_t kept = 0;
 
-		row.baseline = diff_portion(table, &row, 0).part.sum;
-		if (row.baseline || !table->options.baseline_only)
-			TRY(VEC_PUSH(&table->rows, row));
+	VEC_FOREACH(row, &table->rows) {
+		row->texts = interned_bytes(&table->row_texts, row->id);
+		row->baseline = diff_portion(table, row, 0).part.sum;
+		if (table->subject == DIFF_OF_COUNTS
+			    ? row->runs == diff_run_count(table)
+			    : row->baseline || !table->options.baseline_only)
+			table->rows.items[kept++] = *row;
 	}
-	table->deviations =
-		deviations_for_comparisons(table->rows.count * (table->files.count - 1));
+	table->rows.count = kept;
+}
+
+void diff_table_finish(struct diff_table *table)
+{
+	keep_shown_rows(table);
+	table->deviations = deviations_for_comparisons(table->rows.count * (table->side_count - 1));
+	for (size_t side = 1; side < table->side_count; side++) {
+		size_t weighty = 0;
+
+		/* Chance rules the light rows. Counting them twice would blind a few runs to all.
+		 */
+		VEC_FOREACH(row, &table->rows)
+			weighty += is_weighty(table, row, side);
+		table->row_margins[side] = margins_for(table, side, table->rows.count, weighty);
+	}
 	VEC_FOREACH(row, &table->rows)
-		row->rank = rank_of(table, row);
+		rank(table, row);
 	VEC_SORT(&table->rows, compare_rows);
-	return NULL;
 }
 
 void diff_table_free(struct diff_table *table)
 {
-	VEC_FREE(&table->files);
 	VEC_FREE(&table->rows);
 	VEC_FREE(&table->amounts);
 	interner_free(&table->row_texts);

@@ -1,4 +1,7 @@
-/* Recordings side by side: rows are matched by how their keys read, since addresses move. */
+/*
+ * One measure of several recordings, side by side. Rows are matched by how their keys read, since
+ * addresses move. A side is one or more runs of one version, and side 0 is the baseline.
+ */
 #pragma once
 
 #include "analysis/diff/diff_change.h"
@@ -6,61 +9,100 @@
 /* As in perf. */
 enum { DIFF_FILE_LIMIT = 100 };
 
-/* One recording's samples by event and keys. Set the first three fields, and zero the rest. */
-struct diff_counts {
-	struct profile *profile;
-	struct key_list keys;
-	bool relative; /* shares are of what the filters show */
-	struct interner groups;
-	VEC(struct period_tally) by_group, by_event;
-};
-
-MUST_CHECK struct tacho_error *diff_counts_add(struct diff_counts *counts,
-					       const struct resolved_sample *resolved);
-void diff_counts_free(struct diff_counts *counts);
-
 enum diff_method { DIFF_DELTA_ABS, DIFF_DELTA, DIFF_RATIO, DIFF_WEIGHTED };
+enum diff_basis { BASIS_CHOSEN, BASIS_COST, BASIS_SHARE };
 
 struct diff_options {
 	enum diff_method method;
 	double old_factor, new_factor; /* of DIFF_WEIGHTED */
-	size_t order; /* the file whose change orders the rows; 0: the baseline's share */
+	enum diff_basis basis;
+	bool has_perf_order; /* by the method's figure; otherwise by what matters */
+	size_t order;        /* the side whose change orders the rows; 0: the baseline's share */
 	bool baseline_only;
 };
 
 /* As perf's --compute. */
 MUST_CHECK struct tacho_error *diff_method_parse(const char *text, struct diff_options *options);
 
-/* File 0 is the baseline. */
-struct diff_file {
-	const char *path;
-	const struct diff_counts *counts;
-	const struct weighing *weighing;
-	struct amount whole;
+enum diff_subject {
+	DIFF_OF_SAMPLES,
+	DIFF_OF_TIMES,  /* measured, not sampled */
+	DIFF_OF_COUNTS, /* the rows have units of their own, and add up to nothing */
+};
+
+struct diff_key {
+	const char *name, *header;
 };
 
 struct diff_row {
 	uint32_t id;
 	const char *texts; /* one for each key, each with its zero byte */
+	bool never_fails;  /* more of it need not be worse */
+	bool is_noise;
+	size_t runs; /* that have it */
 	double rank, baseline;
 };
 
-/* Set `options` and add the files, which must have the same keys; zero the rest. */
+/* Set the fields down to `side_ends`, and zero the rest. The texts must outlive it. */
 struct diff_table {
 	struct diff_options options;
-	VEC(struct diff_file) files;
-	VEC(struct diff_row) rows;
-	double deviations;
+	enum diff_subject subject;
+	const char *name, *measure;
+	const char *total_name; /* NULL: "total" */
+	bool in_nanoseconds;
+	struct diff_key keys[SORT_KEY_LIMIT];
+	size_t key_count;
+	size_t side_count, side_ends[DIFF_FILE_LIMIT]; /* the run after each side's last */
+
+	struct amount wholes[DIFF_FILE_LIMIT]; /* by run */
+	char incomparable[256];                /* why the totals are not judged; else "" */
+	VEC(struct diff_row) rows;             /* by id, until the table is finished */
 	struct interner row_texts;
-	VEC(struct amount) amounts; /* by row id and file */
+	VEC(struct amount) amounts; /* by row id and run */
+	double deviations;
+	struct margins row_margins[DIFF_FILE_LIMIT]; /* by side */
 };
 
-MUST_CHECK struct tacho_error *diff_table_build(struct diff_table *table);
+static inline size_t diff_run_count(const struct diff_table *table)
+{
+	return table->side_ends[table->side_count - 1];
+}
+
+static inline size_t diff_side_runs(const struct diff_table *table, size_t side)
+{
+	return table->side_ends[side] - (side ? table->side_ends[side - 1] : 0);
+}
+
+static inline bool diff_judges_shares(const struct diff_table *table)
+{
+	return *table->incomparable && table->subject != DIFF_OF_COUNTS;
+}
+
+/* `texts` holds a text and a zero byte for each key. The row is valid until the next is added. */
+MUST_CHECK struct tacho_error *diff_table_add(struct diff_table *table, size_t run,
+					      struct out *texts, struct amount amount,
+					      struct diff_row **row);
+/* Judges and orders the rows. */
+void diff_table_finish(struct diff_table *table);
 void diff_table_free(struct diff_table *table);
 
+/* The mean of the side's runs. A NULL row is the whole. */
 struct portion diff_portion(const struct diff_table *table, const struct diff_row *row,
-			    size_t file);
+			    size_t side);
 
-/* Against the baseline. False if there is none: no samples in either, or for a ratio in one. */
-bool diff_change(const struct diff_table *table, const struct diff_row *row, size_t file,
+/* perf's figure. False if there is none: no samples in either, or for a ratio in one. */
+bool diff_change(const struct diff_table *table, const struct diff_row *row, size_t side,
 		 struct change *change);
+
+/* What a verdict rests on: the cost, or the share if that is incomparable. NULL is the whole. */
+struct growth diff_growth(const struct diff_table *table, const struct diff_row *row, size_t side);
+
+/* Whether the intervals cover what varies from run to run. */
+static inline bool diff_covers_runs(const struct diff_table *table, size_t side)
+{
+	return diff_side_runs(table, 0) + diff_side_runs(table, side) > 2;
+}
+
+/* Whether it grew beyond noise and by more than the limit, and weighs enough to fail a build. */
+bool diff_fails(const struct diff_table *table, const struct diff_row *row, size_t side,
+		double percent);

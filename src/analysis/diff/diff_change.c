@@ -1,17 +1,13 @@
 #include "analysis/diff/diff_change.h"
 
-#include <math.h>
-
-#define FALSE_ALARM_CHANCE 0.05
-
 /* A share from 0 to 1, and how far the truth may lie below and above it. */
 struct bounded_share {
 	double value, below, above;
 };
 
-double deviations_for_comparisons(size_t count)
+double normal_deviations(double chance)
 {
-	double chance = FALSE_ALARM_CHANCE / (double)MAX(count, 1), low = 0, high = 10;
+	double low = 0, high = 10;
 
 	while (high - low > 1e-6) {
 		double middle = (low + high) / 2;
@@ -19,6 +15,36 @@ double deviations_for_comparisons(size_t count)
 		*(erfc(middle / M_SQRT2) > chance ? &low : &high) = middle;
 	}
 	return high;
+}
+
+double deviations_for_comparisons(size_t count)
+{
+	return normal_deviations(FALSE_ALARM_CHANCE / (double)MAX(count, 1));
+}
+
+/* The chance that Student's t is nearer to zero than sqrt(freedom) * tan(angle). */
+static double student_within(double angle, size_t freedom)
+{
+	bool is_odd = freedom % 2;
+	double term = is_odd ? cos(angle) : 1, sum = 0;
+
+	for (size_t power = is_odd; power + 2 <= freedom; power += 2) {
+		sum += term;
+		term *= cos(angle) * cos(angle) * (double)(power + 1) / (double)(power + 2);
+	}
+	return is_odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+}
+
+double student_deviations(double chance, size_t freedom)
+{
+	double low = 0, high = M_PI_2;
+
+	while (freedom && high - low > 1e-9) {
+		double middle = (low + high) / 2;
+
+		*(1 - student_within(middle, freedom) > chance ? &low : &high) = middle;
+	}
+	return sqrt((double)freedom) * tan(low);
 }
 
 double portion_percent(struct portion portion)
@@ -88,4 +114,52 @@ struct change change_of_weighted(struct amount older, double old_factor, struct 
 		       hypot(old_factor * sqrt(older.squares), new_factor * sqrt(newer.squares));
 
 	return judged(change, change - reach, change + reach, 0);
+}
+
+static struct amount run_amount(struct run_amounts runs, size_t run)
+{
+	double scale = !runs.wholes ? 1 : runs.wholes[run].sum ? 100 / runs.wholes[run].sum : 0;
+
+	return (struct amount){.sum = runs.parts[run].sum * scale,
+			       .squares = runs.parts[run].squares * scale * scale};
+}
+
+struct amount mean_amount(struct run_amounts runs)
+{
+	struct amount all = {0};
+	double count = (double)runs.count;
+
+	for (size_t run = 0; run < runs.count; run++)
+		amount_add(&all, run_amount(runs, run));
+	return (struct amount){.sum = all.sum / count, .squares = all.squares / count / count};
+}
+
+static double relative_squares(struct run_amounts runs, double mean)
+{
+	double sum = 0;
+
+	for (size_t run = 0; mean && run < runs.count; run++)
+		sum += pow(run_amount(runs, run).sum / mean - 1, 2);
+	return sum;
+}
+
+/* Both versions are taken to vary by the same share of their means, so one run of either will do.
+ */
+struct growth growth_between(struct run_amounts older, struct run_amounts newer,
+			     struct margins margins)
+{
+	struct amount before = mean_amount(older), after = mean_amount(newer);
+	double sampling = before.squares + after.squares, change = after.sum - before.sum;
+	double relative =
+		(relative_squares(older, before.sum) + relative_squares(newer, after.sum)) /
+		(double)MAX(older.count + newer.count - 2, 1);
+	double seen = relative * (before.sum * before.sum / (double)older.count +
+				  after.sum * after.sum / (double)newer.count);
+	double reach = MAX(margins.sampling * sqrt(sampling), margins.runs * sqrt(seen));
+
+	if (isnan(margins.sampling))
+		reach = NAN;
+	return (struct growth){.before = before.sum,
+			       .after = after.sum,
+			       .change = judged(change, change - reach, change + reach, 0)};
 }

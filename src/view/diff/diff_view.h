@@ -1,4 +1,4 @@
-/* A comparison of recordings, as perf's table with an interval beside each change, or as JSON. */
+/* A comparison of recordings: perf's table with a verdict on each row, Markdown, or JSON. */
 #pragma once
 
 #include "analysis/diff/diff.h"
@@ -6,7 +6,7 @@
 
 struct diff_style {
 	const char *separator; /* NULL: aligned columns */
-	bool quiet, periods;
+	bool quiet, periods, markdown;
 };
 
 MUST_CHECK struct tacho_error *print_diff(struct out *out, const struct diff_table *table,
