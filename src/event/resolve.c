@@ -430,9 +430,11 @@ static struct tacho_error *add_tracepoints(const struct lookup *lookup, const st
 		return apply_modifiers(lookup->resolver->text, word->second, &(struct event){0});
 	TRY(tracepoints_match(machine, word->head.text, word->second.text, &found));
 	VEC_FOREACH(tracepoint, &found) {
-		struct event event =
-			event_on(NULL, arena_format(lookup->resolver->arena, "%s:%s",
-						    tracepoint->system, tracepoint->name));
+		struct arena *arena = lookup->resolver->arena;
+		struct event event = event_on(
+			NULL, tracepoint->alias ? arena_string(arena, tracepoint->alias)
+						: arena_format(arena, "%s:%s", tracepoint->system,
+							       tracepoint->name));
 
 		TRY_ALLOC(event.symbol);
 		event.attr.type = PERF_TYPE_TRACEPOINT;

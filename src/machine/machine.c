@@ -4,6 +4,7 @@
 #include "base/out.h"
 #include "base/text.h"
 #include "machine/pmu.h"
+#include "machine/tracefs.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -61,6 +62,8 @@ void machine_destroy(struct machine *machine)
 {
 	if (!machine)
 		return;
+	if (machine->tracepoint_maker)
+		machine->tracepoint_maker->destroy(machine->tracepoint_maker);
 	VEC_FOREACH(pmu, &machine->loaded_pmus)
 		pmu_release(*pmu);
 	VEC_FREE(&machine->loaded_pmus);

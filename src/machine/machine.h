@@ -52,6 +52,7 @@ struct machine {
 	pmu_vec loaded_pmus, all_pmus, core_pmus;
 	bool has_pmu_names, has_all_pmus, has_core_pmus;
 	const char *tracefs;
+	struct tracepoint_maker *tracepoint_maker; /* may be NULL */
 };
 
 MUST_CHECK struct tacho_error *machine_create(struct machine **machine);

@@ -119,11 +119,19 @@ struct tacho_error *tracefs_match(const char *tracefs, struct tracepoint glob, s
 struct tacho_error *tracepoints_match(struct machine *machine, const char *system, const char *name,
 				      tracepoint_vec *found)
 {
+	struct tracepoint_maker *maker = machine->tracepoint_maker;
+	struct tracepoint glob = {.system = system, .name = name};
+	size_t before = found->count;
 	const char *tracefs;
 
 	TRY(machine_tracefs(machine, &tracefs));
-	return tracefs_match(tracefs, (struct tracepoint){.system = system, .name = name},
-			     &machine->arena, found);
+	TRY(tracefs_match(tracefs, glob, &machine->arena, found));
+	return maker && found->count == before ? maker->make(maker, glob, found) : NULL;
+}
+
+void machine_set_tracepoint_maker(struct machine *machine, struct tracepoint_maker *maker)
+{
+	machine->tracepoint_maker = maker;
 }
 
 struct tacho_error *tracepoint_id(struct machine *machine, struct tracepoint tracepoint,
