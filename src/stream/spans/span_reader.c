@@ -1,6 +1,7 @@
 #include "stream/spans/span_reader.h"
 
 #include "base/text.h"
+#include "sample/attrs.h"
 
 #include <stdio.h>
 
@@ -59,6 +60,8 @@ static struct tacho_error *describe_events(struct span_reader *reader)
 		TRY(stream_tracepoint(reader->stream, *event, &format));
 		if (format)
 			described = describe_tracepoint(format, has_waking);
+		else if (text_starts_with((*event)->name ? (*event)->name : "", OFF_CPU_EVENT))
+			described.role = ROLE_IGNORED;
 		else if (attr->type == PERF_TYPE_SOFTWARE &&
 			 attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
 			described.role = ROLE_SWITCH_STACK;
@@ -402,11 +405,105 @@ static struct tacho_error *add_loss(struct span_reader *reader, const struct str
 	return tracker_lose(&reader->tracker, at.time ? at : (struct moment){.cpu = -1});
 }
 
+static struct tacho_error *hold_note(struct span_reader *reader, const struct wall_note *note)
+{
+	TRY(VEC_RESERVE(&reader->notes, 1));
+	struct wall_note *copy = malloc(note->own.header.size), **notes = reader->notes.items;
+	size_t place = reader->notes.count;
+
+	TRY_ALLOC(copy);
+	for (; place > reader->next_note && notes[place - 1]->time > note->time; place--)
+		notes[place] = notes[place - 1];
+	notes[place] = memcpy(copy, note, note->own.header.size);
+	reader->notes.count++;
+	return NULL;
+}
+
+/* /proc names a thread's kernel functions but hides their addresses, so they become labels. */
+static struct tacho_error *stack_of_note(struct span_reader *reader, const struct wall_note *note,
+					 const struct thread *thread, uint32_t *stack)
+{
+	struct frames *frames = &reader->stream->frames;
+	AUTO(arena_free) struct arena arena = {0};
+	AUTO_VEC string_vec names = {0};
+	AUTO_VEC u32_vec found = {0};
+	uint32_t frame;
+
+	TRY(text_split(&arena, wall_note_text(note), "\n", &names));
+	VEC_FOREACH(name, &names) {
+		TRY(frames_label(frames, *name, &frame));
+		TRY(VEC_PUSH(&found, frame));
+	}
+	for (size_t i = 0; i < note->depth; i++) {
+		struct place place = {.mapping =
+					      address_space_find(thread->space, note->addresses[i]),
+				      .address = note->addresses[i],
+				      .time = note->time,
+				      .cpumode = PERF_RECORD_MISC_USER,
+				      .is_return = i > 0,
+				      .is_caller = true,
+				      .with_inlines = reader->stream->options.inlines};
+
+		TRY(frames_find(frames, &place, &frame, NULL));
+		for (; frame != NO_FRAME; frame = frames->frames.items[frame].caller)
+			TRY(VEC_PUSH(&found, frame));
+	}
+	return found.count ? span_reader_intern(reader, found.items, found.count, stack) : NULL;
+}
+
+static struct tacho_error *add_found_thread(struct span_reader *reader,
+					    const struct wall_note *note)
+{
+	uint32_t thread, stack = NO_STACK;
+	struct thread *known;
+
+	TRY(process_table_thread(reader->stream->table, note->pid, note->tid, &known));
+	TRY(tracker_thread(&reader->tracker, note->tid, &thread));
+	take_identity(reader, thread, known);
+	if (reader->stream->needs.stacks)
+		TRY(stack_of_note(reader, note, known, &stack));
+	return tracker_see_waiting(&reader->tracker, note->time, thread, note->thread.letter,
+				   stack);
+}
+
+static struct tacho_error *apply_note(struct span_reader *reader, const struct wall_note *note)
+{
+	struct tracker *tracker = &reader->tracker;
+
+	if (note->kind == NOTE_PAUSE && !reader->pauses++)
+		TRY(tracker_pause(tracker, note->time));
+	if (note->kind == NOTE_RESUME && !(reader->pauses -= reader->pauses > 0))
+		tracker_resume(tracker, note->time);
+	if (note->kind == NOTE_ALIVE)
+		tracker->now = MAX(tracker->now, note->time);
+	if (note->kind == NOTE_THREAD)
+		TRY(add_found_thread(reader, note));
+	return reader->on_note ? reader->on_note(tracker->sink.context, note) : NULL;
+}
+
+static struct tacho_error *apply_notes(struct span_reader *reader, uint64_t until)
+{
+	while (reader->next_note < reader->notes.count &&
+	       reader->notes.items[reader->next_note]->time <= until) {
+		AUTO_FREE struct wall_note *note = reader->notes.items[reader->next_note++];
+
+		TRY(apply_note(reader, note));
+	}
+	if (reader->next_note == reader->notes.count)
+		reader->next_note = reader->notes.count = 0;
+	return NULL;
+}
+
 struct tacho_error *span_reader_add(struct span_reader *reader, const struct stream_event *event)
 {
 	reader->woken = NO_THREAD;
-	if (!event->resolved)
-		return NULL;
+	if (!event->resolved) {
+		const struct wall_note *note = wall_note_of(event->record->header);
+
+		return note ? hold_note(reader, note) : NULL;
+	}
+	if (reader->notes.count)
+		TRY(apply_notes(reader, event->resolved->sample->time));
 	if (UNLIKELY(reader->events.count < reader->stream->info->events.count))
 		TRY(describe_events(reader));
 	switch (event->kind) {
@@ -425,12 +522,16 @@ struct tacho_error *span_reader_add(struct span_reader *reader, const struct str
 
 struct tacho_error *span_reader_finish(struct span_reader *reader)
 {
+	TRY(apply_notes(reader, UINT64_MAX));
 	return tracker_finish(&reader->tracker, 0);
 }
 
 void span_reader_free(struct span_reader *reader)
 {
 	tracker_free(&reader->tracker);
+	while (reader->next_note < reader->notes.count)
+		free(reader->notes.items[reader->next_note++]);
+	VEC_FREE(&reader->notes);
 	VEC_FREE(&reader->events);
 	VEC_FREE(&reader->coming);
 	VEC_FREE(&reader->interrupt_kinds);

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "stream/spans/tracker.h"
+#include "stream/spans/wall_note.h"
 #include "stream/stream.h"
 
 enum {
@@ -24,7 +25,7 @@ enum sched_role {
 	ROLE_WAKE,
 	ROLE_WAKE_NEW,
 	ROLE_RUNTIME,
-	ROLE_IGNORED, /* a tracepoint of the scheduler that may fire in any task */
+	ROLE_IGNORED, /* it does not show that its thread is running */
 };
 
 /* What one of the recording's events means. Only a role's own fields are set. */
@@ -40,10 +41,12 @@ struct coming_switch {
 	char letter;
 };
 
-/* Set the stream and tracker.sink, and zero the rest. */
+/* Set the stream, tracker.sink and on_note, and zero the rest. */
 struct span_reader {
 	struct stream *stream;
 	struct tracker tracker;
+	/* Gets the recorder's notes at their times, with the sink's context. May be NULL. */
+	struct tacho_error *(*on_note)(void *context, const struct wall_note *note);
 	bool has_switch_records, has_switch_samples, has_wakes; /* known from the first event on */
 	/* The latest wake-up, for a caller that lists them. Its thread is NO_THREAD after other
 	 * events. */
@@ -53,6 +56,8 @@ struct span_reader {
 	VEC(struct sched_event) events;
 	VEC(struct coming_switch) coming; /* by thread */
 	struct interner stacks;
+	VEC(struct wall_note *) notes; /* by time; those from `next_note` on are not yet due */
+	size_t next_note, pauses;
 	VEC(uint8_t) interrupt_kinds; /* by stack; 0: not yet known */
 };
 

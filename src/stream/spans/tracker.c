@@ -97,6 +97,11 @@ static bool is_woken(const struct tracked_thread *thread)
 	return thread->open.state == SPAN_BLOCKED && thread->open.waker.kind != WAKER_NONE;
 }
 
+static bool was_found_ready(const struct tracked_thread *thread)
+{
+	return thread->open.state == SPAN_UNKNOWN && thread->open.letter == 'R';
+}
+
 static struct tacho_error *end_sleep(struct tracker *tracker, struct tracked_thread *thread)
 {
 	return is_woken(thread) ? turn(tracker, thread, thread->woken_at, SPAN_RUNNABLE) : NULL;
@@ -125,8 +130,10 @@ static struct tacho_error *disbelieve(struct tracker *tracker, struct tracked_th
 static struct tacho_error *cut(struct tracker *tracker, struct tracked_thread *thread,
 			       uint64_t time)
 {
-	if (thread->open.state == SPAN_UNKNOWN)
+	if (thread->open.state == SPAN_UNKNOWN) {
+		thread->open.letter = 0;
 		return NULL;
+	}
 	if (is_woken(thread) && thread->woken_at > time)
 		thread->open.waker = nobody;
 	TRY(end_sleep(tracker, thread));
@@ -199,8 +206,11 @@ static bool is_ignored(const struct tracker *tracker, uint32_t thread)
 struct tacho_error *tracker_enter(struct tracker *tracker, struct moment at, uint32_t thread)
 {
 	TRY(hear(tracker, &at));
-	return is_ignored(tracker, thread) ? take_cpu(tracker, at.cpu, NO_THREAD)
-					   : start_running(tracker, at, thread_at(tracker, thread));
+	if (is_ignored(tracker, thread))
+		return take_cpu(tracker, at.cpu, NO_THREAD);
+	if (was_found_ready(thread_at(tracker, thread)))
+		thread_at(tracker, thread)->open.state = SPAN_RUNNABLE;
+	return start_running(tracker, at, thread_at(tracker, thread));
 }
 
 static inline struct tacho_error *ensure_running(struct tracker *tracker, struct moment at,
@@ -209,6 +219,8 @@ static inline struct tacho_error *ensure_running(struct tracker *tracker, struct
 	const struct span *open = &thread->open;
 
 	if (open->state != SPAN_RUNNING || (at.cpu != open->cpu && at.cpu >= 0 && open->cpu >= 0)) {
+		if (was_found_ready(thread))
+			since = UINT64_MAX;
 		if (!since)
 			TRY(disbelieve(tracker, thread));
 		at.time -= MIN(since, at.time - MAX(open->start, tracker->first_time));
@@ -298,11 +310,10 @@ struct tacho_error *tracker_see_waiting(struct tracker *tracker, uint64_t time, 
 	thread->is_followed = true;
 	if (thread->open.state != SPAN_UNKNOWN)
 		return NULL;
+	/* Whether an R is on a CPU shows in its next event. */
 	TRY(turn(tracker, thread, tracker->now, letter == 'R' ? SPAN_UNKNOWN : SPAN_BLOCKED));
-	if (letter != 'R') {
-		thread->open.letter = letter;
-		thread->open.stack = stack;
-	}
+	thread->open.letter = letter;
+	thread->open.stack = stack;
 	return NULL;
 }
 
