@@ -11,6 +11,7 @@
 #include "perfdata/write/writer.h"
 #include "process/images.h"
 #include "record/rewrite.h"
+#include "record/wall/watcher.h"
 #include "sample/describe.h"
 #include "symbol/capture.h"
 
@@ -29,6 +30,8 @@ struct recorder {
 	struct images images;
 	struct record_sink input, output;
 	struct recorder_totals totals;
+	struct watcher *watcher; /* the rewriter's; NULL without --wall */
+	bool is_paused;
 	uint64_t flushed_at;
 	char *finished_path;
 	char *spare_path; /* for the later files of a series, while another file has the name */
@@ -176,6 +179,8 @@ struct tacho_error *recorder_open(const struct sampler_setup *setup,
 	if (rewriter_is_needed(setup, made->sampler))
 		TRY(rewriter_create(&made->setup, made->sampler, &made->info, &made->output,
 				    &made->rewriter));
+	made->watcher = rewriter_watcher(made->rewriter);
+	made->is_paused = setup->delayed;
 	if (!options->no_capture && !options->no_build_ids)
 		TRY(capture_create(setup->notes, &made->capture));
 	TRY(open_file(made, options->path));
@@ -203,6 +208,8 @@ struct tacho_error *recorder_start(struct recorder *recorder)
 	if (recorder->rewriter)
 		TRY(rewriter_end_round(recorder->rewriter, true));
 	TRY(mark(recorder, RECORD_FINISHED_INIT));
+	if (recorder->watcher)
+		TRY(watcher_begin(recorder->watcher, recorder->is_paused));
 	TRY(writer_flush(recorder->writer));
 	recorder->flushed_at = clock_now();
 	return writer_publish(recorder->writer);
@@ -217,13 +224,44 @@ static bool overwrites(const struct recorder *recorder)
 	return false;
 }
 
+/* Passes on every record so far. No earlier one may come after it. */
+static struct tacho_error *catch_up(struct recorder *recorder)
+{
+	TRY(sampler_read(recorder->sampler, &recorder->input));
+	return rewriter_end_round(recorder->rewriter, true);
+}
+
+struct tacho_error *recorder_enable(struct recorder *recorder, const char *name, bool on)
+{
+	if (name || on != recorder->is_paused || !sampling_follows_waits(recorder->setup.options))
+		return sampler_enable(recorder->sampler, name, on);
+	recorder->is_paused = !on;
+	if (on) {
+		TRY(catch_up(recorder));
+		TRY(sampler_enable(recorder->sampler, NULL, true));
+		return recorder->watcher ? watcher_resume(recorder->watcher) : NULL;
+	}
+	if (recorder->watcher)
+		TRY(watcher_pause(recorder->watcher));
+	uint64_t paused_at = rewriter_now(recorder->rewriter);
+
+	TRY(sampler_enable(recorder->sampler, NULL, false));
+	TRY(catch_up(recorder));
+	return rewriter_end_waits(recorder->rewriter, paused_at, true);
+}
+
 static struct tacho_error *read_rings(struct recorder *recorder)
 {
 	uint64_t before = recorder->totals.trust.samples + writer_size(recorder->writer);
+	uint64_t began_at = sampling_follows_waits(recorder->setup.options)
+				    ? rewriter_now(recorder->rewriter)
+				    : 0;
 
 	TRY(sampler_read(recorder->sampler, &recorder->input));
 	if (recorder->rewriter)
 		TRY(rewriter_end_round(recorder->rewriter, false));
+	if (began_at)
+		TRY(rewriter_follow_waits(recorder->rewriter, began_at));
 	if (recorder->totals.trust.samples + writer_size(recorder->writer) == before)
 		return NULL;
 
@@ -234,8 +272,10 @@ static struct tacho_error *read_rings(struct recorder *recorder)
 struct tacho_error *recorder_step(struct recorder *recorder, struct pollfd *others,
 				  size_t other_count, int timeout_ms)
 {
+	int period_ms = recorder->watcher ? WATCHER_PERIOD_MS : PASS_PERIOD_MS;
+
 	TRY(sampler_wait(recorder->sampler, others, other_count,
-			 timeout_ms < 0 ? PASS_PERIOD_MS : MIN(timeout_ms, PASS_PERIOD_MS)));
+			 timeout_ms < 0 ? period_ms : MIN(timeout_ms, period_ms)));
 	TRY(read_rings(recorder));
 	if (clock_now() - recorder->flushed_at < PASS_PERIOD_MS * NS_PER_MS)
 		return NULL;
@@ -282,14 +322,21 @@ static struct tacho_error *name_finished_file(struct recorder *recorder)
 	return NULL;
 }
 
-static struct tacho_error *finish_file(struct recorder *recorder)
+/* With `stops`, no other file follows. */
+static struct tacho_error *finish_file(struct recorder *recorder, bool stops)
 {
+	if (recorder->watcher)
+		TRY(watcher_pause(recorder->watcher));
+	uint64_t end = recorder->rewriter ? rewriter_now(recorder->rewriter) : 0;
+
+	if (stops)
+		TRY(sampler_stop(recorder->sampler));
 	TRY(sampler_read(recorder->sampler, &recorder->input));
 	TRY(sampler_snapshot(recorder->sampler, &recorder->input));
 	TRY(sampler_settle_losses(recorder->sampler, &recorder->input));
 	if (recorder->rewriter) {
 		TRY(rewriter_end_round(recorder->rewriter, true));
-		TRY(rewriter_end_waits(recorder->rewriter));
+		TRY(rewriter_end_waits(recorder->rewriter, end, false));
 		TRY(rewriter_snapshot(recorder->rewriter));
 	}
 	TRY(writer_finish(recorder->writer));
@@ -305,7 +352,7 @@ struct tacho_error *recorder_switch(struct recorder *recorder)
 {
 	const char *path = recorder->options->path;
 
-	TRY(finish_file(recorder));
+	TRY(finish_file(recorder, false));
 	if (!recorder->spare_path)
 		TRY_ALLOC(recorder->spare_path = text_format("%s.unfinished-%d", path, getpid()));
 	TRY(open_file(recorder, access(path, F_OK) == 0 ? recorder->spare_path : path));
@@ -325,8 +372,7 @@ struct tacho_error *recorder_snapshot(struct recorder *recorder)
 
 struct tacho_error *recorder_finish(struct recorder *recorder)
 {
-	TRY(sampler_stop(recorder->sampler));
-	return finish_file(recorder);
+	return finish_file(recorder, true);
 }
 
 const char *recorder_finished_path(const struct recorder *recorder)

@@ -34,6 +34,9 @@ struct sampler *recorder_sampler(struct recorder *recorder);
 
 /* Call it once the command runs: the file takes its name. */
 MUST_CHECK struct tacho_error *recorder_start(struct recorder *recorder);
+/* As sampler_enable, once it has started. No wait lasts through a pause of all events. */
+MUST_CHECK struct tacho_error *recorder_enable(struct recorder *recorder, const char *name,
+					       bool on);
 /* Waits as sampler_wait does, but never so long that the file falls behind, and records. */
 MUST_CHECK struct tacho_error *recorder_step(struct recorder *recorder, struct pollfd *others,
 					     size_t other_count, int timeout_ms);

@@ -4,6 +4,7 @@
 #include "perfdata/write/encode.h"
 #include "record/newest.h"
 #include "record/waits.h"
+#include "record/wall/watcher.h"
 #include "stream/stream.h"
 
 #define FIELDS_AFTER_STACK                                                          \
@@ -11,13 +12,18 @@
 	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |  \
 	 PERF_SAMPLE_CODE_PAGE_SIZE)
 
+/* A long wait is stored in parts, so that a recorder which is killed leaves all but the last. */
+#define WAIT_PART (400 * NS_PER_MS)
+
 struct rewriter {
 	const struct sampler_setup *setup;
 	const struct sampler *sampler;
 	const struct record_sink *sink;
 	struct stream *stream;
 	struct waits waits;
-	struct record_sink rewritten; /* leads to the sink, or to `newest` */
+	struct watcher *watcher;                    /* NULL without --wall */
+	uint64_t round_began_at, reported_waits_at; /* on the records' clock */
+	struct record_sink rewritten;               /* leads to the sink, or to `newest` */
 	struct newest_records newest;
 	struct stack_counts unreported, unkept; /* the second go to `newest` with its next record */
 	struct out built;
@@ -28,7 +34,7 @@ bool rewriter_is_needed(const struct sampler_setup *setup, const struct sampler 
 	for (size_t i = 0; i < setup->events->events.count; i++)
 		if (sampler_event_unwinds(sampler, i))
 			return true;
-	return setup->options->off_cpu;
+	return sampling_follows_waits(setup->options);
 }
 
 struct event_attr rewriter_stored_attr(const struct sampler_setup *setup,
@@ -91,6 +97,8 @@ struct tacho_error *rewriter_create(const struct sampler_setup *setup,
 					       .entries = OUT_MEMORY};
 	made->built = OUT_MEMORY;
 	TRY(stream_open_live(info, &(struct stream_options){0}, &made->stream));
+	if (setup->options->wall)
+		TRY(watcher_create(setup, sampler, made->stream, sink, &made->watcher));
 	*rewriter = TAKE(made);
 	return NULL;
 }
@@ -99,7 +107,8 @@ void rewriter_destroy(struct rewriter *rewriter)
 {
 	if (!rewriter)
 		return;
-	waits_free(&rewriter->waits);
+	watcher_destroy(rewriter->watcher);
+	waits_forget(&rewriter->waits);
 	stream_close(rewriter->stream);
 	out_free(&rewriter->newest.entries);
 	out_free(&rewriter->built);
@@ -179,6 +188,8 @@ struct tacho_error *rewriter_add(struct rewriter *rewriter, const struct record 
 
 	if (!record->event)
 		return rewriter->sink->add(rewriter->sink->context, record);
+	if (rewriter->watcher)
+		TRY(watcher_glance(rewriter->watcher, record));
 	if (unwinds(rewriter, record))
 		TRY(drop_unused_room(rewriter, &kept));
 	return stream_add(rewriter->stream, &kept);
@@ -235,12 +246,17 @@ static struct tacho_error *pass_on(void *context, const struct stream_event *eve
 	struct rewriter *rewriter = context;
 	const struct sampling_options *options = rewriter->setup->options;
 	struct record record = *event->record;
+	bool is_wanted = true;
 
+	if (rewriter->watcher)
+		TRY(watcher_admit(rewriter->watcher, event, &is_wanted));
+	if (!is_wanted)
+		return NULL;
 	if (event->kind == STREAM_SAMPLE)
 		return pass_sample(rewriter, event->resolved, &record);
-	if (event->kind == STREAM_SWITCH && options->off_cpu) {
+	if (event->kind & (STREAM_SWITCH | STREAM_LOSS) && options->off_cpu) {
 		TRY(waits_follow(&rewriter->waits, &record));
-		if (!options->switch_events)
+		if (event->kind == STREAM_SWITCH && !options->switch_events && !options->wall)
 			return NULL;
 	}
 	return store_or_keep(rewriter, &record);
@@ -272,12 +288,35 @@ struct tacho_error *rewriter_report_stacks(struct rewriter *rewriter)
 				   &(struct record){.header = &report.own.header});
 }
 
-struct tacho_error *rewriter_end_waits(struct rewriter *rewriter)
+uint64_t rewriter_now(const struct rewriter *rewriter)
 {
-	const struct sampling_options *options = rewriter->setup->options;
+	return clock_read(rewriter->stream->info->clockid);
+}
 
-	return waits_end_all(&rewriter->waits,
-			     clock_read(options->use_clock ? options->clock : CLOCK_MONOTONIC));
+struct tacho_error *rewriter_follow_waits(struct rewriter *rewriter, uint64_t round_began_at)
+{
+	/* What was in the rings when the round before began has been passed on by now. */
+	uint64_t whole_until = rewriter->round_began_at;
+
+	rewriter->round_began_at = round_began_at;
+	if (whole_until - rewriter->reported_waits_at >= WAIT_PART / 4) {
+		rewriter->reported_waits_at = whole_until;
+		TRY(waits_report(&rewriter->waits, whole_until, WAIT_PART));
+	}
+	return rewriter->watcher ? watcher_step(rewriter->watcher, whole_until) : NULL;
+}
+
+struct tacho_error *rewriter_end_waits(struct rewriter *rewriter, uint64_t time, bool forgets)
+{
+	TRY(waits_report(&rewriter->waits, time, 0));
+	if (forgets)
+		waits_forget(&rewriter->waits);
+	return NULL;
+}
+
+struct watcher *rewriter_watcher(const struct rewriter *rewriter)
+{
+	return rewriter ? rewriter->watcher : NULL;
 }
 
 struct tacho_error *rewriter_snapshot(struct rewriter *rewriter)

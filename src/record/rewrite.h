@@ -28,8 +28,16 @@ DEFINE_AUTO(struct rewriter, rewriter_destroy)
 MUST_CHECK struct tacho_error *rewriter_add(struct rewriter *rewriter, const struct record *record);
 /* Hands on what is ready after a pass over the rings, or with `drain` everything. */
 MUST_CHECK struct tacho_error *rewriter_end_round(struct rewriter *rewriter, bool drain);
-/* Hands on the waits that still last, as far as they have got. */
-MUST_CHECK struct tacho_error *rewriter_end_waits(struct rewriter *rewriter);
+/* The time on the records' clock, which user space can read under --off-cpu and --wall. */
+uint64_t rewriter_now(const struct rewriter *rewriter);
+/* After each round: stores parts of long waits, and lets the watcher look. */
+MUST_CHECK struct tacho_error *rewriter_follow_waits(struct rewriter *rewriter,
+						     uint64_t round_began_at);
+/* Stores the open waits up to that time. Unless it `forgets` them, they go on from there. */
+MUST_CHECK struct tacho_error *rewriter_end_waits(struct rewriter *rewriter, uint64_t time,
+						  bool forgets);
+/* NULL without --wall, and for a NULL rewriter. */
+struct watcher *rewriter_watcher(const struct rewriter *rewriter);
 /* Hands on a record of how the stacks since the last one ended. */
 MUST_CHECK struct tacho_error *rewriter_report_stacks(struct rewriter *rewriter);
 /* Hands on the newest samples of the events that are overwritten, and then that record. */

@@ -56,7 +56,10 @@ struct tacho_error *waits_follow(struct waits *waits, const struct record *recor
 	const struct perf_event_header *header = record->header;
 	struct sample id;
 
-	if (!record_decode_sample(record, &id))
+	if (header->type == PERF_RECORD_LOST)
+		waits_forget(waits);
+	if (header->type == PERF_RECORD_LOST || header->type == PERF_RECORD_LOST_SAMPLES ||
+	    !record_decode_sample(record, &id))
 		return NULL;
 	if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
 		return end_wait(waits, id.tid, record->time);
@@ -65,15 +68,15 @@ struct tacho_error *waits_follow(struct waits *waits, const struct record *recor
 								  : NULL;
 }
 
-struct tacho_error *waits_end_all(struct waits *waits, uint64_t time)
+struct tacho_error *waits_report(struct waits *waits, uint64_t time, uint64_t least)
 {
 	VEC_FOREACH(held, &waits->held)
-		if (held->header)
+		if (held->header && held->time + least <= time)
 			TRY(report(waits, held, time));
 	return NULL;
 }
 
-void waits_free(struct waits *waits)
+void waits_forget(struct waits *waits)
 {
 	VEC_FOREACH(held, &waits->held)
 		free((void *)held->header);

@@ -14,7 +14,9 @@ struct waits {
 
 MUST_CHECK struct tacho_error *waits_begin(struct waits *waits, int32_t tid,
 					   const struct record *sample);
-/* Takes every switch, in time order. */
+/* Takes every switch and every loss, in time order. */
 MUST_CHECK struct tacho_error *waits_follow(struct waits *waits, const struct record *record);
-MUST_CHECK struct tacho_error *waits_end_all(struct waits *waits, uint64_t time);
-void waits_free(struct waits *waits);
+/* Reports, up to `time`, the open waits that have at least so much to report. They stay open. */
+MUST_CHECK struct tacho_error *waits_report(struct waits *waits, uint64_t time, uint64_t least);
+/* For when their ends may be missed. It frees all that they hold. */
+void waits_forget(struct waits *waits);

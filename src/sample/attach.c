@@ -60,7 +60,9 @@ static struct tacho_error *lead_into_ring(struct sampler *sampler, struct channe
 		failure = ring_map_aux(&outlet->ring, fd, pages->aux);
 	if (failure)
 		return mapping_error(sampler, failure);
-	TRY(VEC_PUSH(&outlet->fds, fd));
+	/* An event on a whole CPU never ends, so it would hide that the tasks have. */
+	if (channel->plan.purpose != PURPOSE_ALL_WAKES || !outlet->fds.count)
+		TRY(VEC_PUSH(&outlet->fds, fd));
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0)
 		return error_from_errno(errno, "cannot identify the event %s",
 					channel->event->name);
@@ -151,6 +153,9 @@ static bool runs_on(const struct sampler *sampler, const struct channel *channel
 	/* A task can map a file on one CPU and run it on another. */
 	if (cpu < 0 || channel->role == CHANNEL_SIDE_BAND)
 		return true;
+	/* A wait that begins on a chosen CPU may end on any. */
+	if (channel->role == CHANNEL_SWITCHES && sampler->setup.options->off_cpu)
+		return true;
 	return cpu_list_has(sampler->setup.target->cpus, cpu) &&
 	       (!own.count || cpu_list_has(own, cpu));
 }
@@ -226,11 +231,16 @@ static struct tacho_error *open_channel(struct sampler *sampler, struct channel 
 	return lead_into_ring(sampler, channel, site, fd);
 }
 
+/* A tid of -1 opens the events that are for whole CPUs. */
 static struct tacho_error *attach_task(struct sampler *sampler, struct cpu_list cpus, pid_t tid)
 {
+	bool is_all_on_cpus = sampler->setup.target->kind == TARGET_CPUS;
+
 	for (size_t i = 0; i < cpus.count; i++)
 		VEC_FOREACH(channel, &sampler->channels)
-			TRY(open_channel(sampler, channel, tid, cpus.items[i]));
+			if (is_all_on_cpus ||
+			    (tid == -1) == (channel->plan.purpose == PURPOSE_ALL_WAKES))
+				TRY(open_channel(sampler, channel, tid, cpus.items[i]));
 	return NULL;
 }
 
@@ -302,6 +312,8 @@ struct tacho_error *sampler_attach(struct sampler *sampler)
 		TRY(attach_task(sampler, cpus, -1));
 	} else {
 		TRY(attach_threads(sampler, cpus));
+		if (sampler->outlets.count)
+			TRY(attach_task(sampler, cpus, -1));
 	}
 	if (!sampler->outlets.count)
 		return error_new("%s has ended",

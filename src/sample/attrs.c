@@ -4,11 +4,14 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sample/memory_events.h"
+#include "sample/wall_events.h"
 
 #include <inttypes.h>
 #include <time.h>
 
 enum { DWARF_STACK_SIZE = 8192, UNWIND_STACK_SIZE = 60 * 1024, SPE_PERIOD = 4096 };
+/* A ring reserves the whole copy for each sample, and switches come far faster than ticks. */
+enum { SWITCH_STACK_SIZE = 16 * 1024 };
 
 #define RATE_SETTING "kernel.perf_event_max_sample_rate"
 #define TRAILER_FIELDS                                                                 \
@@ -42,6 +45,7 @@ struct tacho_error *attrs_add_off_cpu_event(struct event_list *list)
 
 	event.origin = event.leader = list->events.count;
 	event.sampling.period = 1;
+	event.cgroup = list->events.count ? list->events.items[0].cgroup : NULL;
 	return VEC_PUSH(&list->events, event);
 }
 
@@ -103,7 +107,7 @@ static uint64_t sample_fields(const struct sampler_setup *setup, const struct ev
 	const struct event_attr *attr = &event->attr;
 	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 	bool has_raw = options->raw || is_tracepoint;
-	bool needs_order = options->off_cpu || plan->unwinds || plan->has_aux_area;
+	bool needs_order = sampling_follows_waits(options) || plan->unwinds || plan->has_aux_area;
 	/* With a period in its samples, a software event would sample every occurrence. */
 	bool has_period = attr->freq || options->with_period || attr->sample_period == 1;
 
@@ -113,11 +117,11 @@ static uint64_t sample_fields(const struct sampler_setup *setup, const struct ev
 	       bits_if(has_period, PERF_SAMPLE_PERIOD) |
 	       bits_if(options->identifier || setup->events->events.count > 1 || plan->has_aux_area,
 		       PERF_SAMPLE_IDENTIFIER) |
-	       bits_if(options->cpu || has_raw || plan->has_aux_area ||
+	       bits_if(options->cpu || options->wall || has_raw || plan->has_aux_area ||
 			       setup->target->kind == TARGET_CPUS || setup->target->cpus_chosen,
 		       PERF_SAMPLE_CPU) |
 	       bits_if(has_raw, PERF_SAMPLE_RAW) |
-	       bits_if(options->data_address, PERF_SAMPLE_ADDR) |
+	       bits_if(options->data_address || plan->purpose == PURPOSE_WAITS, PERF_SAMPLE_ADDR) |
 	       bits_if(options->data_source || plan->has_aux_area, PERF_SAMPLE_DATA_SRC) |
 	       bits_if(options->physical_address, PERF_SAMPLE_PHYS_ADDR) |
 	       bits_if(options->weight, arch_native()->has_weight_struct ? PERF_SAMPLE_WEIGHT_STRUCT
@@ -129,10 +133,12 @@ static uint64_t sample_fields(const struct sampler_setup *setup, const struct ev
 	       bits_if(event->sample_read, PERF_SAMPLE_READ);
 }
 
-static bool is_off_cpu(const struct sampler_setup *setup, const struct event *event)
+/* Whether --off-cpu or --wall added it. */
+static bool is_for_waits(const struct sampler_setup *setup, const struct event *event)
 {
-	return setup->options->off_cpu &&
-	       event == &setup->events->events.items[setup->events->events.count - 1];
+	return wall_event_purpose(event) != PURPOSE_ASKED_FOR ||
+	       (setup->options->off_cpu &&
+		event == &setup->events->events.items[setup->events->events.count - 1]);
 }
 
 static struct tacho_error *choose_call_graph(const struct sampler_setup *setup,
@@ -153,9 +159,12 @@ static struct tacho_error *choose_call_graph(const struct sampler_setup *setup,
 		if (!terms->call_graph && graph->mode == CALL_GRAPH_NONE)
 			graph->mode = CALL_GRAPH_FP;
 	}
-	if (is_off_cpu(setup, event) &&
+	if (is_for_waits(setup, event) &&
 	    (graph->mode == CALL_GRAPH_NONE || graph->mode == CALL_GRAPH_LBR))
 		graph->mode = CALL_GRAPH_FP;
+	if (wall_event_purpose(event) != PURPOSE_ASKED_FOR && graph->mode == CALL_GRAPH_UNWIND &&
+	    !graph->stack_size)
+		graph->stack_size = SWITCH_STACK_SIZE;
 	return NULL;
 }
 
@@ -170,9 +179,12 @@ static struct tacho_error *set_call_graph(const struct sampler_setup *setup, str
 		return NULL;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = graph.max_frames;
-	attr->exclude_callchain_kernel = setup->options->user_callchains;
-	attr->exclude_callchain_user = setup->options->kernel_callchains;
-	if (setup->options->kernel_callchains)
+	/* The kind of a wait shows in the kernel's frames. */
+	attr->exclude_callchain_kernel =
+		setup->options->user_callchains && plan->purpose == PURPOSE_ASKED_FOR;
+	attr->exclude_callchain_user =
+		setup->options->kernel_callchains || plan->purpose == PURPOSE_ALL_WAKES;
+	if (attr->exclude_callchain_user)
 		return NULL;
 	if (graph.mode == CALL_GRAPH_FP) {
 		/* A leaf function's caller may be in no frame yet. */
@@ -216,17 +228,17 @@ static void set_common(const struct sampler_setup *setup, struct event *event)
 	attr->disabled = 1;
 	attr->enable_on_exec = setup->target->kind == TARGET_COMMAND && !setup->delayed;
 	/* Waits that last to the end are measured against a clock that user space can read. */
-	attr->use_clockid = options->use_clock || options->off_cpu;
-	attr->clockid = options->use_clock ? options->clock
-			: options->off_cpu ? CLOCK_MONOTONIC
-					   : 0;
+	attr->use_clockid = options->use_clock || sampling_follows_waits(options);
+	attr->clockid = options->use_clock  ? options->clock
+			: attr->use_clockid ? CLOCK_MONOTONIC
+					    : 0;
 }
 
 static void set_privilege(const struct sampler_setup *setup, struct event *event)
 {
 	const struct sampling_options *options = setup->options;
 
-	if ((!options->all_user && !options->all_kernel) || is_off_cpu(setup, event))
+	if ((!options->all_user && !options->all_kernel) || is_for_waits(setup, event))
 		return;
 	event->attr.exclude_kernel = options->all_user;
 	event->attr.exclude_user = options->all_kernel;
@@ -259,23 +271,31 @@ static struct tacho_error *configure_event(const struct sampler_setup *setup, ui
 	struct event_attr *attr = &event->attr;
 
 	TRY(check_event(event, plan));
+	plan->purpose = wall_event_purpose(event);
 	set_common(setup, event);
+	if (plan->purpose == PURPOSE_ALL_WAKES) {
+		attr->disabled = !attr->enable_on_exec;
+		attr->inherit = attr->enable_on_exec = 0;
+	}
 	set_privilege(setup, event);
 	TRY(set_rate(setup, frequency, event, plan));
 	attr->write_backward = term_or(event->sampling.overwrite, options->overwrite);
 	attr->inherit_stat = options->thread_counts;
 	attr->read_format |= bits_if(options->thread_counts || options->running_time, READ_TIMES);
-	if (!is_off_cpu(setup, event))
+	if (!is_for_waits(setup, event))
 		attr->branch_sample_type = options->branch_type;
 	if (event->sampling.branch_type && text_equal(event->sampling.branch_type, "no"))
 		attr->branch_sample_type = 0;
 	else if (event->sampling.branch_type)
 		TRY(branch_type_parse(event->sampling.branch_type, &attr->branch_sample_type));
-	attr->sample_regs_user = options->user_registers;
+	attr->sample_regs_user =
+		options->user_registers |
+		bits_if(plan->purpose == PURPOSE_WAITS, arch_native()->argument_register);
 	attr->sample_regs_intr = options->interrupt_registers;
 	TRY(set_call_graph(setup, event, plan));
-	/* A ring of stack copies would hold a fraction of a second. */
-	plan->keeps_newest = plan->unwinds && attr->write_backward;
+	/* A ring of stack copies would hold a fraction of a second, and a wait needs both its ends.
+	 */
+	plan->keeps_newest = (plan->unwinds || options->off_cpu) && attr->write_backward;
 	attr->write_backward &= !plan->keeps_newest;
 	/* A precise sample has the registers of its instruction, but the stack of a later one. */
 	if (setup->default_events && attr->sample_stack_user)

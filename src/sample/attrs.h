@@ -11,6 +11,7 @@ struct event_plan {
 	bool default_stack; /* the size of that copy is tacho's choice */
 	bool keeps_newest;  /* it is overwritten after unwinding, and not in its ring */
 	bool has_aux_area;
+	enum event_purpose purpose;
 };
 
 /* Appends the event that samples each context switch. */

@@ -35,6 +35,7 @@ struct sampling_options {
 	bool no_time, with_period, no_samples, thread_counts;
 	bool switch_events, namespaces, cgroups;
 	bool off_cpu; /* adds "offcpu-time", whose samples at each switch a recorder pairs up */
+	bool wall;    /* adds switches, the stacks at them, and wake-ups */
 
 	bool all_user, all_kernel;
 	bool with_children; /* of -p: also those that are running already */
@@ -46,6 +47,11 @@ struct sampling_options {
 	size_t ring_pages,
 		aux_pages; /* powers of two; 0: as many as are useful and may be locked */
 };
+
+static inline bool sampling_follows_waits(const struct sampling_options *options)
+{
+	return options->off_cpu || options->wall;
+}
 
 /* "fp[,DEPTH]", "dwarf[,SIZE]", "unwind[,SIZE]", "lbr" or "none". */
 MUST_CHECK struct tacho_error *call_graph_parse(const char *text,

@@ -7,6 +7,7 @@
 #include "sample/memory_events.h"
 #include "sample/sampler_state.h"
 #include "sample/synthesize.h"
+#include "sample/wall_events.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -27,9 +28,12 @@ static struct tacho_error *add_channels(struct sampler *sampler)
 {
 	const struct sampler_setup *setup = &sampler->setup;
 	struct event_list *list = setup->events;
-	bool wants_switches = setup->options->switch_events || setup->options->off_cpu;
+	bool wants_switches =
+		setup->options->switch_events || sampling_follows_waits(setup->options);
 
 	TRY(memory_events_add_leaders(list, setup->options));
+	if (setup->options->wall)
+		TRY(wall_events_add(setup));
 	if (setup->options->off_cpu)
 		TRY(attrs_add_off_cpu_event(list));
 	if (!list->events.count)
@@ -205,6 +209,11 @@ struct tacho_error *sampler_enable(struct sampler *sampler, const char *name, bo
 struct tacho_error *sampler_stop(struct sampler *sampler)
 {
 	return switch_events(sampler, NULL, false);
+}
+
+enum event_purpose sampler_event_purpose(const struct sampler *sampler, size_t index)
+{
+	return sampler->channels.items[index].plan.purpose;
 }
 
 bool sampler_event_unwinds(const struct sampler *sampler, size_t index)

@@ -11,6 +11,14 @@
 
 struct sampler;
 
+/* The last three are those of --wall. */
+enum event_purpose {
+	PURPOSE_ASKED_FOR,
+	PURPOSE_WAITS,     /* the stack and the registers at each switch */
+	PURPOSE_WAKES,     /* the target's wake-ups, with its stacks */
+	PURPOSE_ALL_WAKES, /* the whole machine's, with the kernel's part of the stack */
+};
+
 /* All of these must outlive the sampler, which changes the events and the target's threads. */
 struct sampler_setup {
 	struct machine *machine;
@@ -68,6 +76,7 @@ struct sampler_totals {
 
 const struct sampler_totals *sampler_totals(const struct sampler *sampler);
 
+enum event_purpose sampler_event_purpose(const struct sampler *sampler, size_t index);
 /* Whether the stack copies of the event at that index are for CALL_GRAPH_UNWIND. */
 bool sampler_event_unwinds(const struct sampler *sampler, size_t index);
 /*

@@ -318,6 +318,7 @@ static struct tacho_error *see_running(struct span_reader *reader,
 
 	TRY(find_sampled(reader, resolved, resolved->sample->tid, &thread));
 	if (thread != NO_THREAD && reader->has_switch_records &&
+	    tracked(reader, thread)->is_followed &&
 	    tracked(reader, thread)->open.state != SPAN_UNKNOWN)
 		thread = NO_THREAD;
 	return tracker_see_running(&reader->tracker, moment_of(resolved->sample), thread, since);

@@ -35,6 +35,18 @@ static void record_job_free(struct record_job *job)
 	machine_names_close(&job->names);
 }
 
+static void choose_wall_defaults(struct record_arguments *arguments)
+{
+	enum { WALL_FREQUENCY = 1000 };
+	struct sampling_options *sampling = &arguments->sampling;
+
+	if (sampling->call_graph.mode == CALL_GRAPH_NONE)
+		sampling->call_graph.mode = CALL_GRAPH_UNWIND;
+	if (!sampling->frequency && !sampling->period)
+		sampling->frequency = WALL_FREQUENCY;
+	sampling->with_children |= arguments->target.pids.count && !sampling->no_inherit;
+}
+
 static struct tacho_error *settle(struct invocation *call, struct record_arguments *arguments)
 {
 	struct sampling_options *sampling = &arguments->sampling;
@@ -57,7 +69,9 @@ static struct tacho_error *settle(struct invocation *call, struct record_argumen
 	sampling->no_time = arguments->time == CHOICE_NO;
 	sampling->no_mmap_build_ids =
 		arguments->mmap_build_ids == CHOICE_NO || arguments->recorder.no_build_ids;
-	sampling->prompt_mappings = !arguments->recorder.no_capture;
+	sampling->prompt_mappings = !arguments->recorder.no_capture || sampling->wall;
+	if (sampling->wall)
+		choose_wall_defaults(arguments);
 	return NULL;
 }
 
@@ -95,6 +109,7 @@ static struct tacho_error *start(struct record_job *job)
 						.delay = arguments->delay,
 						.control = arguments->control,
 						.stdout_to_stderr =
+							arguments->stdout_to_stderr ||
 							text_equal(arguments->recorder.path, "-"),
 						.stop = &stop_signals,
 						.exit_status = &job->call->exit_status};
@@ -143,9 +158,9 @@ static struct tacho_error *obey_commands(struct record_job *job)
 
 	while ((command = measurement_next_command(&job->measurement, &argument))) {
 		if (command == CONTROL_ENABLE || command == CONTROL_DISABLE)
-			note_error(job->call->notes, sampler_enable(recorder_sampler(job->recorder),
-								    *argument ? argument : NULL,
-								    command == CONTROL_ENABLE));
+			note_error(job->call->notes,
+				   recorder_enable(job->recorder, *argument ? argument : NULL,
+						   command == CONTROL_ENABLE));
 		else if (command == CONTROL_SNAPSHOT)
 			TRY(switch_or_snapshot(job));
 		else if (command == CONTROL_EVLIST)
@@ -228,6 +243,7 @@ struct tacho_error *record_run(struct invocation *call, struct record_arguments 
 	TRY(start(&job));
 	while (!job.stops && !measurement_is_over(&job.measurement))
 		TRY(step(&job));
+	arguments->elapsed = measurement_elapsed(&job.measurement);
 	TRY(rotation_finish(&job.rotation));
 	if (arguments->switching.enabled)
 		tell(&job, "Dump ", recorder_finished_path(job.recorder), "");

@@ -18,8 +18,10 @@ struct record_arguments {
 	uint64_t max_size;
 	int realtime, verbose;
 	bool data, quiet, dry_run;
+	bool stdout_to_stderr; /* the command's, since the caller's own output is for programs */
 	char *finished_path;
-	bool no_summary; /* the caller reports the totals, and losses with them */
+	uint64_t elapsed; /* set by record_run, in nanoseconds */
+	bool no_summary;  /* the caller reports the totals, and losses with them */
 };
 
 void record_arguments_free(struct record_arguments *arguments);

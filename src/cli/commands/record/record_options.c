@@ -51,6 +51,8 @@ const struct option record_options[] = {
 	 AT(recorder.compression_level), .implied = "1", .parse = set_compression},
 	{0, "off-cpu", NULL, "add the event offcpu-time: how long threads were blocked, and where",
 	 OPTION_FLAG, AT(sampling.off_cpu)},
+	{0, "wall", NULL, "add every switch and wake-up, with stacks, for 'tacho why'", OPTION_FLAG,
+	 AT(sampling.wall)},
 	{0, "hybrid-merge", NULL, "on a hybrid machine, sample instructions as well as cycles",
 	 OPTION_FLAG, AT(hybrid_merge)},
 	{'D', "delay", "MS", DELAY_HELP, OPTION_TEXT, AT(delay)},
