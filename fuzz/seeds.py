@@ -69,8 +69,8 @@ def perfdata() -> Seeds:
 def trace() -> Seeds:
     Path("kallsyms").write_text("ffffffff81000000 T _text\n")
     built = traces.CallRecording()
-    for time, number in enumerate((257, 32, 33, 72, 293, 41, 42, 56, 80, 436, 202, 9, 3, 59), 1):
-        built.call(100 * time, 10, number, 3, 4, 1, result=time % 5)
+    for step, number in enumerate((257, 32, 33, 72, 293, 41, 42, 56, 80, 436, 202, 9, 3, 59), 1):
+        built.call(100 * step, 10, number, 3, 4, 1, result=step % 5)
     built.lose(1205, 1)
     files = [built.file()]
     if os.geteuid() == 0:
