@@ -194,6 +194,25 @@ bool filter_covers(const struct filter *filter, const struct sample *sample)
 	return !filter->times.count;
 }
 
+bool filter_clip_wait(const struct filter *filter, struct sample *sample)
+{
+	uint64_t start = sample->time - MIN(sample->period, sample->time), end = sample->time;
+
+	if (!allows_number(&filter->cpus, sample->cpu))
+		return false;
+	if (!filter->times.count)
+		return true;
+	sample->period = sample->time = 0;
+	VEC_FOREACH(range, &filter->times) {
+		if (range->start >= end || range->end <= start)
+			continue;
+		sample->period += MIN(range->end, end) - MAX(range->start, start);
+		sample->time = MAX(sample->time, MIN(range->end, end));
+	}
+	sample->period = MIN(sample->period, end - start);
+	return sample->period;
+}
+
 bool filter_accepts_thread(const struct filter *filter, const struct sample *sample,
 			   const char *comm)
 {

@@ -32,6 +32,8 @@ void filter_free(struct filter *filter);
 
 /* By time and CPU. What these leave out does not count towards the totals either. */
 bool filter_covers(const struct filter *filter, const struct sample *sample);
+/* The same for a wait that lasts for its period and ends at its time. It keeps the part covered. */
+bool filter_clip_wait(const struct filter *filter, struct sample *sample);
 bool filter_accepts_thread(const struct filter *filter, const struct sample *sample,
 			   const char *comm);
 

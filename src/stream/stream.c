@@ -1,6 +1,8 @@
 #include "stream/stream.h"
 
+#include "base/text.h"
 #include "perfdata/format/cursor.h"
+#include "sample/attrs.h"
 #include "stream/resolve.h"
 
 enum { EVENTS_PER_PROGRESS = 1024 };
@@ -175,6 +177,14 @@ OUT_OF_LINE static struct tacho_error *take_side_record(struct stream *stream,
 	return find_subject(stream, record);
 }
 
+static bool is_wait(const struct sample *sample)
+{
+	const struct recorded_event *event = sample->event;
+
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       text_starts_with(event->name, OFF_CPU_EVENT);
+}
+
 struct tacho_error *stream_next(struct stream *stream, struct stream_event *event)
 {
 	const struct record *record = &stream->record;
@@ -183,7 +193,8 @@ struct tacho_error *stream_next(struct stream *stream, struct stream_event *even
 	for (*event = (struct stream_event){.record = record}; !event->kind;) {
 		TRY(sample_queue_next(&stream->queue, &sample));
 		if (sample && filter_has_span(&stream->filter) &&
-		    !filter_covers(&stream->filter, sample))
+		    !(is_wait(sample) ? filter_clip_wait(&stream->filter, &stream->queue.current)
+				      : filter_covers(&stream->filter, sample)))
 			continue;
 		if (sample) {
 			*event = (struct stream_event){.kind = STREAM_SAMPLE & stream->needs.kinds,

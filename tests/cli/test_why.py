@@ -290,3 +290,22 @@ def test_open_waits_survive_a_killed_recorder() -> None:
         wait_until(lambda: "offcpu-time" in tacho("script", status=None).stdout)
         recorder.send_signal(signal.SIGKILL)
     assert off_cpu_time() >= 400 * MS
+
+
+@needs_root
+def test_a_time_range_takes_its_part_of_a_wait() -> None:
+    tacho("record", "--off-cpu", "sleep", 0.3)
+    waits = [
+        line.split() for line in tacho("script", "-G", "-F", "time,period").stdout.splitlines()
+    ]
+    end = float(max(waits, key=lambda wait: int(wait[1]))[0].rstrip(":"))
+    assert off_cpu_time("--time", f"{end - 0.2:.6f},{end - 0.1:.6f}") == near(100 * MS)
+
+
+@needs_root
+def test_profile_points_to_the_waits() -> None:
+    assert "'tacho why' says for what" in tacho("profile", "sleep", 0.2).stdout
+    assert "tacho why -i perf.data" in tacho("profile", "--wall", waiting(), "mutex").stdout
+    assert rows(why()["waits"], function="take_ledger", object="ledger")
+    table = tacho("profile", "--off-cpu", waiting(), "mutex").stdout.split("Functions that wait")[1]
+    assert "take_ledger" in table and "hold_ledger" in table and "schedule" not in table

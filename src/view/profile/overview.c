@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/why/own_code.h"
 #include "base/escape.h"
 #include "table/text.h"
 
@@ -29,6 +30,21 @@ static uint32_t holder_of(const struct timeline *timeline, uint32_t node)
 	       nodes[node].parent != ROOT_NODE)
 		node = nodes[node].parent;
 	return node;
+}
+
+/* Every wait ends in the scheduler, so it goes to the program's own function, if it has one. */
+static struct tacho_error *find_waiter(const struct timeline *timeline, uint32_t leaf,
+				       uint32_t *node)
+{
+	for (*node = leaf;; *node = timeline->nodes.items[*node].parent) {
+		const struct stack_node *at = &timeline->nodes.items[*node];
+		bool is_own;
+
+		TRY(frame_is_own(&timeline->stream->frames, timeline->sites.items[at->site].frame,
+				 &is_own));
+		if (is_own || at->parent == ROOT_NODE)
+			return NULL;
+	}
 }
 
 /* The inlined functions that much of the function's own time was spent in. */
@@ -77,10 +93,12 @@ static struct tacho_error *print_functions(struct out *out, const struct timelin
 	for (size_t i = 0; i < timeline->totals.count && heats.count; i++) {
 		const struct stack_total *total = &timeline->totals.items[i];
 		double weight = weigh_total(timeline, weighing, total).sum;
+		uint32_t own = holder_of(timeline, total->stack);
 
+		if (weighing->is_off_cpu && weight > 0)
+			TRY(find_waiter(timeline, total->stack, &own));
 		whole += weight;
-		heats.items[timeline->nodes.items[holder_of(timeline, total->stack)].site].self +=
-			weight;
+		heats.items[timeline->nodes.items[own].site].self += weight;
 		for (uint32_t node = total->stack; node != ROOT_NODE;
 		     node = timeline->nodes.items[node].parent) {
 			struct heat *heat = &heats.items[timeline->nodes.items[node].site];
@@ -90,7 +108,9 @@ static struct tacho_error *print_functions(struct out *out, const struct timelin
 		}
 	}
 	VEC_SORT(&heats, compare_heat);
-	out_printf(out, "\nHottest functions: %" PRIu64 " samples, ", weighing->samples);
+	out_printf(out, "\n%s: %" PRIu64 " samples, ",
+		   weighing->is_off_cpu ? "Functions that wait" : "Hottest functions",
+		   weighing->samples);
 	out_weight(out, weighing, whole);
 	out_text(out, " of ");
 	out_terminal_text(out, weighing->measure, 0);
@@ -107,7 +127,8 @@ static struct tacho_error *print_functions(struct out *out, const struct timelin
 				      PERCENT_CELL(percent_of(heat->total, whole)),
 				      TEXT_CELL(heat->site->name),
 				      TEXT_CELL(site_object(heat->site))));
-		if (i < FUNCTIONS_SHOWN && percent_of(heat->self, whole) >= LEAST_INLINED_PERCENT)
+		if (i < FUNCTIONS_SHOWN && !weighing->is_off_cpu &&
+		    percent_of(heat->self, whole) >= LEAST_INLINED_PERCENT)
 			TRY(add_inlined_parts(table, timeline, weighing, heat->site, whole));
 		shown += heat->self;
 	}

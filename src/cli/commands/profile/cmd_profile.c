@@ -8,6 +8,8 @@
 
 /* Each sample copies a stack, so the rate is lower than record's. */
 enum { PROFILE_FREQUENCY = 1000 };
+/* Starting a program takes much of a run that is shorter. */
+#define SHORT_RUN_SECONDS 0.1
 
 struct profile_arguments {
 	struct record_arguments record;
@@ -25,6 +27,31 @@ static const struct option options[] = {
 	{0},
 };
 
+/* Samples at a frequency measure CPU time, whatever their event. */
+static void point_to_waits(struct out *out, const struct record_arguments *record,
+			   const struct stack_profile *stacks)
+{
+	const struct event_attr *attr = &stacks->stream->info->events.items[0]->attr;
+	bool is_for_tasks =
+		!record->target.all_cpus && !record->target.cpus && !record->target.user;
+	double seconds = (double)record->elapsed / (double)NS_PER_SECOND;
+	double ran = attr->freq ? (double)stacks->weighing->samples / (double)attr->sample_freq
+				: seconds;
+
+	if (record->sampling.wall) {
+		out_text(out, "\nFor the waits and the critical path, run: tacho why -i ");
+		out_shell_word(out, record->recorder.path);
+	} else if (is_for_tasks && !record->events.words.count && !record->delay &&
+		   !record->control && !record->sampling.overwrite &&
+		   !record->sampling.all_kernel && seconds > SHORT_RUN_SECONDS &&
+		   ran < seconds / 2) {
+		out_printf(out,
+			   "\nThe samples cover %.2f s of %.2f s; the rest was spent %swaiting. "
+			   "'tacho why' says for what.",
+			   ran, seconds, attr->exclude_kernel ? "in the kernel or " : "");
+	}
+}
+
 static struct tacho_error *show(struct invocation *call, const struct profile_arguments *arguments,
 				struct output_file *page)
 {
@@ -41,6 +68,7 @@ static struct tacho_error *show(struct invocation *call, const struct profile_ar
 	if (arguments->record.quiet)
 		return NULL;
 	TRY(print_hottest_functions(call->out, &stacks));
+	point_to_waits(call->out, &arguments->record, &stacks);
 	out_text(call->out, "\nOpen ");
 	out_terminal_text(call->out, arguments->page, 0);
 	out_text(call->out, " for the flame graph, or run: tacho report -i ");
