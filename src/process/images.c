@@ -143,6 +143,23 @@ struct tacho_error *images_find(struct images *images, const struct mmap_record 
 	return add_image(images, key, identity, sizeof(identity), result);
 }
 
+struct tacho_error *images_find_source(struct images *images, const char *path,
+				       struct image **image)
+{
+	struct object_key key = {.kind = OBJECT_NAMELESS};
+	uint32_t id, index;
+
+	TRY(intern_string(&images->paths, path, &id));
+	if (intern_find(&images->identities, &id, sizeof(id), &index)) {
+		*image = images->all.items[index];
+		return NULL;
+	}
+	key.path = interned_bytes(&images->paths, id);
+	TRY(add_image(images, key, &id, sizeof(id), image));
+	(*image)->short_name = path_base_name(key.path);
+	return NULL;
+}
+
 struct tacho_error *images_fork(struct images *images, struct image *parent, int32_t pid,
 				uint64_t time, struct image **child)
 {

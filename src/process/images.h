@@ -17,6 +17,9 @@ struct images {
 MUST_CHECK struct tacho_error *images_find(struct images *images, const struct mmap_record *mmap,
 					   bool in_kernel, struct image **image);
 
+MUST_CHECK struct tacho_error *images_find_source(struct images *images, const char *path,
+						  struct image **image);
+
 /* A new image for the generated code of a process that was forked at that time. */
 MUST_CHECK struct tacho_error *images_fork(struct images *images, struct image *parent, int32_t pid,
 					   uint64_t time, struct image **child);

@@ -332,6 +332,12 @@ const char *process_table_cgroup(const struct process_table *table, uint64_t id)
 	return name ? interned_bytes(&table->names, *name) : NULL;
 }
 
+struct tacho_error *process_table_source_image(struct process_table *table, const char *path,
+					       struct image **image)
+{
+	return images_find_source(&table->images, path, image);
+}
+
 struct tacho_error *image_object(struct process_table *table, struct image *image,
 				 struct object **object)
 {

@@ -37,6 +37,10 @@ const struct mapping *process_table_find_kernel(const struct process_table *tabl
 /* Every image that a record mapped, for index 0, 1, 2..., and then NULL. */
 struct image *process_table_image(const struct process_table *table, size_t index);
 
+/* An image that stands for an interpreted program's source file. It has no code or symbols. */
+MUST_CHECK struct tacho_error *process_table_source_image(struct process_table *table,
+							  const char *path, struct image **image);
+
 const char *process_table_name(const struct process_table *table, uint32_t comm_id);
 
 /* The path of a cgroup id, or NULL. */

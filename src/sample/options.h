@@ -41,6 +41,7 @@ struct sampling_options {
 	bool with_children; /* of -p: also those that are running already */
 	bool no_inherit, per_thread, overwrite, no_buffering;
 	bool no_mmap_build_ids;
+	bool no_python_frames;
 	bool prompt_mappings; /* sampler_wait returns as soon as a process maps a file */
 	bool use_clock;
 	int clock;
