@@ -1,20 +1,10 @@
 #include "profile/efficiency.h"
 
 #include "base/text.h"
+#include "event/synonyms.h"
 
 /* With fewer samples of either event, their ratio is mostly noise. */
 enum { IPC_LEAST_SAMPLES = 5 };
-
-static const char *const instruction_names[] = {"instructions", "inst_retired", "inst_retired.any",
-						"inst_retired.any_p", NULL};
-static const char *const cycle_names[] = {"cycles",
-					  "cpu-cycles",
-					  "cpu_cycles",
-					  "cpu_clk_unhalted.thread",
-					  "cpu_clk_unhalted.thread_p",
-					  "cpu_clk_unhalted.core",
-					  "cpu_clk_unhalted.core_p",
-					  NULL};
 
 static const struct event_view *find_view(const struct event_views *views, const char *const *names)
 {
@@ -47,8 +37,8 @@ static unsigned privilege_of(const struct event_view *view)
 
 bool efficiency_find(const struct event_views *views, struct efficiency *efficiency)
 {
-	const struct event_view *instructions = find_view(views, instruction_names);
-	const struct event_view *cycles = find_view(views, cycle_names);
+	const struct event_view *instructions = find_view(views, event_synonyms("instructions"));
+	const struct event_view *cycles = find_view(views, event_synonyms("cycles"));
 
 	if (!instructions || !cycles || instructions->kind != VIEW_SUMMED ||
 	    instructions->member_count != cycles->member_count ||

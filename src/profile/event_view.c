@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "catalog/mergeable.h"
+#include "profile/metrics/bound.h"
 
 struct merge_candidate {
 	struct event_identity identity;
@@ -10,6 +11,7 @@ struct merge_candidate {
 
 struct view_builder {
 	const struct recording_info *info;
+	const struct bound_metrics *metrics; /* may be NULL */
 	struct event_views *result;
 	struct merge_candidate *candidates; /* by event */
 	VEC(struct view_member) members;
@@ -158,6 +160,8 @@ static struct tacho_error *build(struct view_builder *builder, enum hybrid_merge
 
 	TRY_ALLOC(builder->candidates = arena_array(&builder->result->arena, count,
 						    sizeof(*builder->candidates)));
+	for (size_t i = 0; builder->metrics && i < builder->metrics->event_count; i++)
+		builder->candidates[i].placed = builder->metrics->is_auxiliary[i];
 	if (merge != MERGE_NEVER)
 		TRY(identify_events(builder, notes));
 	for (size_t i = 0; i < count; i++)
@@ -177,6 +181,19 @@ struct tacho_error *event_views_build(const struct recording_info *info, enum hy
 				      struct event_views *views)
 {
 	struct view_builder builder = {.info = info, .result = views};
+	struct tacho_error *error = build(&builder, merge, grouping, notes);
+
+	VEC_FREE(&builder.members);
+	return error;
+}
+
+struct tacho_error *profile_views_build(const struct profile *profile, enum hybrid_merge merge,
+					enum grouping grouping, const struct notes *notes,
+					struct event_views *views)
+{
+	struct view_builder builder = {.info = profile->stream->info,
+				       .metrics = grouping == GROUP_ALL ? NULL : profile->metrics,
+				       .result = views};
 	struct tacho_error *error = build(&builder, merge, grouping, notes);
 
 	VEC_FREE(&builder.members);

@@ -36,6 +36,11 @@ MUST_CHECK struct tacho_error *event_views_build(const struct recording_info *in
 						 enum hybrid_merge merge, enum grouping grouping,
 						 const struct notes *notes,
 						 struct event_views *views);
+/* The same, but without the events that were sampled only for the profile's metrics. */
+MUST_CHECK struct tacho_error *profile_views_build(const struct profile *profile,
+						   enum hybrid_merge merge, enum grouping grouping,
+						   const struct notes *notes,
+						   struct event_views *views);
 void event_views_free(struct event_views *views);
 
 static inline bool view_is_merged(const struct event_view *view)

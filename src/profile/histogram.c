@@ -1,5 +1,7 @@
 #include "profile/histogram.h"
 
+#include "profile/metrics/rows.h"
+
 enum { BUCKETS_AT_ONCE = 32 };
 
 /* A bucket that the histogram takes. */
@@ -263,6 +265,7 @@ void histogram_destroy(struct histogram *histogram)
 {
 	if (!histogram)
 		return;
+	metric_rows_destroy(histogram->metrics);
 	VEC_FREE(&histogram->rows);
 	VEC_FREE(&histogram->member_totals);
 	VEC_FREE(&histogram->weights);

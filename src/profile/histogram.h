@@ -56,6 +56,7 @@ struct histogram {
 	const struct event_view *view;
 	struct histogram_options options;
 	const struct efficiency *efficiency; /* that it is part of, or NULL */
+	struct metric_rows *metrics;         /* NULL until histogram_estimate_metrics */
 	VEC(struct row) rows;
 	double total; /* in the view's measure */
 	VEC(struct totals) member_totals;

@@ -14,7 +14,7 @@ struct tacho_error *histogram_table_cell(const struct table *table, size_t index
 			? sort_key_cell(column->key, histogram->profile,
 					row_value(histogram, row, (size_t)own->places.items[place]),
 					&scratch->text)
-			: column->measure->of(histogram, row, column->member);
+			: column_cell(histogram, row, column);
 	return NULL;
 }
 

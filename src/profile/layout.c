@@ -29,6 +29,25 @@ static struct tacho_error *require_fields(const struct recording_info *info,
 		"record with %s", key->record_flag);
 }
 
+/* With no measure if there is no such metric. */
+static struct tacho_error *find_metric(const struct layout *layout, const char *name,
+				       struct column *column)
+{
+	enum { NAMED_LIMIT = FIELD_LIMIT - SORT_KEY_LIMIT - MEASURE_COUNT };
+	const struct bound_metrics *metrics = &layout->metrics->metrics;
+	const struct bound_metric *metric = bound_metric_named(metrics, name);
+	size_t named = 0;
+
+	for (size_t i = 0; i < layout->field_count; i++)
+		named += layout->fields[i].measure && !layout->fields[i].measure->of;
+	if (metric && named == NAMED_LIMIT)
+		return error_new("more than the limit of %d metrics are named as fields",
+				 NAMED_LIMIT);
+	column->measure =
+		metric ? &layout->metrics->measures[2 * (metric - metrics->list.items)] : NULL;
+	return NULL;
+}
+
 /* Shows each of the list's columns. With `orders`, they also order the rows. */
 static struct tacho_error *add_list(struct layout *layout, const char *list, struct stream *stream,
 				    bool orders)
@@ -43,6 +62,8 @@ static struct tacho_error *add_list(struct layout *layout, const char *list, str
 		for (size_t i = 0; i < layout->keys.count; i++)
 			if (text_equal(layout->keys.items[i]->name, *name))
 				column.key = layout->keys.items[i];
+		if (!column.measure && !column.key && layout->metrics && !sort_key_named(*name))
+			TRY(find_metric(layout, *name, &column));
 		if (!column.measure && !column.key) {
 			TRY(sort_key_find(stream, *name, &column.key));
 			TRY(require_fields(stream->info, column.key));
@@ -65,7 +86,9 @@ struct tacho_error *layout_parse(const struct layout_options *options, struct st
 	bool exact_fields = options->fields && *options->fields != '+';
 	bool exact_sort = options->sort && *options->sort != '+';
 
-	*layout = (struct layout){.children = options->children};
+	*layout = (struct layout){.children = options->children,
+				  .metrics = options->metrics,
+				  .adds_metrics = options->metrics && !exact_fields};
 	if (exact_fields)
 		TRY(add_list(layout, options->fields, stream, !options->sort));
 	if (options->sort)
@@ -100,16 +123,54 @@ enum frame_detail layout_detail(const struct layout *layout)
 	return key_list_needs_addresses(&layout->keys) ? DETAIL_ADDRESS : DETAIL_FUNCTION;
 }
 
+static struct tacho_error *add_measure(column_vec *columns, const struct measure *measure)
+{
+	return VEC_PUSH(columns, (struct column){.measure = measure, .member = WHOLE_VIEW});
+}
+
+/* Of a top-down tree, the top level and the worst share below it. */
+static struct tacho_error *add_metrics(const struct layout *layout, const struct event_view *view,
+				       column_vec *columns)
+{
+	const struct bound_metrics *metrics = &layout->metrics->metrics;
+
+	for (size_t i = 0; i < metrics->list.count; i++) {
+		const struct bound_metric *metric = &metrics->list.items[i];
+		const struct measure *value = &layout->metrics->measures[2 * i];
+		bool is_shown = metric->parent == NO_INDEX && !metric->problem;
+
+		if (!view_has_metric(view, metrics, metric))
+			continue;
+		for (size_t field = 0; field < layout->field_count; field++)
+			is_shown &= layout->fields[field].measure != value;
+		for (size_t part = 0; is_shown && part < 2; part++)
+			TRY(add_measure(columns, value + part));
+		if (layout->metrics->worsts[i].header)
+			TRY(add_measure(columns, &layout->metrics->worsts[i]));
+	}
+	return NULL;
+}
+
 struct tacho_error *layout_columns(const struct layout *layout, const struct event_view *view,
 				   column_vec *columns)
 {
 	const struct measure *with_parts = MEASURE(CHILDREN);
+	bool metrics_are_due = layout->adds_metrics;
 
 	for (size_t i = 0; i < layout->field_count; i++)
 		with_parts =
 			layout->fields[i].measure == MEASURE(SELF) ? MEASURE(SELF) : with_parts;
 	for (size_t i = 0; i < layout->field_count; i++) {
 		struct column column = layout->fields[i];
+
+		if (column.key && metrics_are_due)
+			TRY(add_metrics(layout, view, columns));
+		metrics_are_due &= !column.key;
+		if (column.measure && !column.measure->of) {
+			TRY(add_measure(columns, column.measure));
+			TRY(add_measure(columns, column.measure + 1));
+			continue;
+		}
 		/* Periods that must not be added up are shown only by core type. */
 		bool by_member = column.measure &&
 				 (view->kind == VIEW_GROUP || (view->kind == VIEW_BY_TIME &&
@@ -123,7 +184,7 @@ struct tacho_error *layout_columns(const struct layout *layout, const struct eve
 		     column.member++)
 			TRY(VEC_PUSH(columns, column));
 	}
-	return NULL;
+	return metrics_are_due ? add_metrics(layout, view, columns) : NULL;
 }
 
 const char *column_header(const struct histogram *histogram, const struct column *column)

@@ -1,7 +1,7 @@
 /* What --sort and --fields ask for: the keys, the columns and the order of a table. */
 #pragma once
 
-#include "profile/measure.h"
+#include "profile/metrics/rows.h"
 
 enum { FIELD_LIMIT = 2 * SORT_KEY_LIMIT };
 
@@ -10,6 +10,7 @@ struct layout_options {
 		*fields; /* as typed, where a leading + adds to the default; may be NULL */
 	const char *default_sort;
 	bool children, samples, period, modes; /* which numbers to show by default */
+	const struct metric_columns *metrics;  /* may be NULL */
 };
 
 /* Every column's member is WHOLE_VIEW. */
@@ -20,6 +21,8 @@ struct layout {
 	struct column order[FIELD_LIMIT]; /* empty: the histogram's own */
 	size_t order_count;
 	bool children;
+	const struct metric_columns *metrics; /* may be NULL */
+	bool adds_metrics;                    /* to the fields, before the first key */
 };
 
 /* Fails for an unknown name, and for a key that no event of the recording can give. */

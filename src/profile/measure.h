@@ -9,7 +9,21 @@ struct measure {
 	/* For a member of the view, or for WHOLE_VIEW. It only reads. */
 	struct cell (*of)(const struct histogram *histogram, const struct row *row, int member);
 	bool is_share;
+	/* In place of `of`, for one of many alike, such as a metric. It has no members. */
+	struct cell (*of_context)(const void *context, const struct histogram *histogram,
+				  const struct row *row);
+	const void *context;
+	const char *group; /* a second header; may be NULL */
 };
+
+static inline struct cell column_cell(const struct histogram *histogram, const struct row *row,
+				      const struct column *column)
+{
+	const struct measure *measure = column->measure;
+
+	return measure->of ? measure->of(histogram, row, column->member)
+			   : measure->of_context(measure->context, histogram, row);
+}
 
 enum measure_id {
 	MEASURE_SELF,

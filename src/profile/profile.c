@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/metrics/rows.h"
+
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
 /* A decayed bucket below this share of its event shows as 0.00% even with hundreds like it. */
 #define NEGLIGIBLE_SHARE 1e-6
@@ -48,7 +50,7 @@ struct tacho_error *key_list_add_zooms(struct key_list *keys)
 struct tacho_error *profile_create(struct stream *stream, const struct profile_options *options,
 				   struct profile **result)
 {
-	struct profile *profile = calloc(1, sizeof(*profile));
+	AUTO(profile_destroy_p) struct profile *profile = calloc(1, sizeof(*profile));
 
 	TRY_ALLOC(profile);
 	profile->stream = stream;
@@ -63,7 +65,11 @@ struct tacho_error *profile_create(struct stream *stream, const struct profile_o
 			profile->keys.items[profile->keys.count++] = key;
 		profile->counts_branches |= key->of_branch;
 	}
-	*result = profile;
+	if (options->metrics && options->metrics->list.count) {
+		profile->metrics = options->metrics;
+		TRY(key_list_add(&profile->keys, &batch_key));
+	}
+	*result = TAKE(profile);
 	return NULL;
 }
 

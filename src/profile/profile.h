@@ -59,12 +59,14 @@ struct profile_options {
 	uint64_t time_quantum; /* for the `time` key, in ns; 0: a tenth of a second */
 	bool full_source_paths;
 	bool weighs_by_latency; /* a sample's weight, or 1, takes the place of its period */
+	const struct bound_metrics *metrics; /* that its rows will show; may be NULL */
 };
 
 struct profile {
 	struct stream *stream;
 	struct key_list keys; /* those of samples only */
 	bool counts_branches, weighs_by_latency, full_source_paths;
+	const struct bound_metrics *metrics; /* NULL if there are none */
 	uint64_t time_quantum;
 	VEC(struct profile_event)
 	events; /* by the recording's index, as far as samples were seen */

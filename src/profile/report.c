@@ -92,8 +92,8 @@ struct tacho_error *report_load(struct report *report, report_sample_hook *hook,
 		TRY(leaf_namer_finish(&namer));
 	TRY(profile_flush(report->profile));
 	interner_drop_index(&report->profile->buckets.keys);
-	return event_views_build(stream->info, report->merge, report->grouping,
-				 stream->options.notes, &report->views);
+	return profile_views_build(report->profile, report->merge, report->grouping,
+				   stream->options.notes, &report->views);
 }
 
 struct tacho_error *report_histogram(const struct report *report, const struct event_view *view,
@@ -105,6 +105,7 @@ struct tacho_error *report_histogram(const struct report *report, const struct e
 	       row_prominence(*histogram, &(*histogram)->rows.items[(*histogram)->rows.count - 1]) <
 		       report->percent_limit)
 		(*histogram)->rows.count--;
+	TRY(histogram_estimate_metrics(*histogram));
 	if (report->layout.order_count)
 		TRY(histogram_sort(*histogram, report->layout.order, report->layout.order_count));
 	return NULL;
@@ -114,5 +115,6 @@ void report_free(struct report *report)
 {
 	event_views_free(&report->views);
 	profile_destroy(report->profile);
+	metric_columns_free(&report->metrics);
 	stream_close(report->stream);
 }

@@ -4,6 +4,7 @@
 #include "base/choice.h"
 #include "profile/call_tree.h"
 #include "profile/layout.h"
+#include "profile/metrics/recorded.h"
 #include "stream/stream.h"
 
 enum graph_shape { GRAPH_NONE, GRAPH_TREE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED };
@@ -28,6 +29,7 @@ MUST_CHECK struct tacho_error *graph_style_parse(const char *text, struct graph_
 struct report {
 	struct stream *stream;
 	struct profile *profile;
+	struct metric_columns metrics;
 	struct event_views views;
 	enum hybrid_merge merge;
 	enum grouping grouping;
@@ -41,6 +43,7 @@ struct report {
 /* What the user asked for, mostly as typed. All zeros is the default. */
 struct report_request {
 	struct layout_options layout;
+	struct metric_choice metrics;
 	const char *call_graph, *percentage, *time_quantum;
 	enum choice children, group, branch_stack;
 	enum hybrid_merge merge;

@@ -59,11 +59,22 @@ static struct tacho_error *plan_table(const struct report_request *request,
 	struct layout_options layout = request->layout;
 	bool has_stacks = recording_has_stacks(info);
 
+	TRY(recording_metrics(info, &request->metrics, report->stream->options.notes,
+			      &report->metrics.metrics));
+	TRY(metric_columns_make(&report->metrics));
+	layout.metrics = report->metrics.measures ? &report->metrics : NULL;
 	layout.default_sort = default_sort(request, info);
 	layout.children = has_stacks && choice_or(request->children, !request->mem_mode);
 	TRY(layout_parse(&layout, report->stream, &report->layout));
-	if (counts_branches(&report->layout)) {
+	if (counts_branches(&report->layout))
 		has_stacks = layout.children = false;
+	if (counts_branches(&report->layout) || request->mem_mode) {
+		if (layout.metrics && request->metrics.names)
+			return error_hint(error_new("metrics need counts of events, and this table "
+						    "counts branches or latencies"),
+					  "add --no-branch-stack, or leave out --mem-mode");
+		layout.metrics = NULL;
+		metric_columns_free(&report->metrics);
 		TRY(layout_parse(&layout, report->stream, &report->layout));
 	}
 	report->percent_limit = request->percent_limit;
@@ -112,7 +123,8 @@ static struct tacho_error *parse_quantum(const char *text, uint64_t *ns)
 struct tacho_error *report_plan(struct report *report, const struct report_request *request)
 {
 	struct profile_options profile = {.full_source_paths = request->full_source_path,
-					  .weighs_by_latency = request->mem_mode};
+					  .weighs_by_latency = request->mem_mode,
+					  .metrics = &report->metrics.metrics};
 
 	TRY(plan_table(request, report->stream->info, report));
 	if (request->time_quantum)

@@ -32,9 +32,15 @@ static uint64_t descending(double value)
 
 static uint64_t rank_of_cell(struct cell cell)
 {
-	return cell.kind == CELL_COUNT ? ~cell.count
-	       : isnan(cell.number)    ? UINT64_MAX
-				       : descending(cell.number) - 1;
+	if (cell.kind == CELL_COUNT)
+		return ~cell.count;
+	if (cell.kind == CELL_TEXT)
+		return cell.text ? hash_bytes(cell.text, strlen(cell.text)) / 2 : UINT64_MAX;
+	if (cell.kind == CELL_NONE || isnan(cell.number))
+		return UINT64_MAX;
+	/* Those of a negative one are in the opposite order, and go after the rest. */
+	return cell.number < 0 ? ~descending(cell.number)
+			       : descending(fabs(cell.number)) & INT64_MAX;
 }
 
 static uint64_t rank_of(const struct row_range *range, const struct row *row)
@@ -43,7 +49,7 @@ static uint64_t rank_of(const struct row_range *range, const struct row *row)
 
 	switch (range->criterion->basis) {
 	case BY_COLUMN:
-		return rank_of_cell(column->measure->of(range->histogram, row, column->member));
+		return rank_of_cell(column_cell(range->histogram, row, column));
 	case BY_KEY:
 		return row_value(range->histogram, row, range->criterion->key);
 	case BY_MEASURE:

@@ -12,9 +12,10 @@ static void drop_histograms(struct sheet *sheet)
 
 static struct tacho_error *build_views(struct sheet *sheet, const struct notes *notes)
 {
-	TRY(event_views_build(sheet->options.profile->stream->info, sheet->options.merge,
-			      sheet->options.grouping, notes, &sheet->views));
-	sheet->has_efficiency = efficiency_find(&sheet->views, &sheet->efficiency);
+	TRY(profile_views_build(sheet->options.profile, sheet->options.merge,
+				sheet->options.grouping, notes, &sheet->views));
+	sheet->has_efficiency = !sheet->options.profile->metrics &&
+				efficiency_find(&sheet->views, &sheet->efficiency);
 	return sheet->views.views.count ? NULL : error_new("the recording has no events");
 }
 
@@ -161,6 +162,7 @@ struct tacho_error *sheet_build(struct sheet *sheet)
 	TRY(build_histogram(sheet));
 	TRY(sheet_choose_columns(sheet));
 	TRY(filter_rows(sheet));
+	TRY(histogram_estimate_metrics(sheet->histogram));
 	TRY(order_rows(sheet));
 	if (sheet->options.row_limit)
 		sheet->histogram->rows.count =

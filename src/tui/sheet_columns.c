@@ -76,7 +76,7 @@ struct tacho_error *sheet_choose_columns(struct sheet *sheet)
 		    ? choose_efficiency_columns(sheet)
 		    : layout_columns(&sheet->options.layout, sheet_view(sheet), &columns));
 	VEC_FOREACH(column, &columns)
-		TRY(add_column(sheet, *column, NULL));
+		TRY(add_column(sheet, *column, column->measure ? column->measure->group : NULL));
 	/* A last key takes the rest of the line. */
 	struct table_column *last = &sheet->rows.looks.items[sheet->rows.looks.count - 1];
 

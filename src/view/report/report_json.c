@@ -62,6 +62,66 @@ static struct tacho_error *list_calls(const struct json_rows *own, struct call_t
 	return NULL;
 }
 
+enum metric_part { METRIC_VALUES, METRIC_INTERVALS, METRIC_REASONS, METRIC_PARTS };
+static const char *const metric_parts[] = {"metrics", "metric_intervals", "metric_reasons"};
+
+static struct tacho_error *metric_cell(const struct metric_estimate *estimate,
+				       enum metric_part part, struct arena *arena,
+				       struct cell *cell)
+{
+	*cell = part == METRIC_VALUES                        ? NUMBER_CELL(estimate->value)
+		: part == METRIC_REASONS && estimate->reason ? TEXT_CELL(estimate->reason)
+							     : NO_CELL;
+	if (part != METRIC_INTERVALS || estimate->reason)
+		return NULL;
+	struct table *ends = table_of_values(arena);
+
+	TRY(TABLE_ADD(ends, NUMBER_CELL(estimate->low)));
+	*cell = TABLE_CELL(ends);
+	return TABLE_ADD(ends, NUMBER_CELL(estimate->high));
+}
+
+/* An object with a member for each metric. A NULL row is all rows together. */
+static struct tacho_error *list_metrics(const struct histogram *histogram, const struct row *row,
+					enum metric_part part, struct arena *arena,
+					struct cell *result)
+{
+	const struct bound_metrics *metrics = histogram->metrics->metrics;
+	struct table_column *columns = arena_array(arena, metrics->list.count, sizeof(*columns));
+	struct cell *cells = arena_array(arena, metrics->list.count, sizeof(*cells));
+	struct table *table = table_new(arena, columns, metrics->list.count);
+
+	TRY_ALLOC(columns && cells && table);
+	for (size_t i = 0; i < metrics->list.count; i++) {
+		const struct bound_metric *metric = &metrics->list.items[i];
+
+		columns[i].name = metric->label;
+		if (view_has_metric(histogram->view, metrics, metric))
+			TRY(metric_cell(row_estimate(histogram, row, metric), part, arena,
+					&cells[i]));
+	}
+	table->shape = TABLE_OF_ONE_ROW;
+	*result = TABLE_CELL(table);
+	return table_add(table, cells, metrics->list.count);
+}
+
+static struct tacho_error *write_whole_metrics(struct json_out *json,
+					       const struct histogram *histogram)
+{
+	AUTO(arena_free) struct arena arena = {0};
+	struct cell cell;
+
+	for (enum metric_part part = 0; part < METRIC_PARTS; part++) {
+		TRY(list_metrics(histogram, NULL, part, &arena, &cell));
+		TRY(json_out_table(json, metric_parts[part], cell.table));
+	}
+	json_out_begin_object(json, "metric_units");
+	VEC_FOREACH(metric, &histogram->metrics->metrics->list)
+		json_out_string(json, metric->label, metric->unit);
+	json_out_end_object(json);
+	return NULL;
+}
+
 static struct tacho_error *row_cell_or_children(const struct table *table, size_t index,
 						size_t column, struct cell_scratch *scratch,
 						struct cell *cell)
@@ -73,6 +133,9 @@ static struct tacho_error *row_cell_or_children(const struct table *table, size_
 
 	if (measure || own->rows.columns.items[column].key)
 		return histogram_table_cell(table, index, column, scratch, cell);
+	for (enum metric_part part = 0; part < METRIC_PARTS; part++)
+		if (table->columns[column].name == metric_parts[part])
+			return list_metrics(histogram, row, part, &scratch->arena, cell);
 	*cell = NO_CELL;
 	if (text_equal(table->columns[column].name, "members")) {
 		struct table *members = table_new(&scratch->arena, table->columns, own->measures);
@@ -124,6 +187,8 @@ static struct tacho_error *write_rows(struct json_out *json, struct json_rows *o
 			TRY(add_column(own, "kernel", &kernel, NULL));
 		TRY(add_column(own, key->name, NULL, key));
 	}
+	for (size_t i = 0; histogram->metrics && i < METRIC_PARTS; i++)
+		TRY(add_column(own, metric_parts[i], NULL, NULL));
 	if (histogram->view->member_count > 1)
 		TRY(add_column(own, "members", NULL, NULL));
 	if (own->graph->shape != GRAPH_NONE)
@@ -171,6 +236,8 @@ static struct tacho_error *write_view(struct json_out *json, const struct report
 	if (view->kind != VIEW_BY_TIME)
 		json_out_u64(json, "period", totals.period);
 	write_members(json, histogram);
+	if (histogram->metrics)
+		TRY(write_whole_metrics(json, histogram));
 	struct tacho_error *error = write_rows(json, &rows, histogram);
 
 	histogram_table_free(&rows.rows);

@@ -46,6 +46,36 @@ static void print_report_title(struct out *out, const struct event_view *view,
 	out_text(out, "\n#\n");
 }
 
+static void print_whole_metrics(struct out *out, const struct histogram *histogram)
+{
+	const struct bound_metrics *metrics = histogram->metrics->metrics;
+
+	out_text(out, "# Metrics: +- is the 95% interval, and - means too few samples.");
+	out_text(out, histogram->options.children ? " A row includes its callees." : "");
+	out_text(out, " All rows together:\n");
+	VEC_FOREACH(metric, &metrics->list) {
+		const struct metric_estimate *estimate = row_estimate(histogram, NULL, metric);
+
+		if (!view_has_metric(histogram->view, metrics, metric))
+			continue;
+		out_char(out, '#');
+		out_repeat(out, ' ',
+			   metric->parent == NO_INDEX ? 3 : 1 + 2L * MIN(MAX(metric->level, 1), 9));
+		out_terminal_text(out, metric->label, 0);
+		out_text(out, estimate->reason ? ": no value: " : ": ");
+		if (estimate->reason) {
+			out_terminal_text(out, estimate->reason, 0);
+		} else {
+			out_estimate(out, metric, estimate);
+			out_text(out, *metric->unit && !bound_metric_is_share(metric) ? " " : "");
+			out_terminal_text(out, bound_metric_is_share(metric) ? "" : metric->unit,
+					  0);
+		}
+		out_char(out, '\n');
+	}
+	out_text(out, "#\n");
+}
+
 static struct tacho_error *print_graph(const struct table *table, size_t row, struct out *out)
 {
 	const struct report_table *own = table->context;
@@ -65,16 +95,22 @@ static struct tacho_error *print_rows(struct out *out, const struct report *repo
 	histogram_table_start(&table.rows, histogram);
 	for (size_t i = 0; !error && i < columns.count; i++) {
 		const struct column *column = &columns.items[i];
+		bool is_metric = column->measure && !column->measure->of;
 		bool joins_group = histogram->view->kind == VIEW_GROUP && column->member > 0;
 
 		error = histogram_table_add(
 			&table.rows, *column,
-			(struct table_column){.header = column_header(histogram, column),
+			(struct table_column){.header = is_metric && style.separator &&
+									column->measure->name
+								? column->measure->name
+								: column_header(histogram, column),
+					      .group = is_metric ? column->measure->group : NULL,
 					      .width = column->key                 ? -1
+						       : is_metric                 ? 1
 						       : column->measure->is_share ? SHARE_WIDTH
 										   : COUNT_WIDTH,
 					      .gap = joins_group ? 0 : GAP,
-					      .fits_cells = column->key,
+					      .fits_cells = column->key || is_metric,
 					      .shares_header = joins_group});
 	}
 	style.header_is_comment = style.never_quotes = true;
@@ -104,6 +140,8 @@ struct tacho_error *print_report(struct out *out, const struct report *report,
 		if (!style->hides_header)
 			print_report_title(out, view, histogram->member_totals.items,
 					   report->profile->weighs_by_latency);
+		if (!style->hides_header && histogram->metrics)
+			print_whole_metrics(out, histogram);
 		TRY(print_rows(out, report, histogram, *style));
 		out_text(out, "\n\n");
 	}

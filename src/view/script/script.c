@@ -319,6 +319,8 @@ static struct tacho_error *print_sample(struct script_printer *printer,
 	struct out *out = printer->out;
 
 	TRY(script_event_of(printer, sample->event, &event));
+	if (UNLIKELY(printer->metrics.counts))
+		TRY(script_metrics_add(printer, resolved, event->fields & FIELD_BIT(METRIC)));
 	if (!event->fields)
 		return NULL;
 	printer->current = resolved;
@@ -352,6 +354,7 @@ static void printer_free(struct script_printer *printer)
 		VEC_FREE(&texts->by_frame);
 	VEC_FREE(&printer->frame_texts);
 	VEC_FREE(&printer->events);
+	bound_metrics_free(&printer->metrics.list);
 
 	out_free(&printer->scratch);
 	arena_free(&printer->arena);
@@ -361,10 +364,12 @@ static struct tacho_error *print_event(void *context, const struct stream_event 
 {
 	struct script_printer *printer = context;
 
-	if (event->kind != STREAM_SAMPLE)
+	if (event->kind != STREAM_SAMPLE) {
+		TRY(script_metrics_flush(printer));
 		TRY(print_side_record(printer, event));
-	else if (resolved_is_shown(printer->stream, event->resolved))
+	} else if (resolved_is_shown(printer->stream, event->resolved)) {
 		TRY(print_sample(printer, event->resolved));
+	}
 	/* Someone may be watching a recording that comes through a pipe, so lines do not wait. */
 	return printer->out->failure || (printer->is_live && event->kind == STREAM_ROUND)
 		       ? out_flush(printer->out)
@@ -383,6 +388,12 @@ struct tacho_error *print_script(struct out *out, const struct script_options *o
 	struct analysis analysis = {.context = &printer, .on_event = print_event};
 
 	TRY(find_needs(options, stream, &analysis.needs));
+	for (size_t i = 0; i < FIELD_EVENT_TYPES && !printer.metrics.counts; i++)
+		if (options->fields.by_type[i].added & FIELD_BIT(METRIC))
+			TRY(script_metrics_start(&printer));
+	if (options->metrics.names && !printer.metrics.counts)
+		return error_new("--metrics needs the field 'metric': add -F +metric");
 	TRY(stream_run(stream, &analysis));
+	TRY(script_metrics_flush(&printer));
 	return out_flush(out);
 }

@@ -3,11 +3,13 @@
 
 #include "perfdata/decode/tracepoints.h"
 #include "profile/event_view.h"
+#include "profile/metrics/recorded.h"
 #include "stream/stream.h"
 #include "view/script/script_fields.h"
 
 struct script_options {
 	struct field_request fields;
+	struct metric_choice metrics; /* for the field `metric` */
 	bool hides_stacks, nanoseconds, relative_time, delta_time, full_source_paths,
 		merges_core_types;
 	/* Which records other than samples to print. */

@@ -40,6 +40,7 @@ static const struct {
 				  "--data-page-size"},
 	[FIELD_CODE_PAGE_SIZE] = {"code_page_size", PERF_SAMPLE_CODE_PAGE_SIZE, "CODE_PAGE_SIZE",
 				  "--code-page-size"},
+	[FIELD_METRIC] = {"metric"},
 };
 
 #define HEADER_FIELDS \

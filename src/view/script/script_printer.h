@@ -25,12 +25,23 @@ struct frame_texts {
 	VEC(const struct text_span *) by_frame; /* NULL: not formatted yet */
 };
 
+/* The counts that the latest sample read, until its metrics are printed. */
+struct script_metrics {
+	struct bound_metrics list;
+	double *counts;       /* by event; NULL if no metric is asked for */
+	struct sample sample; /* with no event if none waits; its pointers are stale */
+	uint64_t first_count;
+	const char *comm;
+};
+
 struct script_printer {
 	struct out *out;
 	const struct script_options *options;
 	struct stream *stream;
 	VEC(struct script_event) events;
 	VEC(struct frame_texts) frame_texts;
+
+	struct script_metrics metrics;
 
 	const struct resolved_sample *current;
 	uint64_t first_time, last_time;
@@ -59,3 +70,10 @@ MUST_CHECK struct tacho_error *print_trailing_fields(struct script_printer *prin
 /* Prints a record other than a sample, if the options ask for its kind. */
 MUST_CHECK struct tacho_error *print_side_record(struct script_printer *printer,
 						 const struct stream_event *side);
+
+MUST_CHECK struct tacho_error *script_metrics_start(struct script_printer *printer);
+/* Takes a sample before it is printed. Prints the metrics of the one before, if that has ended. */
+MUST_CHECK struct tacho_error *script_metrics_add(struct script_printer *printer,
+						  const struct resolved_sample *resolved,
+						  bool is_wanted);
+MUST_CHECK struct tacho_error *script_metrics_flush(struct script_printer *printer);

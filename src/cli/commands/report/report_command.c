@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "view/metrics/topdown_text.h"
 #include "view/recording/recording_text.h"
 
 /* As in perf, a column that a filter has narrowed to one value becomes a comment. */
@@ -126,6 +127,42 @@ static struct tacho_error *browse(struct tui *tui, const struct report_arguments
 		.information = out_string(&information)};
 	return variant->browse ? variant->browse(variant->context, report, tui, &options)
 			       : browser_run(tui, &options);
+}
+
+static struct tacho_error *print_tree(UNUSED void *context, struct report *report, struct out *out)
+{
+	return print_topdown(out, report);
+}
+
+const struct report_variant *report_as_topdown(struct report_arguments *arguments)
+{
+	static const struct report_variant variant = {.print_tables = print_tree};
+
+	arguments->request.layout = (struct layout_options){.sort = "dso,symbol"};
+	arguments->request.children = arguments->request.branch_stack = CHOICE_NO;
+	arguments->request.call_graph = "none";
+	arguments->request.annotates = arguments->table.hides_header = true;
+	return &variant;
+}
+
+static struct tacho_error *print_hottest(UNUSED void *context, struct report *report,
+					 struct out *out)
+{
+	return print_report(out, report, &(struct text_style){0});
+}
+
+struct tacho_error *report_sampled_metrics(struct invocation *call, const char *path, bool topdown)
+{
+	struct report_arguments arguments = {.recording.input = path,
+					     .request = {.layout.sort = "dso,symbol",
+							 .children = CHOICE_NO,
+							 .branch_stack = CHOICE_NO,
+							 .call_graph = "none",
+							 .percent_limit = topdown ? 0 : 1},
+					     .table.hides_header = true};
+	struct report_variant hottest = {.print_tables = print_hottest};
+
+	return run_report(call, &arguments, topdown ? report_as_topdown(&arguments) : &hottest);
 }
 
 struct tacho_error *run_report(struct invocation *call, struct report_arguments *arguments,

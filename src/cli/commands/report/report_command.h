@@ -3,6 +3,7 @@
 
 #include "cli/annotation_options.h"
 #include "cli/interactive.h"
+#include "cli/metrics/metric_options.h"
 #include "cli/recording_options.h"
 #include "tui/browser.h"
 #include "view/report/report_json.h"
@@ -50,6 +51,13 @@ struct report_variant {
 	struct tacho_error *(*browse)(void *context, struct report *report, struct tui *tui,
 				      struct browser_options *options);
 };
+
+/* Makes the report that of --topdown, and gives what prints it. */
+const struct report_variant *report_as_topdown(struct report_arguments *arguments);
+
+/* Prints the hottest functions of a recording that was just made, with its metrics. */
+MUST_CHECK struct tacho_error *report_sampled_metrics(struct invocation *call, const char *path,
+						      bool topdown);
 
 /* Reads the recording and shows it as text, as JSON or in the browser. `variant` may be NULL. */
 MUST_CHECK struct tacho_error *run_report(struct invocation *call,

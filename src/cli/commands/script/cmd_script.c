@@ -1,3 +1,4 @@
+#include "cli/metrics/metric_options.h"
 #include "cli/recording_options.h"
 
 #include "base/escape.h"
@@ -23,7 +24,7 @@ static const struct option options[] = {
 	 "trace:. The fields are comm, pid, tid, cpu, misc, tod, time, period, event, trace, addr, "
 	 "data_src, weight, ins_lat, retire_lat, cgroup, ip, sym, symoff, dso, dsoff, srcline, "
 	 "iregs, uregs, brstack, brstacksym, brstackoff, phys_addr, data_page_size and "
-	 "code_page_size",
+	 "code_page_size, metric",
 	 OPTION_CALL, AT(script.fields), .parse = parse_fields},
 	{'G', "hide-call-graph", NULL, "print no stacks", OPTION_FLAG, AT(script.hides_stacks)},
 	{0, "ns", NULL, "print times to the nanosecond", OPTION_FLAG, AT(script.nanoseconds)},
@@ -62,11 +63,16 @@ static void print_as_comment(void *context, const char *text)
 	out_char(call->err, '\n');
 }
 
+static void arguments_free(struct script_arguments *arguments)
+{
+	metric_choice_free(&arguments->script.metrics);
+}
+
 static struct tacho_error *run(struct invocation *call)
 {
 	struct notes notes = {.emit = print_as_comment, .context = call};
 	AUTO(stream_close_p) struct stream *stream = NULL;
-	struct script_arguments arguments = {0};
+	AUTO(arguments_free) struct script_arguments arguments = {0};
 
 	TRY(parse_options(call, &arguments));
 	if (call->argc)
@@ -93,6 +99,10 @@ const struct command cmd_script = {
 		       "that flame-graph tools and other readers of 'perf script' take.",
 	.groups = (const struct option_group[]){{input_options, 0},
 						{options, 0},
+						{recorded_metric_options,
+						 offsetof(struct script_arguments, script.metrics)},
+						{metric_source_options,
+						 offsetof(struct script_arguments, script.metrics)},
 						{filter_options, 0},
 						{stack_options, 0},
 						{symbol_options, 0},

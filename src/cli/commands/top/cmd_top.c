@@ -25,6 +25,7 @@ struct top {
 	struct target target;
 	struct user_selection selection;
 	struct live_profile live;
+	struct metric_columns metrics;
 	struct live_source source;
 	uint64_t updates, updated_at, received_by_update, rate;
 	char user[16], status[256];
@@ -33,6 +34,7 @@ struct top {
 static void top_free(struct top *top)
 {
 	live_profile_close(&top->live);
+	metric_columns_free(&top->metrics);
 	target_free(&top->target);
 	event_list_free(&top->events);
 	machine_names_close(&top->names);
@@ -119,8 +121,8 @@ static struct tacho_error *start(struct top *top, struct sheet_options *sheet)
 	struct stream_options options;
 
 	TRY(machine_names_open(&top->names, top->notes));
-	TRY(event_arguments_parse(&arguments->events, &top->names, &arguments->target, true,
-				  &top->events));
+	TRY(metric_arguments_parse(&arguments->metrics, &arguments->events, &top->names,
+				   &arguments->target, &arguments->sampling, true, &top->events));
 	TRY(choose_target(top));
 	TRY(recording_stream_options(&arguments->recording, top->notes, &options));
 	options.inlines = arguments->recording.inlines == CHOICE_YES;
@@ -132,15 +134,23 @@ static struct tacho_error *start(struct top *top, struct sheet_options *sheet)
 					.selection = top->selection,
 					.options = &arguments->sampling,
 					.notes = top->notes,
-					.default_events = !arguments->events.words.count},
+					.default_events = !arguments->events.words.count &&
+							  !arguments->metrics.definitions},
 		&options));
 	struct stream_needs needs = {.stacks = recording_has_stacks(&top->live.info)};
 
+	if (arguments->metrics.definitions) {
+		TRY(bound_metrics_read(arguments->metrics.definitions, &top->live.info,
+				       &top->metrics.metrics));
+		TRY(metric_columns_make(&top->metrics));
+		arguments->layout.metrics = &top->metrics;
+	}
 	arguments->layout.default_sort = "dso,symbol";
 	arguments->layout.children = needs.stacks && choice_or(arguments->children, true);
 	TRY(layout_parse(&arguments->layout, top->live.stream, &sheet->layout));
 
-	struct profile_options profile = {.keys = sheet->layout.keys};
+	struct profile_options profile = {.keys = sheet->layout.keys,
+					  .metrics = &top->metrics.metrics};
 	needs.detail = top->tui ? DETAIL_ADDRESS : layout_detail(&sheet->layout);
 	if (top->tui)
 		TRY(key_list_add_zooms(&profile.keys));

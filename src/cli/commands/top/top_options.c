@@ -6,6 +6,7 @@
 void top_arguments_free(struct top_arguments *arguments)
 {
 	event_arguments_free(&arguments->events);
+	metric_arguments_free(&arguments->metrics);
 	target_spec_free(&arguments->target);
 }
 
@@ -52,6 +53,8 @@ static const struct option options[] = {
 const struct option_group top_option_groups[] = {{options, 0},
 						 {interface_options, AT(interface)},
 						 {sampled_event_options, AT(events)},
+						 {live_metric_options, AT(metrics)},
+						 {metric_sampling_options, AT(metrics)},
 						 {target_options, AT(target)},
 						 {cgroup_options, AT(target)},
 						 {sampling_rate_options, AT(sampling)},

@@ -3,12 +3,14 @@
 
 #include "analysis/annotate/annotation_options.h"
 #include "cli/interactive.h"
+#include "cli/metrics/metric_options.h"
 #include "cli/recording_options.h"
 #include "cli/sampling_options.h"
 #include "profile/layout.h"
 
 struct top_arguments {
 	struct event_arguments events;
+	struct metric_arguments metrics;
 	struct target_spec target;
 	struct sampling_options sampling;
 	struct recording_arguments recording;
