@@ -16,6 +16,7 @@ struct painter {
 	const struct flame_drawing *drawing;
 	const struct flame_node *root;
 	double scale, deviations, largest_change;
+	struct metric_estimate least, most; /* of the boxes that are drawn */
 	uint32_t depth;
 };
 
@@ -36,6 +37,38 @@ static struct change change_of(const struct painter *painter, const struct flame
 			       portion_of(painter, node, FLAME_NEW), painter->deviations);
 }
 
+static const struct metric_estimate *estimate_of(const struct painter *painter,
+						 const struct flame_node *node)
+{
+	return &painter->drawing->estimates[node - painter->root];
+}
+
+static void write_metric_colour(const struct painter *painter, const struct flame_node *node)
+{
+	double range = painter->most.value - painter->least.value;
+	double heat =
+		range > 0 ? (estimate_of(painter, node)->value - painter->least.value) / range : 0;
+
+	if (estimate_of(painter, node)->reason)
+		out_text(painter->out, "hsl(0,0%,86%)");
+	else
+		out_printf(painter->out, "hsl(%d,90%%,%d%%)", 54 - (int)(50 * heat),
+			   84 - (int)(26 * heat));
+}
+
+static void write_metric_legend(const struct painter *painter)
+{
+	const struct bound_metric *metric = painter->drawing->metric;
+
+	out_text(painter->out, ". Colour is ");
+	out_markup_text(painter->out, metric->label);
+	out_text(painter->out, ", from yellow at ");
+	out_estimate(painter->out, metric, &painter->least);
+	out_text(painter->out, " to red at ");
+	out_estimate(painter->out, metric, &painter->most);
+	out_text(painter->out, "; grey has too few samples");
+}
+
 static void write_colour(const struct painter *painter, const struct flame_node *node)
 {
 	static const int hues[] = {[SITE_USER] = 18,    [SITE_KERNEL] = 200, [SITE_JIT] = 105,
@@ -43,6 +76,10 @@ static void write_colour(const struct painter *painter, const struct flame_node 
 	const char *name = flame_name(painter->drawing->flame, node);
 	uint64_t hash = hash_bytes(name, strlen(name));
 
+	if (painter->drawing->metric) {
+		write_metric_colour(painter, node);
+		return;
+	}
 	if (!painter->drawing->differential) {
 		out_printf(painter->out, "hsl(%d,%d%%,%d%%)", hues[node->kind] + (int)(hash % 16),
 			   node->kind == SITE_UNNAMED ? 0 : 80, 64 + (int)(hash / 16 % 12));
@@ -68,6 +105,12 @@ static void write_tip(const struct painter *painter, const struct flame_node *no
 		out_text(out, "; was ");
 		out_percent(out, portion_percent(portion_of(painter, node, FLAME_OLD)));
 		out_text(out, change_of(painter, node).direction ? "" : ", within noise");
+	}
+	if (painter->drawing->metric) {
+		out_text(out, "; ");
+		out_markup_text(out, painter->drawing->metric->label);
+		out_char(out, ' ');
+		out_estimate(out, painter->drawing->metric, estimate_of(painter, node));
 	}
 	out_char(out, ')');
 }
@@ -120,11 +163,20 @@ static void measure(struct painter *painter)
 	const struct flame *flame = painter->drawing->flame;
 	size_t boxes = 0;
 
+	painter->least = painter->most = (struct metric_estimate){.reason = TOO_FEW_SAMPLES};
 	painter->scale = (WIDTH - 2 * MARGIN) / MAX(painter->root->total[FLAME_NEW].sum, 1);
 	VEC_FOREACH(node, &flame->nodes) {
 		if (width_of(painter, node) < NARROWEST)
 			continue;
 		boxes++;
+		if (painter->drawing->metric && !estimate_of(painter, node)->reason) {
+			const struct metric_estimate *own = estimate_of(painter, node);
+
+			if (painter->least.reason || own->value < painter->least.value)
+				painter->least = *own;
+			if (painter->most.reason || own->value > painter->most.value)
+				painter->most = *own;
+		}
 		painter->depth = MAX(painter->depth, node->depth);
 		painter->largest_change =
 			MAX(painter->largest_change,
@@ -152,6 +204,8 @@ struct tacho_error *flame_svg(struct out *out, const struct flame_drawing *drawi
 	TRY(write_label(out, drawing->title, TITLE_CHARACTERS));
 	out_printf(out, "</text>\n<text x=\"%d\" y=\"42\">Width is ", MARGIN);
 	out_markup_text(out, drawing->weighing->measure);
+	if (drawing->metric)
+		write_metric_legend(&painter);
 	out_printf(
 		out, "%s.</text>\n",
 		drawing->differential
@@ -174,11 +228,20 @@ struct tacho_error *export_svg(struct out *out, const struct stack_profile *stac
 {
 	AUTO(flame_free) struct flame flame = {0};
 	AUTO_OUT struct out title = OUT_MEMORY;
+	AUTO(metric_tally_free) struct metric_tally tally = {0};
+	AUTO_FREE struct metric_estimate *estimates = NULL;
 
 	stack_profile_title(stacks, &title);
 	TRY(out_flush(&title));
 	TRY(flame_add(&flame, &stacks->timeline, stacks->weighing, FLAME_NEW, inverted));
+	if (stacks->colour_metric) {
+		TRY(metric_tally_init(&tally, &stacks->metrics, stacks->profile));
+		TRY(flame_estimate_metric(&flame, &stacks->timeline, inverted, &tally,
+					  stacks->colour_metric, &estimates));
+	}
 	return flame_svg(out, &(struct flame_drawing){.flame = &flame,
+						      .metric = stacks->colour_metric,
+						      .estimates = estimates,
 						      .weighing = stacks->weighing,
 						      .title = out_string(&title),
 						      .inverted = inverted});

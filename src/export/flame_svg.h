@@ -1,14 +1,16 @@
 /* A flame graph as a picture that needs no script. */
 #pragma once
 
-#include "analysis/timeline/flame.h"
+#include "analysis/timeline/flame_metric.h"
 
 struct flame_drawing {
 	const struct flame *flame;
 	const struct weighing *weighing;
 	const char *title;
-	bool inverted;     /* grows downwards */
-	bool differential; /* coloured by the change from FLAME_OLD */
+	bool inverted;                           /* grows downwards */
+	bool differential;                       /* coloured by the change from FLAME_OLD */
+	const struct bound_metric *metric;       /* or by this; may be NULL */
+	const struct metric_estimate *estimates; /* of it, by node */
 };
 
 MUST_CHECK struct tacho_error *flame_svg(struct out *out, const struct flame_drawing *drawing);

@@ -108,8 +108,9 @@ def test_level_1_adds_up_without_multiplexing(machine: str, which: str) -> None:
 )
 def test_topdown_ends_with_a_verdict(machine: str, borrowed: bool, which: str) -> None:
     text = on_machine(machine, "stat", "--topdown", "true", env=catalog(which)).stderr
-    verdict, advice = text.strip().splitlines()[-2:]
-    assert verdict.startswith(" Bottleneck: back end") and advice.startswith(" Next: tacho stat")
+    verdict, advice = [x for x in text.strip().splitlines() if not x.startswith(" Also: ")][-2:]
+    assert verdict.startswith(" Bottleneck: back end")
+    assert advice.startswith((" Next: tacho stat --topdown", " Next: tacho profile --topdown"))
     assert "<== over threshold" in text and "####" in text and ("borrowed" in text) == borrowed
     on_machine(machine, *advice.split()[2:], env=catalog(which))
 

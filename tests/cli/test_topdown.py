@@ -180,7 +180,7 @@ def test_next_leads_down_a_level_at_a_time() -> None:
         words = steps[-1].split()[1:]
     assert steps == [
         *(f"tacho stat --topdown --td-level {n} -- true" for n in (2, 3, 4)),
-        "tacho explain latency",
+        "tacho profile --topdown --td-level 4 -- true",
     ]
 
 
@@ -217,7 +217,11 @@ def test_next_keeps_the_scope() -> None:
         pytest.skip("needs a cgroup hierarchy")
     words = shlex.split(line("Next", done.stderr))
     assert words == ["tacho", "stat", "--topdown", "--td-level", "2", *scope, "--", "echo", "a b"]
-    words = shlex.split(line("Next", machine.tacho(*words[1:]).stderr))
+    text = machine.tacho(*words[1:]).stderr
+    words = shlex.split(line("Next", text))
+    assert words == ["tacho", "profile", "--topdown", *scope[:2], *scope[4:], "--", "echo", "a b"]
+    machine.tacho(words[1], "--dry-run", *words[2:])
+    words = shlex.split(line("Also", text))
     assert words == ["tacho", "mem", "record", *scope[4:], "--", "echo", "a b"]
     tacho(*words[1:3], "--dry-run", "-e", "page-faults", *words[3:])
 

@@ -42,6 +42,7 @@ struct tacho_error *stack_profile_load(struct stack_profile *stacks,
 
 void stack_profile_free(struct stack_profile *stacks)
 {
+	bound_metrics_free(&stacks->metrics);
 	weighings_free(&stacks->weighings);
 	timeline_free(&stacks->timeline);
 	profile_destroy(stacks->profile);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/timeline/timeline.h"
+#include "profile/metrics/bound.h"
 #include "stream/stream.h"
 
 /* All zeros is an empty one. Open the stream, and then load the rest. */
@@ -11,6 +12,9 @@ struct stack_profile {
 	struct timeline timeline;
 	struct weighings weighings;
 	const struct weighing *weighing; /* the chosen one */
+	/* The caller may fill these in, for a flame graph that is coloured by that metric. */
+	struct bound_metrics metrics;
+	const struct bound_metric *colour_metric;
 };
 
 struct stack_profile_options {

@@ -162,41 +162,48 @@ static void put_words(struct out *out, const char *words)
 	out_terminal_text(out, words ? words : "", 0);
 }
 
-/* One level down, if there is one that was not counted. Otherwise what the catalog advises. */
-static void suggest(const struct drawing *drawing, size_t index)
+/* Ends a suggested command with what makes it measure the same. */
+static void put_scope(const struct drawing *drawing, bool uses_catalog, bool counts)
 {
-	const struct metric_column *column = index == NO_COLUMN ? NULL : column_at(drawing, index);
-	const char *next = column ? column->metric->next : "profile",
-		   *cgroup = drawing->tree.sample->cgroup;
-	int level = column && topdown_next_child(&drawing->tree, column, 0) == NO_COLUMN
-			    ? column->instance->next_level
-			    : 0;
 	const struct stat_style *style = &drawing->printer->style;
+	const char *cgroup = drawing->tree.sample->cgroup;
 	struct out *out = drawing->printer->out;
 
-	out_text(out, " Next: tacho ");
-	if (!level && !next) {
-		out_text(out, "explain");
-		put_words(out, style->catalog_scope);
-		out_char(out, ' ');
-		put_words(out, column->metric->name);
-		out_char(out, '\n');
-		return;
-	}
-	if (level)
-		out_printf(out, "stat --topdown --td-level %d", level);
-	else
-		put_words(out, next);
-	if (level || text_starts_with(next, "stat ")) {
-		put_words(out, style->catalog_scope);
-		put_words(out, style->counting_scope);
-	}
+	put_words(out, uses_catalog ? style->catalog_scope : NULL);
+	put_words(out, counts ? style->counting_scope : NULL);
 	if (cgroup && *cgroup) {
 		out_text(out, " -G ");
 		out_shell_word(out, cgroup);
 	}
 	put_words(out, style->command_tail);
 	out_char(out, '\n');
+}
+
+/*
+ * One level down, if there is one that was not counted. Otherwise on to the functions, and then
+ * what the catalog advises.
+ */
+static void suggest(const struct drawing *drawing, size_t index)
+{
+	const struct metric_column *column = index == NO_COLUMN ? NULL : column_at(drawing, index);
+	const char *advice = column ? column->metric->next : NULL;
+	int level = column && topdown_next_child(&drawing->tree, column, 0) == NO_COLUMN
+			    ? column->instance->next_level
+			    : 0;
+	struct out *out = drawing->printer->out;
+
+	if (level)
+		out_printf(out, " Next: tacho stat --topdown --td-level %d", level);
+	else
+		out_text(out, column ? " Next: tacho profile --topdown" : " Next: tacho profile");
+	if (!level && column && column->metric->level > ALWAYS_SHOWN_LEVELS)
+		out_printf(out, " --td-level %d", column->metric->level);
+	put_scope(drawing, column, level);
+	if (level || !advice || text_equal(advice, "profile"))
+		return;
+	out_text(out, " Also: tacho ");
+	put_words(out, advice);
+	put_scope(drawing, text_starts_with(advice, "stat "), text_starts_with(advice, "stat "));
 }
 
 static void state_verdict(const struct drawing *drawing)

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/commands/report/report_command.h"
 #include "view/annotate/annotation_text.h"
+#include "view/metrics/metric_lines.h"
 
 struct annotate_arguments {
 	struct report_arguments report;
@@ -81,6 +82,7 @@ static struct tacho_error *print_function(const struct annotate_arguments *argum
 		TRY(annotation_print_lines(annotation, style, out));
 		out_char(out, '\n');
 	}
+	TRY(print_metrics_by_line(out, annotation, style, row));
 	TRY(annotation_print(annotation, style,
 			     arguments->brief ? ANNOTATION_BRIEF : ANNOTATION_FULL, out));
 	out_char(out, '\n');
@@ -163,8 +165,14 @@ static struct tacho_error *browse(void *context, struct report *report, struct t
 	return browser_run(tui, browser);
 }
 
+static void arguments_free(struct annotate_arguments *arguments)
+{
+	metric_choice_free(&arguments->report.request.metrics);
+}
+
 static struct tacho_error *run(struct invocation *call)
 {
+	AUTO(arguments_free)
 	struct annotate_arguments arguments = {
 		.report.request = {.annotates = true,
 				   .layout.default_sort = "dso,symbol",
@@ -206,6 +214,9 @@ const struct command cmd_annotate = {
 			{options},
 			{interface_options, offsetof(struct report_arguments, interface)},
 			{annotation_option_table, offsetof(struct report_arguments, annotation)},
+			{recorded_metric_options,
+			 offsetof(struct report_arguments, request.metrics)},
+			{metric_source_options, offsetof(struct report_arguments, request.metrics)},
 			{filter_options},
 			{symbol_options},
 			{hybrid_options},

@@ -1,5 +1,6 @@
 #include "base/nearest.h"
 #include "base/text.h"
+#include "cli/metrics/metric_options.h"
 #include "cli/output_file.h"
 #include "cli/stack_profile_options.h"
 #include "export/export.h"
@@ -10,7 +11,13 @@ struct export_arguments {
 	struct stack_profile_arguments stacks;
 	const char *format, *output;
 	bool inverted;
+	struct metric_choice colour;
 };
+
+static void arguments_free(struct export_arguments *arguments)
+{
+	metric_choice_free(&arguments->colour);
+}
 
 #define AT(field) offsetof(struct export_arguments, field)
 
@@ -21,6 +28,8 @@ static const struct option options[] = {
 	 OPTION_TEXT, AT(output), .completion = COMPLETE_FILE},
 	{0, "inverted", NULL, "for folded, svg and html: start from the sampled functions",
 	 OPTION_FLAG, AT(inverted)},
+	{0, "colour-by", "METRIC", "for svg: colour each box by this metric", OPTION_TEXT,
+	 AT(colour.names), .completion = COMPLETE_METRIC},
 	{0},
 };
 
@@ -64,12 +73,30 @@ static struct tacho_error *say_what_was_weighed(const struct stack_profile *stac
 	return out_flush(&others);
 }
 
+static struct tacho_error *choose_colour(const struct metric_choice *choice,
+					 const struct notes *notes, struct stack_profile *stacks)
+{
+	TRY(recording_metrics(stack_profile_info(stacks), choice, notes, &stacks->metrics));
+	VEC_FOREACH(metric, &stacks->metrics.list) {
+		if (metric->problem)
+			continue;
+		if (stacks->colour_metric)
+			note(notes, "the colours are those of %s, and not of %s",
+			     stacks->colour_metric->label, metric->label);
+		else
+			stacks->colour_metric = metric;
+	}
+	return stacks->colour_metric
+		       ? NULL
+		       : error_new("%s has no value in this recording", choice->names);
+}
+
 static struct tacho_error *run(struct invocation *call)
 {
 	AUTO(output_file_close) struct output_file file = {0};
 	AUTO(stack_profile_free) struct stack_profile stacks = {0};
 	const struct export_format *format;
-	struct export_arguments arguments = {0};
+	AUTO(arguments_free) struct export_arguments arguments = {0};
 
 	TRY(parse_options(call, &arguments));
 	take_operand(call, &arguments.stacks.recording.input);
@@ -78,6 +105,8 @@ static struct tacho_error *run(struct invocation *call)
 	if (arguments.inverted && !format->needs.under_command)
 		return error_hint(error_new("the %s format has no inverted form", format->name),
 				  "its viewer inverts it");
+	if (arguments.colour.names && format->write != export_svg)
+		return error_new("--colour-by is for the svg format");
 	TRY(output_file_open(call, arguments.output, &file));
 	if (format->is_gzipped && isatty(file.out->fd))
 		return error_hint(
@@ -87,6 +116,8 @@ static struct tacho_error *run(struct invocation *call)
 	TRY(open_stack_profile(&arguments.stacks,
 			       (struct stack_profile_options){.timeline = format->needs},
 			       call->notes, &stacks));
+	if (arguments.colour.names)
+		TRY(choose_colour(&arguments.colour, call->notes, &stacks));
 	TRY(export_write(file.out, format, &stacks, arguments.inverted,
 			 arguments.output && text_ends_with(arguments.output, ".gz")));
 	TRY(output_file_commit(&file));
@@ -103,6 +134,7 @@ const struct command cmd_export = {
 		"network, or a profile for pprof, the Firefox Profiler or speedscope.",
 	.groups = (const struct option_group[]){{options, 0},
 						{input_options, 0},
+						{metric_source_options, AT(colour)},
 						{weighing_options, 0},
 						{hybrid_options, 0},
 						{filter_options, 0},

@@ -1,6 +1,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/commands/record/record_command.h"
+#include "cli/commands/report/report_command.h"
 #include "cli/output_file.h"
 #include "cli/stack_profile_options.h"
 #include "export/export.h"
@@ -43,8 +44,8 @@ static void point_to_waits(struct out *out, const struct record_arguments *recor
 		out_shell_word(out, record->recorder.path);
 	} else if (is_for_tasks && !record->events.words.count && !record->delay &&
 		   !record->control && !record->sampling.overwrite &&
-		   !record->sampling.all_kernel && seconds > SHORT_RUN_SECONDS &&
-		   ran < seconds / 2) {
+		   !record->sampling.all_kernel && !record->metrics.definitions &&
+		   seconds > SHORT_RUN_SECONDS && ran < seconds / 2) {
 		out_printf(out,
 			   "\nThe samples cover %.2f s of %.2f s; the rest was spent %swaiting. "
 			   "'tacho why' says for what.",
@@ -58,16 +59,20 @@ static struct tacho_error *show(struct invocation *call, const struct profile_ar
 	struct stack_profile_arguments recording = {
 		.recording = {.input = arguments->record.recorder.path}};
 	AUTO(stack_profile_free) struct stack_profile stacks = {0};
+	const struct metric_arguments *metrics = &arguments->record.metrics;
 
 	TRY(open_stack_profile(&recording,
 			       (struct stack_profile_options){
 				       .timeline = {.keeps_times = true, .under_command = true}},
-			       call->notes, &stacks));
+			       metrics->definitions ? NULL : call->notes, &stacks));
 	TRY(export_html(page->out, &stacks, false));
 	TRY(output_file_commit(page));
 	if (arguments->record.quiet)
 		return NULL;
-	TRY(print_hottest_functions(call->out, &stacks));
+	TRY(metrics->definitions ? report_sampled_metrics(call, recording.recording.input,
+							  metrics->sampling.topdown ||
+								  metrics->sampling.topdown_level)
+				 : print_hottest_functions(call->out, &stacks));
 	point_to_waits(call->out, &arguments->record, &stacks);
 	out_text(call->out, "\nOpen ");
 	out_terminal_text(call->out, arguments->page, 0);
@@ -118,7 +123,9 @@ const struct command cmd_profile = {
 	.description = "Record with --call-graph unwind at 1000 Hz, print the hottest functions "
 		       "and how far they can be trusted, and write perf.data and profile.html. It "
 		       "takes the options of 'tacho record'.",
-	.groups = (const struct option_group[]){{options, 0}, RECORD_OPTION_GROUPS(0), {0}},
+	.groups =
+		(const struct option_group[]){
+			{options, 0}, RECORD_OPTION_GROUPS(0), RECORD_METRIC_OPTION_GROUPS(0), {0}},
 	.options_first = true,
 	.run = run,
 };

@@ -17,7 +17,9 @@ const struct command cmd_record = {
 		"Sample events, by default cycles, into a file that tacho and perf both read. The "
 		"file is a valid recording at every moment, and the one it replaces is kept with "
 		".old after its name. The exit status is the command's.",
-	.groups = (const struct option_group[]){RECORD_OPTION_GROUPS(0), {0}},
+	.groups = (const struct option_group[]){RECORD_OPTION_GROUPS(0),
+						RECORD_METRIC_OPTION_GROUPS(0),
+						{0}},
 	.options_first = true,
 	.run = run,
 };

@@ -104,7 +104,8 @@ static struct tacho_error *start(struct record_job *job)
 				      .selection = job->selection,
 				      .options = &arguments->sampling,
 				      .notes = job->call->notes,
-				      .default_events = !arguments->events.words.count};
+				      .default_events = !arguments->events.words.count &&
+							!arguments->metrics.definitions};
 	struct measurement_options measuring = {.command = job->call->argv,
 						.delay = arguments->delay,
 						.control = arguments->control,
@@ -234,8 +235,10 @@ struct tacho_error *record_run(struct invocation *call, struct record_arguments 
 
 	TRY(settle(call, arguments));
 	TRY(machine_names_open(&job.names, call->notes));
-	TRY(event_arguments_parse(&arguments->events, &job.names, &arguments->target,
-				  arguments->hybrid_merge, &job.events));
+	TRY(metric_arguments_parse(&arguments->metrics, &arguments->events, &job.names,
+				   &arguments->target, &arguments->sampling,
+				   arguments->hybrid_merge, &job.events));
+	arguments->recorder.metric_definitions = arguments->metrics.definitions;
 	TRY(selection_resolve(job.names.machine, &arguments->target, call->argc, &job.events,
 			      &arguments->sampling, call->notes, &job.target, &job.selection));
 	if (arguments->dry_run)

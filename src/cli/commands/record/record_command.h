@@ -1,6 +1,7 @@
 /* The options and the work of `record`, for every command that makes a recording. */
 #pragma once
 
+#include "cli/metrics/metric_options.h"
 #include "cli/sampling_options.h"
 #include "cli/target_options.h"
 #include "record/rotation.h"
@@ -8,6 +9,7 @@
 /* All zeros is `record` with no options. A caller may set its own defaults before parsing. */
 struct record_arguments {
 	struct event_arguments events;
+	struct metric_arguments metrics;
 	struct target_spec target;
 	struct sampling_options sampling;
 	struct recorder_options recorder; /* a NULL path is perf.data */
@@ -39,6 +41,9 @@ extern const struct option record_options[];
 	{cgroup_options, (offset) + offsetof(struct record_arguments, target)},          \
 	{sampling_rate_options, (offset) + offsetof(struct record_arguments, sampling)}, \
 	{record_options, offset}
+#define RECORD_METRIC_OPTION_GROUPS(offset)                                              \
+	{sampled_metric_options, (offset) + offsetof(struct record_arguments, metrics)}, \
+	{metric_sampling_options, (offset) + offsetof(struct record_arguments, metrics)}
 /* clang-format on */
 
 /*

@@ -5,6 +5,7 @@
 void record_arguments_free(struct record_arguments *arguments)
 {
 	event_arguments_free(&arguments->events);
+	metric_arguments_free(&arguments->metrics);
 	target_spec_free(&arguments->target);
 	free(arguments->finished_path);
 }
