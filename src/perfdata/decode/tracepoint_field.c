@@ -30,8 +30,8 @@ const char *tracepoint_bytes(const struct tracepoint_field *field, const struct 
 	return offset + *size <= sample->raw_size ? (const char *)sample->raw + offset : NULL;
 }
 
-bool tracepoint_number(const struct tracepoint_field *field, const struct sample *sample,
-		       size_t index, uint64_t *value)
+bool tracepoint_number_slow(const struct tracepoint_field *field, const struct sample *sample,
+			    size_t index, uint64_t *value)
 {
 	size_t size = 0, item = field->item_size;
 	const char *bytes = tracepoint_bytes(field, sample, &size);

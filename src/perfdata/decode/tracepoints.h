@@ -55,9 +55,30 @@ const struct tracepoint_field *tracepoint_field(const struct tracepoint_format *
  */
 const char *tracepoint_bytes(const struct tracepoint_field *field, const struct sample *sample,
 			     size_t *size);
+bool tracepoint_number_slow(const struct tracepoint_field *field, const struct sample *sample,
+			    size_t index, uint64_t *value);
+
 /* A number, or the item of an array, with its sign extended. */
-bool tracepoint_number(const struct tracepoint_field *field, const struct sample *sample,
-		       size_t index, uint64_t *value);
+static inline bool tracepoint_number(const struct tracepoint_field *field,
+				     const struct sample *sample, size_t index, uint64_t *value)
+{
+	uint32_t word;
+
+	if (index || field->is_dynamic || field->is_swapped || field->item_size < sizeof(word) ||
+	    field->size != field->item_size || !sample->raw ||
+	    (size_t)field->offset + field->size > sample->raw_size)
+		return tracepoint_number_slow(field, sample, index, value);
+	const char *bytes = (const char *)sample->raw + field->offset;
+
+	if (field->size == sizeof(*value)) {
+		memcpy(value, bytes, sizeof(*value));
+		return true;
+	}
+	memcpy(&word, bytes, sizeof(word));
+	*value = field->is_signed ? (uint64_t)(int64_t)(int32_t)word : word;
+	return true;
+}
+
 /* A text as it is, or else numbers in hexadecimal. Nothing is escaped. */
 bool tracepoint_write_field(const struct tracepoint_field *field, const struct sample *sample,
 			    struct out *out);
