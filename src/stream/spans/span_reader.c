@@ -66,6 +66,7 @@ static struct tacho_error *describe_events(struct span_reader *reader)
 			 attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
 			described.role = ROLE_SWITCH_STACK;
 		reader->has_switch_samples |= described.role == ROLE_SWITCH;
+		reader->has_runtimes |= described.role == ROLE_RUNTIME;
 		reader->has_wakes |= described.role == ROLE_WAKE;
 		TRY(VEC_PUSH(&reader->events, described));
 	}
@@ -298,7 +299,8 @@ static struct tacho_error *add_wake(struct span_reader *reader, const struct sch
 	struct tracker *tracker = &reader->tracker;
 
 	TRY(find_waker(reader, event, resolved, &reader->waker));
-	if (!reader->has_switch_records && reader->has_switch_samples)
+	/* The account of its run time that follows will also say when the waker came back. */
+	if (!reader->has_switch_records && reader->has_switch_samples && !reader->has_runtimes)
 		TRY(tracker_see_running(tracker, moment_of(sample), reader->waker.thread, 0));
 	if (event->role == ROLE_WAKE) {
 		TRY(find_by_fields(reader, resolved, event->pid, event->comm, &reader->woken));

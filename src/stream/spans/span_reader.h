@@ -48,6 +48,7 @@ struct span_reader {
 	/* Gets the recorder's notes at their times, with the sink's context. May be NULL. */
 	struct tacho_error *(*on_note)(void *context, const struct wall_note *note);
 	bool has_switch_records, has_switch_samples, has_wakes; /* known from the first event on */
+	bool has_runtimes;
 	/* The latest wake-up, for a caller that lists them. Its thread is NO_THREAD after other
 	 * events. */
 	uint32_t woken;
