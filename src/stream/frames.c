@@ -265,6 +265,31 @@ struct tacho_error *frames_label(struct frames *frames, const char *text, uint32
 	return NULL;
 }
 
+struct tacho_error *frames_interpreted(struct frames *frames, struct image *image, const char *name,
+				       uint32_t line, uint32_t *frame)
+{
+	struct frame made = {.position = line, .caller = NO_FRAME};
+	uint32_t id;
+
+	TRY(intern_string(&frames->names, name, &id));
+	TRY(find_function(frames, &frames->function_by_interpreted_name,
+			  (uint64_t)image->index << 32 | id,
+			  (struct function){.image = image,
+					    .name = interned_bytes(&frames->names, id),
+					    .level = '.',
+					    .is_interpreted = image->key.kind == OBJECT_NAMELESS},
+			  &made.function));
+	uint64_t key = (uint64_t)made.function << 32 | line;
+	const uint32_t *known = map_find(&frames->frame_by_line, key);
+
+	if (known) {
+		*frame = *known;
+		return NULL;
+	}
+	TRY(add_frame(frames, made, frame));
+	return map_put(&frames->frame_by_line, key, *frame);
+}
+
 void frames_free(struct frames *frames)
 {
 	VEC_FOREACH(map, &frames->by_position)
@@ -279,6 +304,8 @@ void frames_free(struct frames *frames)
 	map_free(&frames->frame_by_function);
 	map_free(&frames->frame_by_label);
 	map_free(&frames->frame_by_symbol);
+	map_free(&frames->function_by_interpreted_name);
+	map_free(&frames->frame_by_line);
 }
 
 struct tacho_error *frame_source(struct frames *frames, uint32_t id, struct source_frame *source)
@@ -289,7 +316,12 @@ struct tacho_error *frame_source(struct frames *frames, uint32_t id, struct sour
 	struct object *object;
 	size_t count = 0;
 
-	if (image && !image->only_symbol.name) {
+	if (image && frame_function(frames, id)->is_interpreted) {
+		sources[count++] =
+			(struct source_frame){.function = frame_function(frames, id)->name,
+					      .file = image->long_name,
+					      .line = (uint32_t)frame->position};
+	} else if (image && !image->only_symbol.name) {
 		TRY(image_object(frames->table, image, &object));
 		TRY(object_source(object, frame->position - frame->is_return, sources, &count));
 	}

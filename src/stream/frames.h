@@ -23,9 +23,10 @@ struct function {
 	uint32_t dso;                /* in frames.names: the image's short name */
 	char level; /* perf's mark: '.' user, 'k' kernel, 'g' and 'u' guest, 'H' other */
 	enum frame_kind kind;
-	bool hidden;     /* by the filter */
-	bool has_extent; /* an unnamed one is all of a function, from `position` on, and not one
-			    address */
+	bool is_interpreted; /* its image is a source file, and a position is a line */
+	bool hidden;         /* by the filter */
+	bool has_extent;     /* an unnamed one is all of a function, from `position` on, and not one
+				address */
 };
 
 struct frame {
@@ -56,6 +57,7 @@ struct frames {
 	VEC(struct map) by_position; /* for each image and way of looking */
 	struct map function_by_symbol, function_by_inlined_name, function_by_extent, frame_by_label,
 		frame_by_function, frame_by_symbol;
+	struct map function_by_interpreted_name, frame_by_line;
 };
 
 struct place {
@@ -77,6 +79,10 @@ MUST_CHECK struct tacho_error *frames_find(struct frames *frames, const struct p
 					   uint32_t *frame, bool *named);
 MUST_CHECK struct tacho_error *frames_label(struct frames *frames, const char *text,
 					    uint32_t *frame);
+/* A line of a function that an interpreter runs. With a native image, a state of the interpreter.
+ */
+MUST_CHECK struct tacho_error *frames_interpreted(struct frames *frames, struct image *image,
+						  const char *name, uint32_t line, uint32_t *frame);
 /* Speeds up a frames_find that follows shortly. */
 void frames_prefetch(const struct frames *frames, const struct place *place);
 void frames_free(struct frames *frames);

@@ -182,8 +182,32 @@ struct tacho_error *stack_build(struct stack_builder *builder, const struct thre
 	return add_address(&walk, sample->ip);
 }
 
+struct tacho_error *stack_build_spliced(struct stack_builder *builder, const struct thread *thread,
+					const struct sample *sample,
+					const struct interpreted_stack *interpreted,
+					enum splice_result *result)
+{
+	size_t limit = builder->max_depth, depth = 0, real_frames = 0;
+
+	builder->max_depth = 0;
+	struct tacho_error *error = stack_build(builder, thread, sample);
+
+	builder->max_depth = limit;
+	TRY(error);
+	TRY(splice_interpreted(builder, interpreted, result));
+	if (!limit)
+		return NULL;
+	while (depth < builder->stack.count && real_frames < limit)
+		real_frames +=
+			frame_function(builder->frames, builder->stack.items[depth++])->kind !=
+			FRAME_INLINED;
+	builder->stack.count = builder->addresses.count = builder->positions.count = depth;
+	return NULL;
+}
+
 void stack_builder_free(struct stack_builder *builder)
 {
+	splicer_free(&builder->splicer);
 	unwinder_destroy(builder->unwinder);
 	VEC_FREE(&builder->stack);
 	VEC_FREE(&builder->addresses);

@@ -1,7 +1,7 @@
 /* A sample's frames, from its call chain, its branch records or its copy of the user stack. */
 #pragma once
 
-#include "stream/frames.h"
+#include "stream/interpreted.h"
 #include "unwind/unwind.h"
 
 /* Set the first four fields, and zero the rest. */
@@ -16,6 +16,7 @@ struct stack_builder {
 	u64_vec addresses, positions;
 	struct unwound_stack unwound;
 	struct unwinder *unwinder;
+	struct interpreter_splicer splicer;
 };
 
 /* What is mapped at an address in the given mode, or NULL. */
@@ -34,4 +35,10 @@ MUST_CHECK struct tacho_error *stack_unwind(struct stack_builder *builder,
 MUST_CHECK struct tacho_error *stack_build(struct stack_builder *builder,
 					   const struct thread *thread,
 					   const struct sample *sample);
+/* The same, with an interpreter's frames, which may be NULL, put in. */
+MUST_CHECK struct tacho_error *stack_build_spliced(struct stack_builder *builder,
+						   const struct thread *thread,
+						   const struct sample *sample,
+						   const struct interpreted_stack *interpreted,
+						   enum splice_result *result);
 void stack_builder_free(struct stack_builder *builder);
