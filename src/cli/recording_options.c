@@ -35,6 +35,9 @@ const struct option symbol_options[] = {
 const struct option stack_options[] = {
 	{0, "inline", NULL, "show inlined functions in stacks (default: on)", OPTION_CHOICE,
 	 AT(inlines)},
+	{0, "show-interpreter", NULL,
+	 "keep CPython's own plumbing among the frames of a Python program", OPTION_FLAG,
+	 AT(shows_interpreter)},
 	{0, "max-stack", "N", "keep the innermost N frames of each stack (default: all)",
 	 OPTION_INT, AT(max_stack)},
 	{0},
@@ -94,6 +97,7 @@ struct tacho_error *recording_stream_options(const struct recording_arguments *a
 		return error_new("--max-stack: %d is not a number of frames", arguments->max_stack);
 	*options = arguments->stream;
 	options->max_stack = (size_t)arguments->max_stack;
+	options->folds_interpreter = !arguments->shows_interpreter;
 	options->inlines = choice_or(arguments->inlines, true);
 	options->keep_mangled = arguments->demangle == CHOICE_NO;
 	options->skips_trace = arguments->itrace == CHOICE_NO;

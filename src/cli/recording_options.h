@@ -10,6 +10,7 @@ struct recording_arguments {
 	const char *input;
 	struct stream_options stream;
 	int max_stack;
+	bool shows_interpreter;
 	enum choice inlines, demangle, hybrid_merge, itrace;
 };
 

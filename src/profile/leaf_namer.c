@@ -95,7 +95,8 @@ bool leaf_namer_start(struct leaf_namer *namer, struct profile *profile, struct 
 				      .context = namer,
 				      .held = &namer->batches[0],
 				      .passed = &namer->batches[1]};
-	needs->leaves_unnamed = !needs->stacks;
+	needs->leaves_unnamed =
+		!needs->stacks && !recording_may_have_interpreter(profile->stream->info);
 	for (size_t i = 0; i < profile->keys.count; i++)
 		needs->leaves_unnamed &=
 			!profile->keys.items[i]->looks_up_addresses && !profile->counts_branches;

@@ -35,7 +35,7 @@ static struct tacho_error *keep(void *context, const struct record *record)
 {
 	struct live_profile *live = context;
 
-	if (!record->event)
+	if (!record->event && !record_describes_interpreter(record->header))
 		return NULL;
 	live->waiting_bytes += record->header->size;
 	return stream_add(live->stream, record);

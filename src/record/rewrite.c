@@ -129,7 +129,7 @@ struct parts {
 static struct parts find_parts(const struct record *record, const struct sample *sample)
 {
 	uint64_t fields = record->event->attr.sample_type;
-	struct parts parts = {.rest = record->header->size -
+	struct parts parts = {.rest = sample_fields_size(record->header) -
 				      sizeof(uint64_t) * (size_t)__builtin_popcountll(
 								 fields & FIELDS_AFTER_STACK)};
 

@@ -228,6 +228,7 @@ static struct tacho_error *open_channel(struct sampler *sampler, struct channel 
 			       ? NULL
 			       : explain_refusal(event, site, -fd);
 	channel->fds.items[channel->fds.count++] = channel->site_fd = fd;
+	python_sampler_attach(sampler->python, channel, fd);
 	return lead_into_ring(sampler, channel, site, fd);
 }
 

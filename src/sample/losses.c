@@ -65,6 +65,7 @@ static struct lost_records take_lost_records(struct sampler *sampler)
 			lost.of_processes = take_lost(sampler, channel, sampler->losses.announced);
 	}
 	lost.among_samples = lost.of_switches + (sampler->pages.side_band ? 0 : lost.of_processes);
+	lost.among_samples += python_sampler_take_lost(sampler->python);
 	sampler->losses.announced = 0;
 	sampler->totals.lost_side_band += lost.of_processes;
 	return lost;
@@ -111,7 +112,7 @@ static struct tacho_error *make_up(struct sampler *sampler, const struct record_
 		report.lost.doubt_end = sampler->latest_time;
 	}
 	losses->is_suspected = false;
-	return report.lost.of_processes || report.lost.of_switches || report.lost.doubt_end
+	return report.lost.of_processes || report.lost.among_samples || report.lost.doubt_end
 		       ? sink->add(sink->context, &(struct record){.header = &report.own.header})
 		       : NULL;
 }
@@ -166,6 +167,7 @@ struct tacho_error *sampler_settle_losses(struct sampler *sampler, const struct 
 		if (channel_ring_kind(sampler, channel) != RING_SIDE_BAND)
 			in_rings += channel->lost;
 	}
+	in_rings += python_sampler_lost(sampler->python);
 	sampler->totals.lost_samples = samples + losses->in_hardware;
 	/* A ring reports a loss along with its next record, and after the end there is none. */
 	if (first->is_stopped && in_rings > losses->in_rings) {

@@ -140,6 +140,7 @@ struct tacho_error *sampler_open(const struct sampler_setup *setup, struct recor
 	made->owners = (struct owners){.user = setup->selection.user, .own_pid = getpid()};
 	TRY(add_channels(made));
 	TRY(count_left_out_children(made));
+	TRY(python_sampler_create(made, setup->command, &made->python));
 	TRY(sampler_attach_within_limits(made));
 	TRY(attrs_state_precision(setup));
 	made->totals.ring_pages = made->pages.samples;
@@ -152,6 +153,7 @@ void sampler_close(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
+	python_sampler_destroy(sampler->python);
 	sampler_detach(sampler);
 	VEC_FOREACH(channel, &sampler->channels)
 		close_fd(&channel->cgroup_fd);
@@ -260,7 +262,7 @@ static struct synthesizer make_synthesizer(const struct sampler *sampler,
 {
 	return (struct synthesizer){
 		.info = sampler->info,
-		.sink = sink,
+		.sink = python_sampler_watch(sampler->python, sink),
 		.notes = sampler->has_synthesized ? NULL : sampler->setup.notes,
 		.build_ids = !sampler->setup.options->no_mmap_build_ids,
 		.data_mappings = sampler->side_band.attr.mmap_data,
@@ -311,6 +313,7 @@ struct tacho_error *sampler_synthesize(struct sampler *sampler, const struct rec
 		TRY(sink->add(sink->context, &(struct record){.header = &left_out.own.header}));
 	sampler_describe_aux(sampler);
 	TRY(sink_take(sink, sampler->info, &sampler->built));
+	TRY(python_sampler_describe(sampler->python, sink));
 	if (samples_kernel(sampler))
 		TRY(synthesize_kernel(&synthesizer));
 	if (sampler->side_band.attr.cgroup)

@@ -27,6 +27,7 @@ struct sampler_setup {
 	struct user_selection selection;
 	const struct sampling_options *options;
 	const struct notes *notes;
+	const char *command; /* the first word of one that is held; may be NULL */
 	bool default_events; /* any failure to sample cycles falls back to the CPU clock */
 	bool delayed;        /* a command's events wait for sampler_enable, not for its exec */
 };

@@ -127,6 +127,11 @@ static struct tacho_error *pass_on(void *context, const struct perf_event_header
 	struct ring_reading *reading = context;
 	struct sampler *sampler = reading->sampler;
 	struct record record;
+
+	if (sampler->python)
+		TRY(python_sampler_take(sampler->python, reading->outlet, &header, reading->sink));
+	if (!header)
+		return NULL;
 	/* Every reader would take these for lost samples, so a record of tacho's stands for them.
 	 */
 	bool wanted = header->type != PERF_RECORD_LOST || reading->outlet->kind != RING_SIDE_BAND;

@@ -5,6 +5,7 @@
 #include "perfdata/format/lost_records.h"
 #include "sample/attrs.h"
 #include "sample/owners.h"
+#include "sample/python/python_sampler.h"
 #include "sample/ring.h"
 
 /*
@@ -79,7 +80,8 @@ struct sampler {
 	struct losses losses;
 	uint64_t latest_time; /* of any record that was read */
 	struct owners owners;
-	struct out built; /* records on their way to a sink */
+	struct python_sampler *python; /* may be NULL */
+	struct out built;              /* records on their way to a sink */
 	uint64_t scratch[(RECORD_SIZE_LIMIT + 1) / 8];
 };
 

@@ -60,6 +60,46 @@ static inline struct tacho_error *resolve_leaf(struct stream *stream,
 	return trust_add_leaf(&stream->trust, sample->event->index, resolved->leaf_image, named);
 }
 
+static inline void take_stack(struct stream *stream, struct resolved_sample *resolved)
+{
+	const struct stack_builder *builder = &stream->builder;
+
+	stack_counts_add_stack(&stream->trust.stacks, &builder->unwound);
+	stream->trust.full_callchains += fills_callchain(resolved->sample);
+	resolved->stack = builder->stack.items;
+	resolved->addresses = builder->addresses.items;
+	resolved->positions = builder->positions.items;
+	resolved->depth = builder->stack.count;
+}
+
+/* Where the sampled instruction is folded away, the first frame that stays is the leaf. */
+OUT_OF_LINE static struct tacho_error *resolve_interpreted(struct stream *stream,
+							   struct resolved_sample *resolved)
+{
+	const struct perf_event_header *header = stream->record.header;
+	const struct sample *sample = resolved->sample;
+	struct stack_builder *builder = &stream->builder;
+	enum splice_result result;
+	size_t leaf = 0;
+
+	TRY(stack_build_spliced(
+		builder, resolved->thread, sample,
+		header && header->type == PERF_RECORD_SAMPLE ? interpreted_stack_of(header) : NULL,
+		&result));
+	stream->trust.interpreter.samples[result] +=
+		sample->event->attr.type != PERF_TYPE_TRACEPOINT;
+	if (stream->needs.stacks)
+		take_stack(stream, resolved);
+	if (!builder->splicer.has_folded_leaf)
+		return resolve_leaf(stream, resolved);
+	while (frame_function(&stream->frames, builder->stack.items[leaf])->kind == FRAME_INLINED)
+		leaf++;
+	resolved->leaf = builder->stack.items[leaf];
+	resolved->leaf_image = frame_function(&stream->frames, resolved->leaf)->image;
+	resolved->leaf_position = builder->positions.items[leaf];
+	return trust_add_leaf(&stream->trust, sample->event->index, resolved->leaf_image, true);
+}
+
 struct tacho_error *stream_resolve(struct stream *stream, const struct sample *sample)
 {
 	struct resolved_sample *resolved = &stream->resolved;
@@ -79,16 +119,14 @@ struct tacho_error *stream_resolve(struct stream *stream, const struct sample *s
 	stream->trust.samples++;
 	if (stream->needs.records_as_they_are)
 		return NULL;
+	if (UNLIKELY(builder->splicer.is_needed) && !resolved->hidden &&
+	    !stream->needs.leaves_unnamed && (stream->needs.stacks || builder->splicer.folds))
+		return resolve_interpreted(stream, resolved);
 	TRY(resolve_leaf(stream, resolved));
 	if (!stream->needs.stacks || resolved->hidden)
 		return NULL;
 	TRY(stack_build(builder, thread, sample));
-	stack_counts_add_stack(&stream->trust.stacks, &builder->unwound);
-	stream->trust.full_callchains += fills_callchain(sample);
-	resolved->stack = builder->stack.items;
-	resolved->addresses = builder->addresses.items;
-	resolved->positions = builder->positions.items;
-	resolved->depth = builder->stack.count;
+	take_stack(stream, resolved);
 	return NULL;
 }
 

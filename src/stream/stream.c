@@ -61,6 +61,7 @@ struct tacho_error *stream_start(struct stream *stream, struct stream_needs need
 	stream->builder.arch = stream->info->arch;
 	stream->builder.max_depth = options->max_stack;
 	stream->builder.with_inlines = options->inlines;
+	stream->builder.splicer.folds = options->folds_interpreter;
 	return NULL;
 }
 
@@ -168,6 +169,7 @@ OUT_OF_LINE static struct tacho_error *take_side_record(struct stream *stream,
 
 	event->lost = trust_add_record(&stream->trust, record);
 	TRY(process_table_apply(stream->table, record));
+	TRY(splicer_add_record(&stream->builder.splicer, record->header));
 	if (needs->detail != DETAIL_OBJECT && !stream->trust.samples)
 		prefetch_kernel_symbols(stream, record);
 	event->kind = kind_of(record->header->type) & needs->kinds;

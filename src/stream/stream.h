@@ -14,9 +14,11 @@ struct stream_options {
 	const char *path; /* of the recording; NULL for the live rings */
 	const char *symfs, *kallsyms, *vmlinux;
 	bool keep_mangled;
-	bool inlines;     /* stacks include inlined functions */
-	bool skips_trace; /* the user knows that hardware trace is not decoded */
-	size_t max_stack; /* 0: any depth */
+	bool inlines;           /* stacks include inlined functions */
+	bool folds_interpreter; /* its plumbing gives way to the frames of the program that it runs
+				 */
+	bool skips_trace;       /* the user knows that hardware trace is not decoded */
+	size_t max_stack;       /* 0: any depth */
 	struct filter_options filter;
 	const struct notes *notes;
 	/* Called now and then with a number from 0 to 1, or with 0 for a pipe. May be NULL. */

@@ -20,6 +20,7 @@ uint64_t trust_add_record(struct trust *trust, const struct record *record)
 		break;
 	default:
 		stack_counts_read(&trust->stacks, header);
+		interpreter_trust_add_record(&trust->interpreter, header);
 	}
 	return trust_add_loss(trust, record);
 }
@@ -53,6 +54,7 @@ void trust_state(const struct trust *trust, const struct process_table *table,
 		     "%" PRIu64 " bytes of hardware trace were not decoded; perf decodes Intel PT "
 		     "and CoreSight, and --no-itrace drops this note",
 		     trust->aux_bytes);
+	interpreter_trust_state(&trust->interpreter, notes);
 	trust_state_stacks(trust, notes);
 	trust_state_unnamed(trust, table, notes);
 }

@@ -3,6 +3,7 @@
 
 #include "perfdata/format/lost_records.h"
 #include "stream/frames.h"
+#include "stream/interpreter_trust.h"
 #include "unwind/unwind.h"
 
 struct leaf_counts {
@@ -28,6 +29,7 @@ struct trust {
 	uint64_t throttles, damaged_samples, late_records, aux_bytes;
 	uint64_t cut_map_listings, full_callchains;
 	struct stack_counts stacks;
+	struct interpreter_trust interpreter;
 	char apart[CACHE_LINE];            /* a leaf_namer's thread writes what follows */
 	VEC(struct leaf_counts) leaves;    /* by event */
 	const struct recording_info *info; /* for their names */

@@ -2,6 +2,7 @@
 
 #include "unwind/unwind_cause.h"
 #include "unwind/unwind_history.h"
+#include "unwind/unwind_trampoline.h"
 
 enum { SITE_CACHE_SIZE = 8192 };
 
@@ -145,6 +146,10 @@ static struct tacho_error *walk(struct unwinder *unwinder, struct stack_copy *co
 		enum unwind_site_kind kind = site->kind;
 
 		TRY(choose_step(unwinder, trail->space, *copy, frame, &kind));
+		if (kind == SITE_FRAME_POINTER && trail->last_step == SITE_TABLE &&
+		    stack->count > 1 && arch->link >= CFI_REGISTERS)
+			TRY(recognise_trampoline(unwinder->table, trail->space, site->pc,
+						 stack->addresses[stack->count - 2], &kind));
 		trail->last_step = kind;
 		if (kind != SITE_OUTERMOST && !step(arch, site, kind, copy, frame)) {
 			trail->ran_out = copy->missed;

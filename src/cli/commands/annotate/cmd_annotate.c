@@ -178,6 +178,7 @@ static struct tacho_error *run(struct invocation *call)
 				   .layout.default_sort = "dso,symbol",
 				   .children = CHOICE_NO,
 				   .call_graph = "none"},
+		.report.recording.shows_interpreter = true,
 		.call = call};
 
 	TRY(parse_options(call, &arguments));

@@ -104,6 +104,7 @@ static struct tacho_error *start(struct record_job *job)
 				      .selection = job->selection,
 				      .options = &arguments->sampling,
 				      .notes = job->call->notes,
+				      .command = job->call->argc ? job->call->argv[0] : NULL,
 				      .default_events = !arguments->events.words.count &&
 							!arguments->metrics.definitions};
 	struct measurement_options measuring = {.command = job->call->argv,
