@@ -3,6 +3,7 @@
 #include "tui/dialog.h"
 #include "tui/screen.h"
 #include "view/annotate/annotation_text.h"
+#include "view/metrics/metric_lines.h"
 
 struct code_screen {
 	struct screen screen;
@@ -214,6 +215,20 @@ static struct tacho_error *choose_hot_line(void *context, UNUSED int key)
 			     code, code->annotation->lines.items[hottest.items[choice]].source));
 }
 
+static struct tacho_error *show_metrics(void *context, UNUSED int key)
+{
+	struct code_screen *code = context;
+	AUTO_OUT struct out text = OUT_MEMORY;
+
+	if (!code->sheet->histogram->metrics) {
+		tui_say(code->screen.tui, "There are no metrics: record with -M, or add --metrics");
+		return NULL;
+	}
+	TRY(print_metrics_by_line(&text, code->annotation, code->options, NULL));
+	TRY(out_flush(&text));
+	return dialog_text(code->screen.tui, "Metrics", out_string(&text));
+}
+
 static struct tacho_error *toggle(void *context, int key)
 {
 	struct code_screen *code = context;
@@ -271,6 +286,7 @@ static const struct key_binding bindings[] = {
 	{"H Tab", "H\t", "go to the hottest instruction, or the next hottest", go_to_hot,
 	 .special = {KEY_BTAB}},
 	{"L", "L", "list the hottest source lines; [N] is a line's total", choose_hot_line},
+	{"M", "M", "show the metrics of the hottest lines", show_metrics},
 	{"< >", "<>", "annotate the previous or the next function of the table", leave},
 	{"/ n N", "/nN", "search, and find the next or the previous match", search},
 	{"s", "s", "show or hide the source", toggle},

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import REAL_HOME, ROOT, SHARED, run, tacho
-from recordings import json_lines, sample_count, stacks
+from recordings import json_lines, report, sample_count, stacks
 
 PROGRAM = os.environ.get("TACHO_ARM64")
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="needs TACHO_ARM64, from scripts/cross-build")
@@ -111,3 +111,19 @@ def test_ddr_bandwidth_under_the_real_driver() -> None:
     ]
     assert beats in counted.values()
     assert share == pytest.approx(100 * beats * 32 / counted["duration_time"] / 10, rel=0.01)
+
+
+def test_metrics_for_each_function() -> None:
+    in_guest(
+        "virt",
+        """./tacho profile --topdown -N -c 1000000 -o tree.data ./known split 100 >verdict
+        ./tacho record -N -c 1000000 -M IPC -o read.data sh -c './known split 100; true'
+        ./tacho record -N -c 100003 -M IPC --metric-no-group -o apart.data ./known split 100""",
+    )
+    # The emulator takes two cycles for an instruction, and never stalls.
+    verdict = Path("verdict").read_text()
+    assert re.search(r"Bottleneck: none over.*Hottest.* 0% \+-0 .* heavy\n", verdict, re.S)
+    for path in ("read.data", "apart.data"):
+        rows = report("-i", path, "--sort", "symbol")["events"][0]["rows"]
+        found = {row["symbol"]: row["metrics"]["insn_per_cycle"] for row in rows}
+        assert [found["heavy"], found["light"]] == pytest.approx([0.5, 0.5], rel=0.05), path

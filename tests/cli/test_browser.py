@@ -14,6 +14,7 @@ from harness import (
     scratch,
     tacho,
     wait_until,
+    workload,
 )
 from machines import Machine, big_little, intel_hybrid
 from recordings import known, on_two_core_types, three_to_one, with_sharing
@@ -57,6 +58,18 @@ def test_callers_and_callees_unfold(split: Path) -> None:
         terminal.wait_for(r"callees\n +[\d.]+% work_for \(inlined\)")
         terminal.press("C", "Escape")
         terminal.wait_for(r"\[\.\] light", without="callers")
+
+
+def test_metrics_are_columns_and_go_by_line() -> None:
+    tacho("record", "-M", "page_faults_per_second", workload("faults_or_sums.c"))
+    with browsing("report --sort symbol") as terminal:
+        terminal.wait_for(r"page_faults_per_second +\+- +Symbol")
+        terminal.type("/sums", "Enter")
+        terminal.wait_for(r"% +[\d.]+ +[\d.]+ +\[\.\] sums", without=r"\] faults")
+        terminal.press("a")
+        terminal.wait_for("hot lines")
+        terminal.press("M")
+        terminal.wait_for(r"\+-[\d.]+ +faults_or_sums.c:\d+")
 
 
 def test_zoom_and_sort() -> None:

@@ -1,9 +1,9 @@
-/* Two functions take turns for a tenth of a second each. Only `faults` touches new pages. */
+/* Two functions run for a fifth of a second each. Only `faults` touches new pages. */
 #include <stddef.h>
 #include <sys/mman.h>
 #include <time.h>
 
-enum { PAGE = 4096, PAGES = 256, WORK_PER_PAGE = 5000, ROUNDS = 2 };
+enum { PAGE = 4096, PAGES = 256, WORK_PER_PAGE = 5000 };
 
 static volatile unsigned long sink;
 
@@ -27,17 +27,19 @@ __attribute__((noinline)) static void sums(void)
 		sink += (unsigned long)i;
 }
 
-int main(void)
+/* With any argument, it goes on until it is killed. */
+int main(int argc, char **argv)
 {
+	(void)argv;
 	size_t size = (size_t)PAGES * PAGE;
 	char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	for (int round = 0; round < ROUNDS && pages != MAP_FAILED; round++) {
-		for (double end = cpu_seconds() + 0.1; cpu_seconds() < end;) {
+	for (int round = 0; (!round || argc > 1) && pages != MAP_FAILED; round++) {
+		for (double end = cpu_seconds() + 0.2; cpu_seconds() < end;) {
 			faults(pages);
 			madvise(pages, size, MADV_DONTNEED);
 		}
-		for (double end = cpu_seconds() + 0.1; cpu_seconds() < end;)
+		for (double end = cpu_seconds() + 0.2; cpu_seconds() < end;)
 			sums();
 	}
 	return pages == MAP_FAILED;
