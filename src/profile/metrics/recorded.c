@@ -201,10 +201,14 @@ static struct tacho_error *bind_name(struct formula_binding *binding, const void
 		/* Its own threshold. */
 		*part = binding->parts.items[*map_find(&binding->part_by_scope, (uintptr_t)metric)];
 	} else {
+		const char *generic = *event_synonyms(leaf->name);
+
 		TRY_ALLOC(part->problem = arena_format(
-				  binding->arena, "the recording lacks the event %s%s", leaf->name,
-				  modes_wanted(binder, leaf->name) == 1 ? " in user space alone"
-									: ""));
+				  binding->arena, "the recording lacks the event %s%s",
+				  generic ? generic : leaf->name,
+				  modes_of(&binder->anchor->attr) == 1 && !strpbrk(leaf->name, ":/")
+					  ? ":u"
+					  : ""));
 	}
 	return NULL;
 }
