@@ -29,6 +29,9 @@ static const char *const lines[] = {
 	"export --format pprof" FEW_SYMBOLS,
 	"export --format html" FEW_SYMBOLS,
 	"diff perf.data perf.data" FEW_SYMBOLS,
+	"report --topdown" FEW_SYMBOLS,
+	"report --stdio --metrics IPC" FEW_SYMBOLS,
+	"script -F +metric" FEW_SYMBOLS,
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

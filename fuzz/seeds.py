@@ -18,9 +18,10 @@ sys.path.insert(0, str(HERE.parent / "tests" / "cli"))
 import recordings  # noqa: E402
 import traces  # noqa: E402
 from harness import ROOT, Word, run, tacho, workload  # noqa: E402
+from stored_metrics import with_metrics  # noqa: E402
 
 Seeds = Iterator[bytes]
-READING_COMMANDS = 16
+READING_COMMANDS = 19
 
 
 def recorded(*words: Word) -> bytes:
@@ -47,6 +48,14 @@ def built_recordings() -> Seeds:
         traced.sample(1, 0x1000, event=event, values=(b"text", 2, 7))
         yield traced.file()
     yield recordings.with_spe_trace(b"".join(spe())).file()
+    grouped = recordings.with_objects(["app"])
+    grouped.events = []
+    leader = grouped.add_group({"cycles": (0, 0), "instructions": (0, 1)})
+    for index in range(1, 8):
+        grouped.sample(index, 0x1010, event=leader, counts=(90 * index, index * index))
+    share = {"name": "a", "unit": "%", "terms": ["e1 * p0 / e0", "t0 > 2"], "value": 0, "level": 1}
+    tree = [share | {"threshold": 1, "locator": 1}, share | {"name": "b", "level": 2, "parent": 0}]
+    yield with_metrics(grouped, json.dumps({"metrics": tree, "auxiliary": [1]}).encode()).file()
 
 
 def real_recordings() -> Seeds:
