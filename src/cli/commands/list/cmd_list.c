@@ -1,6 +1,8 @@
+#include "base/text.h"
 #include "cli/machine_names.h"
 #include "cli/output_file.h"
 #include "view/list/event_listing.h"
+#include "view/probe/probe_text.h"
 
 struct list_arguments {
 	struct event_names names;
@@ -35,6 +37,20 @@ static const struct option options[] = {
 	{0},
 };
 
+static struct tacho_error *list_markers(struct invocation *call,
+					const struct list_arguments *arguments)
+{
+	AUTO(output_file_close) struct output_file file = {0};
+	enum marker_layout layout = arguments->json            ? MARKERS_AS_JSON
+				    : arguments->names_only    ? MARKERS_AS_NAMES
+				    : arguments->style.details ? MARKERS_WITH_DETAILS
+							       : MARKERS_AS_TEXT;
+
+	TRY(output_file_open(call, arguments->output, &file));
+	TRY(print_markers(file.out, call->argv + 1, (size_t)call->argc - 1, layout, call->notes));
+	return output_file_commit(&file);
+}
+
 static struct tacho_error *run(struct invocation *call)
 {
 	AUTO(arguments_free) struct list_arguments arguments = {0};
@@ -42,6 +58,8 @@ static struct tacho_error *run(struct invocation *call)
 	AUTO(output_file_close) struct output_file file = {0};
 
 	TRY(parse_options(call, &arguments));
+	if (call->argc && text_equal(call->argv[0], "sdt"))
+		return list_markers(call, &arguments);
 	for (int i = 0; i < call->argc; i++)
 		TRY(listing_request_add(&arguments.request, call->argv[i]));
 	TRY(machine_names_open(&arguments.names, call->notes));
@@ -64,9 +82,12 @@ static struct tacho_error *run(struct invocation *call)
 const struct command cmd_list = {
 	.name = "list",
 	.summary = "list and search the events and metrics of this machine",
-	.usage = "[OPTIONS] [hw|sw|cache|pmu|tracepoint|metric|metricgroup]... [PATTERN...]",
-	.description = "List events, metrics and metric groups. A pattern is a glob, or a word to "
-		       "find in names, topics, groups and descriptions.",
+	.usage = "[OPTIONS] [hw|sw|cache|pmu|tracepoint|metric|metricgroup]... [PATTERN...]\n"
+		 "[OPTIONS] sdt [FILE|PATTERN]...",
+	.description =
+		"List events, metrics and metric groups. A pattern is a glob, or a word to "
+		"find in names, topics, groups and descriptions. sdt lists the USDT markers of "
+		"files that are named by a path, or else of running programs and the PATH.",
 	.groups = (const struct option_group[]){{options, 0},
 						{catalog_layer_options,
 						 offsetof(struct list_arguments, names)},
