@@ -332,3 +332,8 @@ def test_the_command_that_an_ordinary_user_is_given_works() -> None:
     finally:
         run("mount", "-o", f"remount,mode={status.st_mode & 0o777:o},gid={status.st_gid}", TRACEFS)
     assert files_of(json.loads(done.stdout)) == known_files() and not done.stderr
+
+
+@pytest.mark.skipif(paranoid_level() < 0, reason="needs a paranoid level of 0 or more")
+def test_an_ordinary_user_may_not_trace_whole_cpus() -> None:
+    assert "name a command or -p" in as_nobody("trace", "-a", "true", status=1).stderr

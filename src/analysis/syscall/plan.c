@@ -20,6 +20,7 @@ enum { FEW_CALLS = 160 };
 
 struct planned_call {
 	const char *suffix;
+	int number;
 	bool is_selected, has_effect, needs_own_entry;
 };
 
@@ -81,6 +82,7 @@ static struct tacho_error *consider_call(struct planner *planner, const char *su
 	return VEC_PUSH(
 		&planner->calls,
 		(struct planned_call){.suffix = suffix,
+				      .number = syscall_row_number(row, arch_native()),
 				      .is_selected = is_selected,
 				      .has_effect = signature->effect,
 				      .needs_own_entry =
@@ -121,6 +123,10 @@ static struct tacho_error *add_calls(struct planner *planner)
 		if (!is_raw || call->needs_own_entry)
 			TRY(add_event(planner, NAMED_ENTRY_PREFIX, call->suffix,
 				      !is_raw && call->is_selected));
+		if (is_raw && call->needs_own_entry && !planner->request->stacks &&
+		    text_equal(call->suffix, "write"))
+			TRY_ALLOC(plan->first_filter =
+					  arena_format(&plan->arena, "id != %d", call->number));
 		if (!is_raw)
 			TRY(add_event(planner, NAMED_EXIT_PREFIX, call->suffix, false));
 	}

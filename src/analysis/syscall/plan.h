@@ -14,6 +14,8 @@ struct trace_request {
 /* All zeros is an empty one. */
 struct trace_plan {
 	string_vec events; /* as record takes them */
+	/* For the first of them, or NULL. It spares write, the busiest call, its second entry. */
+	const char *first_filter;
 	bool follows_descriptors;
 	bool kernel_has_paths;
 	bool sees_32_bit_calls;

@@ -6,6 +6,7 @@
 #include "cli/commands/trace/trace_common.h"
 #include "cli/machine_names.h"
 #include "cli/stop_signals.h"
+#include "machine/permissions.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -41,8 +42,15 @@ static struct tacho_error *choose_target(struct trace_job *job)
 {
 	struct trace_arguments *arguments = job->arguments;
 	struct target *target = &job->target;
+	struct permissions have = permissions_read();
 
 	TRY(target_resolve(job->names.machine, &arguments->record.target, job->call->argc, target));
+	if (target->kind == TARGET_CPUS && trace_shows_calls(arguments) && !have.privileged &&
+	    have.paranoid >= 0)
+		return error_hint(error_new("tracing whole CPUs is not allowed: "
+					    "kernel.perf_event_paranoid is %d",
+					    have.paranoid),
+				  "run as root, or name a command or -p");
 	if (target->kind == TARGET_CPUS || target->by_user)
 		TRY(VEC_PUSH(&arguments->hidden_pids, getpid()));
 	if (!target->cpus_chosen || !trace_shows_calls(arguments))
@@ -96,6 +104,8 @@ static struct tacho_error *choose_events(struct trace_job *job)
 					  "'tacho record' samples it");
 	VEC_FOREACH(word, &job->plan.events)
 		TRY(event_parse(&job->names, *word, &job->events));
+	if (job->plan.first_filter)
+		job->events.events.items[job->asked_events].filter = job->plan.first_filter;
 	if (job->target.kind != TARGET_CPUS && !job->target.by_user)
 		return NULL;
 	/* Or each line that is written would make another. */
