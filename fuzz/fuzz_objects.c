@@ -6,6 +6,8 @@
 #include "debuginfo/go_table.h"
 #include "debuginfo/line_table.h"
 #include "object/elf_symbols.h"
+#include "object/sdt_notes.h"
+#include "probe/markers.h"
 
 enum { LOOKUP_LIMIT = 64 };
 
@@ -27,6 +29,18 @@ static void read_lines(const struct elf_file *file)
 	}
 }
 
+static void read_markers(const struct elf_file *file)
+{
+	AUTO_VEC sdt_note_vec notes = {0};
+	struct marker_argument argument;
+
+	REQUIRE(succeeds(elf_read_sdt_notes(file, &notes)));
+	VEC_FOREACH(note, &notes)
+		REQUIRE(!marker_argument_parse(file->header.e_machine, note->arguments,
+					       &argument) ||
+			!strchr(argument.fetch, ' '));
+}
+
 static void read_object(const struct elf_file *file)
 {
 	AUTO(symbol_table_free) struct symbol_table symbols = {0};
@@ -36,6 +50,7 @@ static void read_object(const struct elf_file *file)
 	struct cfi *cfi = NULL;
 
 	read_lines(file);
+	read_markers(file);
 	REQUIRE(succeeds(elf_read_symbols(file, &symbols)) && succeeds(go_table_find(file, &go)));
 	REQUIRE(!go || succeeds(go_table_read_symbols(go, &symbols)));
 	symbol_table_finish(&symbols, ALIAS_BEST);

@@ -1,5 +1,7 @@
 #include "cli/machine_names.h"
 
+#include "probe/markers.h"
+
 const struct option catalog_layer_options[] = {
 	{0, "metric-file", "FILE",
 	 "read events and metrics from this JSON file, over those of the catalog", OPTION_LIST,
@@ -17,6 +19,17 @@ struct tacho_error *machine_names_open(struct event_names *names, const struct n
 {
 	names->notes = notes;
 	return machine_create(&names->machine);
+}
+
+struct tacho_error *machine_names_add_markers(struct event_names *names,
+					      const struct invocation *call,
+					      const struct target_spec *target)
+{
+	return markers_offer(names->machine,
+			     &(struct marker_scope){.command = call->argc ? call->argv : NULL,
+						    .pids = &target->pids,
+						    .tids = &target->tids,
+						    .notes = names->notes});
 }
 
 void machine_names_close(struct event_names *names)

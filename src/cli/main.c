@@ -13,8 +13,8 @@
 #include <signal.h>
 
 static const char *const perf_only_commands[] = {
-	"bench", "check", "daemon", "data", "ftrace", "inject", "iostat", "kallsyms",
-	"kmem",  "kvm",   "kwork",  "lock", "probe",  "sched",  "test",   "timechart",
+	"bench", "check", "daemon", "data", "ftrace", "inject", "iostat",    "kallsyms",
+	"kmem",  "kvm",   "kwork",  "lock", "sched",  "test",   "timechart",
 };
 
 static void print_message(struct invocation *call, const char *lead, const char *text)

@@ -14,5 +14,8 @@ MUST_CHECK struct tacho_error *check_access(struct machine *machine, struct diag
 /* Whether system calls can be traced, and with their paths. */
 MUST_CHECK struct tacho_error *check_tracing(struct diagnosis *diagnosis);
 
+/* Whether probes can be set, in programs and in the kernel. */
+MUST_CHECK struct tacho_error *check_probes(struct machine *machine, struct diagnosis *diagnosis);
+
 /* What the machine has: virtualisation, PMUs, the watchdog's counter, the catalog. */
 MUST_CHECK struct tacho_error *check_hardware(struct machine *machine, struct diagnosis *diagnosis);

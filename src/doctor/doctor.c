@@ -37,6 +37,7 @@ struct tacho_error *diagnose(struct machine *machine, struct diagnosis *diagnosi
 {
 	TRY(check_access(machine, diagnosis));
 	TRY(check_tracing(diagnosis));
+	TRY(check_probes(machine, diagnosis));
 	TRY(check_hardware(machine, diagnosis));
 	return check_settings(diagnosis);
 }

@@ -162,6 +162,7 @@ def test_an_ordinary_user_gets_the_command() -> None:
     for words in (["latency", "serve", "--", path], ["probe", "-x", path, "serve"]):
         hint = as_nobody(*words, status=1).stderr.splitlines()[-1]
         assert hint.endswith(" ".join(map(str, ["sudo", scratch() / "tacho", *words])))
+    assert re.search("probes.*sudo", as_nobody("doctor", status=None).stdout)
     assert "serve\n" in as_nobody("probe", "-x", calls(), "-F").stdout
 
 
@@ -206,3 +207,25 @@ def test_probe_lists_and_refuses_without_changing_anything() -> None:
         additions = ("-a", f"{GROUP}:first=serve", "-a", f"{GROUP}:second={definition}")
         assert reason in refusal("probe", "-x", calls("-O0"), *additions)
     assert probes_in(calls("-O0")) == []
+
+
+def test_markers_are_events() -> None:
+    markers = workload("markers.c", "-O2")
+    listed = json.loads(tacho("list", "--json", "sdt", markers).stdout)
+    assert [(x["EventName"], x["Places"]) for x in listed] == [
+        ("sdt_shop:audit__start", 1),
+        ("sdt_shop:sale", 2),
+    ]
+    counted = tacho("stat", "-x,", "-e", "sdt_shop:*", "env", markers)
+    assert counted.stdout == "audits 5\n"
+    assert re.findall(r"^(\d+),,(sdt_[^,]+)", counted.stderr, re.M) == [
+        ("5", "sdt_shop:audit__start"),
+        ("6", "sdt_shop:sale"),
+    ]
+    assert tacho("record", "-e", "sdt_shop:sale", markers).stdout == "audits 0\n"
+    sales = re.findall(r"sdt_shop:sale: .* arg1=(\S+) arg2=(\S+)", tacho("script").stdout)
+    assert sales == [(str(-i), str(40 + i)) for i in range(5)] + [("77", "99")]
+    traced = tacho("trace", "-e", "sdt_shop:sale", markers).stderr
+    assert traced.count("sdt_shop:sale") == 6 and "77" in traced
+    assert "did you mean 'sdt_shop:sale'" in refusal("stat", "-e", "sdt_shop:sal", markers)
+    assert probes_in(markers) == []

@@ -98,7 +98,8 @@ static bool shows_source(const struct tracer *tracer, const struct recorded_even
 		return false;
 	if (!tracer->stream->reader)
 		return event->index < tracer->options.asked_events;
-	if (source->format && selection_has_event(selection, source->format->name))
+	if (source->format && (selection_has_event(selection, source->format->name) ||
+			       selection_has_event(selection, event->name)))
 		return true;
 	return source->role >= SOURCE_TRACEPOINT && !selection->events.count &&
 	       !selection->wanted.count;

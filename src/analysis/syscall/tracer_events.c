@@ -1,5 +1,6 @@
 /* Entries for tracepoints and page faults, and the stacks of all entries. */
 #include "analysis/syscall/tracer_state.h"
+#include "base/text.h"
 
 struct tacho_error *tracer_take_stack(const struct tracer *tracer,
 				      const struct resolved_sample *resolved,
@@ -78,7 +79,10 @@ struct tacho_error *take_shown_event(struct tracer *tracer, const struct trace_s
 
 	tracer->text.length = 0;
 	if (source->format) {
-		out_text(&tracer->text, source->format->name);
+		/* A marker's tracepoint is named after the run that made it. */
+		bool is_marker = text_starts_with(sample->event->name, "sdt_");
+
+		out_text(&tracer->text, is_marker ? sample->event->name : source->format->name);
 		TRY(keep_text(&tracer->text, &entry.texts[TRACEPOINT_NAME]));
 		TRY(stream_print_fields(tracer->stream, &tracer->text));
 		TRY(keep_text(&tracer->text, &entry.texts[TRACEPOINT_FIELDS]));

@@ -37,7 +37,10 @@ struct tacho_error *listing_request_add(struct listing_request *request, const c
 		     {"metricgroup", BIT(LISTED_GROUP)},
 		     {"metricgroups", BIT(LISTED_GROUP)}};
 
-	if (text_equal(word, "sdt") || text_equal(word, "pfm"))
+	if (text_equal(word, "sdt"))
+		return error_hint(error_new("USDT markers are listed apart from other events"),
+				  "write 'tacho list sdt [FILE|PATTERN]...'");
+	if (text_equal(word, "pfm"))
 		return error_new("tacho does not list %s events", word);
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (text_equal(word, words[i].word)) {

@@ -236,6 +236,7 @@ struct tacho_error *record_run(struct invocation *call, struct record_arguments 
 
 	TRY(settle(call, arguments));
 	TRY(machine_names_open(&job.names, call->notes));
+	TRY(machine_names_add_markers(&job.names, call, &arguments->target));
 	TRY(metric_arguments_parse(&arguments->metrics, &arguments->events, &job.names,
 				   &arguments->target, &arguments->sampling,
 				   arguments->hybrid_merge, &job.events));

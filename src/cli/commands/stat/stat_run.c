@@ -89,6 +89,7 @@ static struct tacho_error *plan(struct stat_job *job)
 	struct stat_style *style = &job->output.printer.style;
 
 	TRY(machine_names_open(&arguments->names, &job->output.notes));
+	TRY(machine_names_add_markers(&arguments->names, job->call, &arguments->target));
 	TRY(count_session_plan(&job->session, request, &arguments->target, job->call->argc,
 			       arguments->output.aggregation));
 	style->hide_zeros |= job->session.target.every_thread;

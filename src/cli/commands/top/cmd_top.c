@@ -115,12 +115,14 @@ static struct tacho_error *choose_order(const char *order, bool *by_time)
 	return NULL;
 }
 
-static struct tacho_error *start(struct top *top, struct sheet_options *sheet)
+static struct tacho_error *start(struct top *top, const struct invocation *call,
+				 struct sheet_options *sheet)
 {
 	struct top_arguments *arguments = &top->arguments;
 	struct stream_options options;
 
 	TRY(machine_names_open(&top->names, top->notes));
+	TRY(machine_names_add_markers(&top->names, call, &arguments->target));
 	TRY(metric_arguments_parse(&arguments->metrics, &arguments->events, &top->names,
 				   &arguments->target, &arguments->sampling, true, &top->events));
 	TRY(choose_target(top));
@@ -193,7 +195,7 @@ static struct tacho_error *run(struct invocation *call)
 	TRY(interface_open(call, &arguments->interface, &top.tui));
 	top.notes = interface_notes(call, top.tui);
 	TRY(stop_signals_catch(&signal_fd));
-	TRY(start(&top, &sheet));
+	TRY(start(&top, call, &sheet));
 	if (top.tui)
 		return browser_run(top.tui,
 				   &(struct browser_options){.sheet = sheet,

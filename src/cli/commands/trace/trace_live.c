@@ -188,6 +188,7 @@ struct tacho_error *trace_live(struct invocation *call, struct trace_arguments *
 				.measurement = MEASUREMENT_NONE};
 
 	TRY(machine_names_open(&job.names, call->notes));
+	TRY(machine_names_add_markers(&job.names, call, &arguments->record.target));
 	TRY(choose_target(&job));
 	TRY(choose_events(&job));
 	TRY(start(&job));
