@@ -28,7 +28,8 @@ def pair(old: dict[str, int], new: dict[str, int]) -> None:
 
 
 def compared(*words: str) -> Json:
-    return json.loads(tacho("diff", "--json", *words).stdout)["events"][0]
+    event: Json = json.loads(tacho("diff", "--json", *words).stdout)["events"][0]
+    return event
 
 
 def verdicts(*words: str, key: str = "dso") -> dict[str, str]:
