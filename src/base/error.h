@@ -48,6 +48,9 @@ bool error_is_no_memory(const struct tacho_error *error);
 /* For a step that may fail harmlessly: frees its error, unless that is "out of memory". */
 MUST_CHECK struct tacho_error *error_unless_optional(struct tacho_error *error);
 
+/* With this hint, the command line is handed over to a perf that is on the PATH. */
+#define HINT_LEFT_TO_PERF "that stays perf's job: with a perf on the PATH, tacho hands it over"
+
 /* Returns the first of two errors, either of which may be NULL, and frees the other. */
 MUST_CHECK struct tacho_error *error_first(struct tacho_error *first, struct tacho_error *second);
 

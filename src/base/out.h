@@ -13,7 +13,8 @@ struct out {
 	const char *name; /* for messages; may be NULL */
 	char *bytes;
 	size_t length, capacity;
-	int failure; /* an errno */
+	int failure;  /* an errno */
+	bool colours; /* tables may colour what they write to it */
 };
 
 #define OUT_MEMORY ((struct out){.fd = -1})

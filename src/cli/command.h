@@ -63,6 +63,8 @@ struct invocation {
 	struct notes *notes;       /* prints "tacho: TEXT" on standard error */
 	bool quiet;                /* drops notes */
 	int exit_status;           /* an error makes it non-zero */
+	bool wants_no_pager;
+	struct arena arena; /* for words that come from settings */
 };
 
 struct command {
@@ -73,6 +75,7 @@ struct command {
 	const struct option_group *groups;
 	/* Options end at the first other word, which starts a workload or names a subcommand. */
 	bool options_first;
+	bool pages; /* on a terminal, its output goes through the pager */
 	/* NULL-terminated. One that is named by the first word runs in this command's place. */
 	const struct command *const *subcommands;
 	struct tacho_error *(*run)(struct invocation *call);

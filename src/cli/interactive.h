@@ -7,9 +7,10 @@
 
 struct interface_arguments {
 	bool stdio, tui;
+	enum choice colour;
 };
 
-/* --stdio and --tui, with offsets in a struct interface_arguments. */
+/* --stdio, --stdio-color and --tui, with offsets in a struct interface_arguments. */
 extern const struct option interface_options[];
 
 /*
@@ -19,6 +20,10 @@ extern const struct option interface_options[];
 MUST_CHECK struct tacho_error *interface_open(const struct invocation *call,
 					      const struct interface_arguments *arguments,
 					      struct tui **tui);
+
+/* Sets up the colours and the pager, for a command that prints once. */
+MUST_CHECK struct tacho_error *interface_use_text(struct invocation *call,
+						  const struct interface_arguments *arguments);
 
 /* Opens a recording whose notes and progress go to the tui, if there is one. */
 MUST_CHECK struct tacho_error *interface_open_recording(const struct invocation *call,

@@ -5,17 +5,15 @@
 #include "base/file.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "cli/pager.h"
+#include "cli/real_perf.h"
+#include "cli/terminal_output.h"
 
 #include <errno.h>
 #include <jansson.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
-
-static const char *const perf_only_commands[] = {
-	"bench", "check", "daemon", "data", "ftrace", "inject", "iostat",    "kallsyms",
-	"kmem",  "kvm",   "kwork",  "lock", "sched",  "test",   "timechart",
-};
 
 static void print_message(struct invocation *call, const char *lead, const char *text)
 {
@@ -41,11 +39,7 @@ static struct tacho_error *unknown_command(const char *name)
 {
 	struct nearest nearest = {.wanted = name};
 
-	for (size_t i = 0; i < ARRAY_SIZE(perf_only_commands); i++)
-		if (text_equal(name, perf_only_commands[i]))
-			return error_hint(
-				error_new("tacho does not have perf's '%s' command", name),
-				"run perf itself for that; it reads tacho's recordings");
+	TRY(refuse_perfs_command(name));
 	for (const struct command *const *command = all_commands; *command; command++)
 		nearest_offer(&nearest, (*command)->name);
 	return nearest_hint(
@@ -56,8 +50,10 @@ static struct tacho_error *unknown_command(const char *name)
 
 static struct tacho_error *dispatch(struct invocation *call)
 {
-	/* tacho never starts a pager. */
-	while (call->argc && text_equal(call->argv[0], "--no-pager")) {
+	while (call->argc &&
+	       (text_equal(call->argv[0], "--no-pager") ||
+		text_equal(call->argv[0], "--paginate") || text_equal(call->argv[0], "-p"))) {
+		call->wants_no_pager = text_equal(call->argv[0], "--no-pager");
 		call->argc--;
 		call->argv++;
 	}
@@ -108,7 +104,7 @@ static struct tacho_error *run(struct invocation *call, int argc, char **argv)
 	call->command_line = argv;
 	call->argc = argc - 1;
 	call->argv = (char **)memcpy(words, argv, (size_t)argc * sizeof(*words)) + 1;
-	struct tacho_error *error = dispatch(call);
+	struct tacho_error *error = hand_over_to_perf(call, dispatch(call));
 	return error_first(error, out_flush(call->out));
 }
 
@@ -120,6 +116,7 @@ int main(int argc, char **argv)
 	struct notes notes = {.emit = print_note, .context = &call};
 
 	call.notes = &notes;
+	out.colours = wants_colour(STDOUT_FILENO);
 	json_set_alloc_funcs(allocate_or_exit, free);
 #ifdef M_MMAP_THRESHOLD
 	/* Left to itself, glibc comes to keep large arrays in the heap, where growing leaves holes.
@@ -128,10 +125,13 @@ int main(int argc, char **argv)
 #endif
 	struct tacho_error *error = argc ? run(&call, argc, argv) : NULL;
 	error = error_first(error, out_flush(&err));
+	pager_finish(&call);
+	arena_free(&call.arena);
 	if (!error)
 		return call.exit_status;
 
 	int cause = tacho_error_errno(error);
+	err.failure = 0;
 	if (error_is_no_memory(error)) {
 		say_out_of_memory();
 	} else if (cause != EPIPE) {

@@ -3,9 +3,12 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "cli/option_defaults.h"
+#include "cli/pager.h"
+#include "cli/real_perf.h"
 
-/* A shorter prefix is more likely a perf option that tacho lacks than an abbreviation. */
-#define SHORTEST_ABBREVIATION 4
+/* As in tests/cli/interface.py. */
+enum { RELEASE = 2 };
 
 struct option_parser {
 	struct invocation *call;
@@ -17,6 +20,7 @@ struct match {
 	const struct option *option;
 	void *field;
 	bool negated;
+	const char *rest; /* of the name, after the word */
 };
 
 static struct tacho_error *store(struct match match, const char *value)
@@ -120,57 +124,124 @@ static _Noreturn void exit_with_help(struct invocation *call)
 	_exit(status);
 }
 
-static bool is_negation(const struct option *option, const char *name)
+static int release_of(const struct command *command, const struct option *option)
 {
-	if (option->kind != OPTION_FLAG && option->kind != OPTION_CHOICE)
-		return false;
-	if (text_starts_with(option->name, "no-"))
-		return text_equal(option->name + 3, name);
-	return text_starts_with(name, "no-") && text_equal(option->name, name + 3);
+	static const struct {
+		const char *command, *name;
+		int release;
+	} later[] = {
+#include "cli/later_flags.h"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(later); i++)
+		if (text_equal(later[i].name, option->name) &&
+		    text_equal(later[i].command, command->name))
+			return later[i].release;
+	return 1;
 }
 
-static struct match find_long(const struct option_parser *parser, const char *name)
+/* What the option's name has beyond the word, as it is or negated; NULL if it starts otherwise. */
+static const char *rest_of_name(const struct option *option, const char *word, bool *negated)
 {
-	struct match negation = {0}, abbreviation = {0};
-	int abbreviations = 0;
+	const char *name = option->name;
+
+	*negated = !text_starts_with(name, word);
+	if (*negated && option->kind != OPTION_FLAG && option->kind != OPTION_CHOICE)
+		return NULL;
+	if (*negated && text_starts_with(name, "no-"))
+		name += strlen("no-");
+	else if (*negated && text_starts_with(word, "no-"))
+		word += strlen("no-");
+	return *word && text_starts_with(name, word) ? name + strlen(word) : NULL;
+}
+
+typedef VEC(struct match) match_vec;
+
+/* A whole name is the only match. */
+static struct tacho_error *find_long(const struct option_parser *parser, const char *word,
+				     match_vec *matches)
+{
+	struct match whole = {0};
 
 	for (const struct option_group *group = parser->call->command->groups;
 	     group && group->options; group++) {
 		for (const struct option *option = group->options; option->help; option++) {
 			struct match match = {.option = option,
 					      .field = parser->arguments + group->offset +
-						       option->offset,
-					      .negated = false};
+						       option->offset};
+			bool is_overridden = false;
 
-			if (!option->name)
+			if (!option->name ||
+			    !(match.rest = rest_of_name(option, word, &match.negated)))
 				continue;
-			if (text_equal(option->name, name))
-				return match;
-			if (is_negation(option, name)) {
-				negation = match;
-				negation.negated = true;
-			} else if (strlen(name) >= SHORTEST_ABBREVIATION &&
-				   text_starts_with(option->name, name) &&
-				   option->name[strlen(name)] != '-') {
-				abbreviation = match;
-				abbreviations++;
-			}
+			if (!*match.rest && (!whole.option || (whole.negated && !match.negated)))
+				whole = match;
+			VEC_FOREACH(earlier, matches)
+				is_overridden |= text_equal(earlier->option->name, option->name);
+			if (!is_overridden)
+				TRY(VEC_PUSH(matches, match));
 		}
 	}
-	return negation.option || abbreviations != 1 ? negation : abbreviation;
+	if (whole.option) {
+		matches->items[0] = whole;
+		matches->count = 1;
+	}
+	return NULL;
 }
 
-static struct tacho_error *parse_long(struct option_parser *parser, const char *word)
+/* The first release took four letters or more, and none that ended at a dash or negated. */
+static bool was_known(const struct command *command, const struct match *match, const char *word,
+		      int release)
 {
+	return release_of(command, match->option) <= release &&
+	       (release > 1 || (strlen(word) >= 4 && *match->rest != '-' && !match->negated));
+}
+
+/* A prefix keeps the meaning that it had in the first release where it had just one. */
+static struct tacho_error *choose(const struct command *command, const char *word,
+				  const match_vec *matches, struct match *chosen)
+{
+	AUTO_OUT struct out names = OUT_MEMORY;
+
+	*chosen = matches->items[0];
+	for (int release = 1, known = 0; matches->count > 1 && release <= RELEASE; release++) {
+		known = 0;
+		VEC_FOREACH(match, matches)
+			if (was_known(command, match, word, release) && !known++)
+				*chosen = *match;
+		if (known == 1)
+			return NULL;
+	}
+	if (matches->count == 1)
+		return NULL;
+	VEC_FOREACH(match, matches) {
+		const char *name = match->option->name;
+		bool drops_no = match->negated && text_starts_with(name, "no-");
+
+		out_printf(&names, "%s--%s%s", names.length ? ", " : "",
+			   match->negated && !drops_no ? "no-" : "", drops_no ? name + 3 : name);
+	}
+	TRY(out_flush(&names));
+	return error_hint(error_new("--%s is the start of several options", word), "use one of %s",
+			  out_string(&names));
+}
+
+static struct tacho_error *parse_long(void *context, const char *word)
+{
+	struct option_parser *parser = context;
+	const struct command *command = parser->call->command;
 	const char *equals = strchrnul(word, '=');
 	AUTO_FREE char *name = strndup(word, (size_t)(equals - word));
+	AUTO_VEC match_vec matches = {0};
+	struct match match;
 
 	TRY_ALLOC(name);
 	if (text_equal(name, "help"))
 		exit_with_help(parser->call);
-	struct match match = find_long(parser, name);
-	if (!match.option)
-		return unknown_option(parser->call->command, "--", name);
+	TRY(find_long(parser, name, &matches));
+	if (!matches.count || (*matches.items[0].rest && is_lacking_flag(command, name)))
+		return unknown_option(command, "--", name);
+	TRY(choose(command, name, &matches, &match));
 	return apply(parser, match, *equals ? equals + 1 : NULL);
 }
 
@@ -195,8 +266,11 @@ static struct tacho_error *parse_letters(struct option_parser *parser, const cha
 
 		if (!match.option && *letters == 'h')
 			exit_with_help(parser->call);
-		if (!match.option)
+		if (!match.option) {
+			TRY(refuse_perfs_flag(parser->call->command,
+					      (char[]){'-', *letters, '\0'}));
 			return unknown_option(parser->call->command, "-", (char[]){*letters, '\0'});
+		}
 		if (match.option->argument)
 			return apply(parser, match,
 				     *rest ? rest + (*rest == '=' && match.option->implied) : NULL);
@@ -211,6 +285,7 @@ struct tacho_error *parse_options(struct invocation *call, void *arguments)
 	bool options_ended = false;
 	int operands = 0;
 
+	TRY(take_option_defaults(call, parse_long, &parser));
 	while (parser.next < call->argc) {
 		char *word = call->argv[parser.next++];
 
@@ -219,14 +294,18 @@ struct tacho_error *parse_options(struct invocation *call, void *arguments)
 			options_ended |= call->command->options_first;
 		} else if (text_equal(word, "--")) {
 			options_ended = true;
+		} else if (text_equal(word, "--no-pager")) {
+			call->wants_no_pager = true;
+		} else if (word[1] == '-') {
+			TRY(refuse_perfs_flag(call->command, word));
+			TRY(parse_long(&parser, word + 2));
 		} else {
-			TRY(word[1] == '-' ? parse_long(&parser, word + 2)
-					   : parse_letters(&parser, word + 1));
+			TRY(parse_letters(&parser, word + 1));
 		}
 	}
 	call->argv[operands] = NULL;
 	call->argc = operands;
-	return NULL;
+	return call->command->pages ? pager_start(call) : NULL;
 }
 
 void take_operand(struct invocation *call, const char **value)

@@ -1,5 +1,9 @@
 #include "cli/sampling_options.h"
 
+#include "base/text.h"
+#include "config/config.h"
+
+#include <ctype.h>
 #include <stdio.h>
 
 void event_arguments_free(struct event_arguments *arguments)
@@ -77,10 +81,23 @@ static struct tacho_error *set_frequency(void *field, const char *text)
 /* A later -g does not undo --call-graph. */
 static struct tacho_error *want_stacks(void *field, UNUSED const char *text)
 {
+	AUTO(config_free) struct config config = {0};
 	struct call_graph_options *graph = field;
 
-	graph->mode = graph->mode == CALL_GRAPH_NONE ? CALL_GRAPH_FP : graph->mode;
-	return NULL;
+	if (graph->mode != CALL_GRAPH_NONE)
+		return NULL;
+	TRY(config_load(&config));
+	const char *mode = config_text(&config, SETTING_RECORD_MODE),
+		   *size = config_text(&config, SETTING_DUMP_SIZE);
+	bool has_size =
+		*size && (text_equal_nocase(mode, "dwarf") || text_equal_nocase(mode, "unwind"));
+	char *words = arena_format(&config.arena, "%s%s%s", mode, has_size ? "," : "",
+				   has_size ? size : "");
+
+	TRY_ALLOC(words);
+	for (char *letter = words; *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+	return call_graph_parse(words, graph);
 }
 
 static struct tacho_error *set_call_graph(void *field, const char *text)

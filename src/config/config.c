@@ -147,7 +147,8 @@ static struct tacho_error *parse_value(struct config_parser *parser, struct conf
 static struct tacho_error *parse_entry(struct config_parser *parser)
 {
 	struct config *config = parser->config;
-	struct config_entry entry = {.line = parser->line, .start = offset(parser)};
+	struct config_entry entry = {
+		.path = config->path, .line = parser->line, .start = offset(parser)};
 
 	if (!isalpha((unsigned char)*parser->at))
 		return error_new("expected [section] or name = value");
@@ -228,9 +229,52 @@ struct tacho_error *config_check_values(const struct config *config)
 	return NULL;
 }
 
+static struct tacho_error *ignore_fault(struct config *config, struct tacho_error *error,
+					const char *extent)
+{
+	if (!error || error_is_no_memory(error))
+		return error;
+	config->perfconfig_fault = arena_format(&config->arena, "%s; ignoring that%s",
+						tacho_error_message(error), extent);
+	tacho_error_free(error);
+	return config->perfconfig_fault ? NULL : error_no_memory();
+}
+
+/* It is perf's file, so its faults must not stop tacho. */
+struct tacho_error *config_read_beneath(struct config *config)
+{
+	const char *path = getenv("PERF_CONFIG");
+	struct stat status;
+	size_t kept = 0;
+
+	if (!path && getenv("HOME"))
+		TRY_ALLOC(path = arena_format(&config->arena, "%s/.perfconfig", getenv("HOME")));
+	/* It can name a program to run. */
+	if (!path || stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    (status.st_uid && status.st_uid != geteuid()))
+		return NULL;
+	TRY(ignore_fault(config, config_read(config, path), " and what follows"));
+	VEC_FOREACH(entry, &config->entries) {
+		const struct setting *setting = setting_find(entry->name);
+		struct tacho_error *fault =
+			setting ? at_line(setting_check(setting, entry->value), path, entry->line)
+				: NULL;
+
+		if (setting && !fault)
+			config->entries.items[kept++] = *entry;
+		TRY(ignore_fault(config, fault, ""));
+	}
+	config->entries.count = kept;
+	config->sections.count = 0;
+	return NULL;
+}
+
 struct tacho_error *config_load(struct config *config)
 {
 	AUTO_FREE char *path = NULL;
+
+	config->is_loaded = true;
+	TRY(config_read_beneath(config));
 
 	TRY(user_path(USER_CONFIG, "config", &path));
 	if (path)

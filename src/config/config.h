@@ -1,4 +1,4 @@
-/* The user's settings: $XDG_CONFIG_HOME/tacho/config, in the INI syntax of .perfconfig. */
+/* The user's settings: $XDG_CONFIG_HOME/tacho/config, over those of ~/.perfconfig. */
 #pragma once
 
 #include "base/arena.h"
@@ -12,6 +12,7 @@
 struct config_entry {
 	const char *name; /* "section.key" */
 	const char *value;
+	const char *path;
 	size_t line;
 	size_t start, end; /* of "key = value" in the text, without a comment that follows */
 };
@@ -26,12 +27,15 @@ struct config {
 	VEC(struct config_entry) entries; /* in the file's order */
 	VEC(struct config_section) sections;
 	const char *path, *text;
+	const char *perfconfig_fault; /* why some or all of that file is ignored; may be NULL */
+	bool is_loaded;
 	struct arena arena;
 };
 
 /*
- * Reads the user's file into a zeroed config; a missing file is an empty one. A bad line, or a bad
- * value of a known setting, is an error with its file and number. Free it even after an error.
+ * Reads the user's files into a zeroed config; a missing file is an empty one. In tacho's own, a
+ * bad line or a bad value of a known setting is an error with its file and number. Free it even
+ * after an error.
  */
 MUST_CHECK struct tacho_error *config_load(struct config *config);
 void config_free(struct config *config);
@@ -45,6 +49,7 @@ uint64_t config_size(const struct config *config, enum setting_id id);
 const struct config_entry *config_find(const struct config *config, const char *name);
 
 /* The steps of config_load, for the command that edits the file. These check syntax alone. */
+MUST_CHECK struct tacho_error *config_read_beneath(struct config *config); /* .perfconfig */
 MUST_CHECK struct tacho_error *config_read(struct config *config, const char *path);
 MUST_CHECK struct tacho_error *config_parse(struct config *config, const char *path,
 					    const char *text);

@@ -257,7 +257,7 @@ static struct tacho_error *check_event(const struct event *event, struct event_p
 	for (size_t i = 0; i < ARRAY_SIZE(other_trace_units); i++)
 		if (text_starts_with(pmu, other_trace_units[i]))
 			return error_hint(error_new("tacho does not record %s traces", pmu),
-					  "use perf for that");
+					  HINT_LEFT_TO_PERF);
 	if (event->sampling.aux_sample_size || event->sampling.max_events)
 		return error_new("%s: record lacks the terms aux-sample-size and nr", event->name);
 	plan->has_aux_area = text_starts_with(pmu, "arm_spe");

@@ -22,13 +22,15 @@ struct cell_reader {
 	struct out escaped;
 	uint64_t *ids; /* of the current row; NULL if no texts are kept */
 	struct kept_text *kept;
+	bool colours;
 };
 
 struct shown_text {
 	const char *bytes;
 	size_t length;
 	long width;
-	bool is_blank; /* and not an empty text */
+	bool is_blank;      /* and not an empty text */
+	const char *colour; /* NULL: none */
 };
 
 /* Rows are measured and drawn in turns, each on a thread of its own where the table allows. */
@@ -87,6 +89,14 @@ static struct tacho_error *enter_row(struct cell_reader *reader, size_t row)
 	return NULL;
 }
 
+/* As in perf. */
+static const char *colour_of(const struct cell *cell)
+{
+	if (cell->kind != CELL_PERCENT)
+		return NULL;
+	return fabs(cell->number) >= 5 ? "\033[31m" : fabs(cell->number) > 0.5 ? "\033[32m" : NULL;
+}
+
 /* With a limit above 0, the text is cut to so many columns. */
 OUT_OF_LINE static struct tacho_error *make_text(struct cell_reader *reader, size_t row,
 						 size_t column, int limit, struct shown_text *shown)
@@ -102,7 +112,8 @@ OUT_OF_LINE static struct tacho_error *make_text(struct cell_reader *reader, siz
 					    terminal_text_fit(text, (size_t)limit, &width)));
 	*shown = (struct shown_text){.bytes = text,
 				     .length = strlen(text),
-				     .is_blank = !*text && cell.kind != CELL_TEXT};
+				     .is_blank = !*text && cell.kind != CELL_TEXT,
+				     .colour = colour_of(&cell)};
 	shown->width = (long)shown->length;
 	if (!is_plain_ascii(text)) {
 		shown->width = (long)terminal_text_width(text);
@@ -129,7 +140,7 @@ static inline struct tacho_error *read_text(struct cell_reader *reader, size_t r
 		return NULL;
 	}
 	TRY(make_text(reader, row, column, limit, shown));
-	if (shown->length <= sizeof(kept->bytes)) {
+	if (shown->length <= sizeof(kept->bytes) && !(shown->colour && reader->colours)) {
 		*kept = (struct kept_text){
 			.id = id, .length = (uint8_t)shown->length, .width = (uint8_t)shown->width};
 		memcpy(kept->bytes, shown->bytes, shown->length);
@@ -256,6 +267,7 @@ static struct tacho_error *print_row(struct out *out, struct cell_reader *reader
 	struct shown_text text;
 	long owed = 0;
 
+	reader->colours = out->colours;
 	TRY(enter_row(reader, row));
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (!table->columns[i].header)
@@ -267,7 +279,10 @@ static struct tacho_error *print_row(struct out *out, struct cell_reader *reader
 		if (text.is_blank)
 			continue;
 		out_repeat(out, ' ', owed);
-		out_bytes(out, text.bytes, text.length);
+		if (out->colours && text.colour)
+			out_printf(out, "%s%.*s\033[m", text.colour, (int)text.length, text.bytes);
+		else
+			out_bytes(out, text.bytes, text.length);
 		owed = widths[i] > 0 ? 0 : room;
 	}
 	out_char(out, '\n');
@@ -338,7 +353,7 @@ struct tacho_error *table_print(struct out *out, const struct table *table,
 	if (!style->hides_header && table_has_headers(table))
 		print_heading(out, &job);
 	for (size_t i = 0; i < TURNS_AT_ONCE; i++)
-		job.lines[i] = OUT_MEMORY;
+		job.lines[i] = (struct out){.fd = -1, .colours = out->colours};
 	while (job.first_row < table->row_count && !out->failure) {
 		size_t rows = MIN(table->row_count - job.first_row, TURNS_AT_ONCE * ROWS_IN_A_TURN);
 

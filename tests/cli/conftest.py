@@ -19,9 +19,12 @@ def isolated(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("XDG_CACHE_HOME", str(scratch() / "cache"))
     monkeypatch.setenv("DEBUGINFOD_URLS", "")
     monkeypatch.setenv("LC_ALL", "C")
+    monkeypatch.setenv("PAGER", "cat")
     # No test depends on whether the build has fetched the vendors' catalog, and none fetches it.
     monkeypatch.setenv("TACHO_SHIPPED_CATALOG", "")
     monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    for name in ("PERF_CONFIG", "PERF_PAGER"):
+        monkeypatch.delenv(name, raising=False)
     for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "TACHO_CATALOG", "SYSFS_PATH", "PERF_CPUID"):
         monkeypatch.delenv(name, raising=False)
 

@@ -10,6 +10,7 @@ from harness import ROOT, SHARED, TACHO, on_machine, run, tacho
 from recordings import known
 
 BASELINES = ROOT / "tests" / "interface"
+RELEASE = 2  # the one being made; as in src/cli/options.c
 
 
 def exported_symbols(library: Path) -> set[str]:
@@ -34,6 +35,14 @@ def flags() -> Iterator[str]:
         for letter, long, value in re.findall(option, options, re.M):
             spellings = {letter, long.replace("[no-]", ""), long.replace("[no-]", "no-")} - {""}
             yield from (f"{name} {each}{'=' * (value == ' ')}" for each in spellings)
+
+
+def date_new_flags(new: set[str], released: set[str]) -> None:
+    """Tells the parser which options must yield to older ones that start alike."""
+    with open(ROOT / "src" / "cli" / "later_flags.h", "a") as rows:
+        for command, name in (flag.rstrip("=").split(" --") for flag in sorted(new) if " --" in flag):
+            if command in released:
+                rows.write(f'{{.command = "{command}", .name = "{name}", .release = {RELEASE}}},\n')
 
 
 def symbols() -> Iterator[str]:

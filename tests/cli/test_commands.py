@@ -23,7 +23,7 @@ def test_an_unknown_flag_is_refused_by_name() -> None:
 
 
 def test_a_perf_command_that_tacho_lacks_is_refused_by_name() -> None:
-    assert "perf's 'sched'" in refusal("sched", "record")
+    assert "perf's 'kmem'" in refusal("kmem", "record", env={"PATH": ""})
 
 
 def test_a_mistyped_command_gets_the_nearest() -> None:

@@ -30,4 +30,4 @@ def test_the_flags_listed_as_lacking_are_refused(command: str) -> None:
     page = (ROOT / "docs" / "perf-differences.md").read_text()
     [row] = re.findall(rf"^\| `{command}` \|(.*)", page, re.M)
     for flag in re.findall(r"--[\w-]+", row):
-        assert flag in refusal(command, flag, "--help")
+        assert flag in refusal(command, flag, "--help", env={"PATH": ""})

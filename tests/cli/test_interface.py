@@ -14,6 +14,8 @@ def test_everything_released_is_still_there(kind: str) -> None:
     baseline = interface.BASELINES / f"{kind}.txt"
     released, present = set(baseline.read_text().splitlines()), set(getattr(interface, kind)())
     if os.environ.get("TACHO_ADD_TO_INTERFACE"):
+        if kind == "flags":
+            interface.date_new_flags(present - released, released)
         released |= present
         baseline.write_text("".join(f"{line}\n" for line in sorted(released)))
     assert released and not released - present

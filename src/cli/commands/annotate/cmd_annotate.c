@@ -34,8 +34,6 @@ static const struct option options[] = {
 	{'q', "quiet", NULL, "print no warnings", OPTION_FLAG, AT(report.table.hides_header)},
 	{'m', "modules", NULL, "no effect: modules are always looked up", OPTION_NO_EFFECT},
 	{0, "skip-empty", NULL, "no effect: events without samples are left out", OPTION_NO_EFFECT},
-	{0, "stdio-color", "WHEN", "no effect: text has no colour", OPTION_NO_EFFECT,
-	 .implied = "always", .detached = true},
 	{0},
 };
 

@@ -60,5 +60,6 @@ const struct command cmd_buildid_list = {
 	.description = "List the build ID and path of each object in a recording. Given an ELF "
 		       "file, print that file's build ID.",
 	.groups = (const struct option_group[]){{input_options, 0}, {options, 0}, {0}},
+	.pages = true,
 	.run = run,
 };

@@ -15,7 +15,7 @@ struct config_arguments {
 };
 
 static const struct option options[] = {
-	{'l', "list", NULL, "list the file's settings, as with no words at all", OPTION_FLAG,
+	{'l', "list", NULL, "list the files' settings, as with no words at all", OPTION_FLAG,
 	 offsetof(struct config_arguments, list)},
 	{'a', "all", NULL, "list every setting, with its value and its meaning", OPTION_FLAG,
 	 offsetof(struct config_arguments, all)},
@@ -45,11 +45,19 @@ static struct tacho_error *list(struct invocation *call, const char *path, bool 
 {
 	AUTO(config_free) struct config config = {0};
 
-	TRY(config_read(&config, path));
-	TRY(config_check_values(&config));
+	TRY(config_load(&config));
+	if (config.perfconfig_fault)
+		note(call->notes, "%s", config.perfconfig_fault);
 	for (enum setting_id id = 0; all && id < SETTING_COUNT; id++) {
 		out_printf(call->out, "# %s\n", settings[id].help);
 		print_setting(call->out, settings[id].name, config_text(&config, id));
+	}
+	for (const struct flag_setting *each = flag_settings; all && each->flag; each++) {
+		const struct config_entry *entry = config_find(&config, each->setting.name);
+
+		out_printf(call->out, "# %s'%s --%s'\n", each->is_opposite ? "false is " : "as ",
+			   each->command, each->flag);
+		print_setting(call->out, each->setting.name, entry ? entry->value : "");
 	}
 	VEC_FOREACH(entry, &config.entries) {
 		if (!all)
@@ -66,12 +74,14 @@ static struct tacho_error *get(struct invocation *call, const char *path, const 
 	AUTO(config_free) struct config config = {0};
 	const struct setting *setting = setting_find(name);
 
+	/* A bad value elsewhere in the file is no reason to refuse. */
+	TRY(config_read_beneath(&config));
 	TRY(config_read(&config, path));
 	const struct config_entry *entry = config_find(&config, name);
 	if (entry)
 		print_setting(call->out, entry->name, entry->value);
 	else if (setting)
-		print_setting(call->out, setting->name, setting->otherwise);
+		print_setting(call->out, name, setting->otherwise ?: "");
 	return entry || setting ? NULL : unknown_setting(name);
 }
 
@@ -93,7 +103,8 @@ static struct tacho_error *set(const char *path, const char *name, const char *v
 	if (lock >= 0)
 		flock(lock, LOCK_EX);
 	TRY(config_read(&config, path));
-	TRY(config_edit(&config, setting->name, value, &text));
+	TRY(config_edit(&config, text_equal_nocase(name, setting->name) ? setting->name : name,
+			value, &text));
 	/* A link, as from a folder of dotfiles, stays one. */
 	AUTO_FREE char *target = realpath(path, NULL);
 	stat(path, &status);
@@ -127,7 +138,8 @@ const struct command cmd_config = {
 	.usage = "[OPTIONS] [SECTION.NAME[=VALUE]...]",
 	.description =
 		"List, get or set the settings in $XDG_CONFIG_HOME/tacho/config, which has the "
-		"syntax of .perfconfig. Setting one keeps the rest of the file as it is.",
+		"syntax of ~/.perfconfig, and overrides it. Setting one keeps the rest of the file "
+		"as it is.",
 	.groups = (const struct option_group[]){{options, 0}, {0}},
 	.run = run,
 };

@@ -417,5 +417,6 @@ const struct command cmd_diff = {
 						{stack_options, 0},
 						{symbol_options, 0},
 						{0}},
+	.pages = true,
 	.run = run,
 };

@@ -76,5 +76,6 @@ const struct command cmd_evlist = {
 	.groups = (const struct option_group[]){{options, 0, .overrides = "-v --verbose"},
 						{input_options, 0},
 						{0}},
+	.pages = true,
 	.run = run,
 };

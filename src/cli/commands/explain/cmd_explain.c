@@ -32,5 +32,6 @@ const struct command cmd_explain = {
 		       "counts with their encodings, the groups in which 'stat -a' counts them, "
 		       "its threshold, and the file that each of these came from.",
 	.groups = (const struct option_group[]){{catalog_layer_options, 0}, {0}},
+	.pages = true,
 	.run = run,
 };

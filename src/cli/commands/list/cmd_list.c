@@ -92,5 +92,6 @@ const struct command cmd_list = {
 						{catalog_layer_options,
 						 offsetof(struct list_arguments, names)},
 						{0}},
+	.pages = true,
 	.run = run,
 };

@@ -61,8 +61,6 @@ const struct option report_options[] = {
 	{'I', "show-info", NULL, "add the machine's topology to the header", OPTION_FLAG,
 	 AT(show_info)},
 	{0, "stats", NULL, "print how many records of each type there are", OPTION_FLAG, AT(stats)},
-	{0, "stdio-color", "WHEN", "no effect: text has no colour", OPTION_NO_EFFECT,
-	 .implied = "always", .detached = true},
 	{'m', "modules", NULL, "no effect: modules are always looked up", OPTION_NO_EFFECT},
 	{0, "skip-empty", NULL, "no effect: events without samples get no table", OPTION_NO_EFFECT},
 	{0},

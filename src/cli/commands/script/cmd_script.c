@@ -108,5 +108,6 @@ const struct command cmd_script = {
 						{symbol_options, 0},
 						{hybrid_options, 0},
 						{0}},
+	.pages = true,
 	.run = run,
 };

@@ -1,4 +1,4 @@
-/* Running perf itself, where a link of that name may lead to tacho. */
+/* The events and metrics that perf itself knows. */
 #pragma once
 
 #include "base/error.h"

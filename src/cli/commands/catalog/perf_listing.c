@@ -1,29 +1,24 @@
-#include "cli/commands/catalog/real_perf.h"
+#include "cli/commands/catalog/perf_listing.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/stat.h>
+
 #include <sys/wait.h>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "cli/real_perf.h"
 
 #define LISTING_LIMIT (256 * MIB)
 
 static struct tacho_error *find_perf(struct arena *arena, const char **program)
 {
-	AUTO_VEC string_vec folders = {0};
-	const char *search = getenv("PATH");
-	struct stat self = {0}, found;
+	AUTO_VEC string_vec programs = {0};
 
-	stat("/proc/self/exe", &self);
-	TRY(text_split(arena, search ? search : "/usr/bin", ":", &folders));
-	VEC_FOREACH(folder, &folders) {
-		TRY_ALLOC(*program = arena_format(arena, "%s/perf", *folder));
-		if (stat(*program, &found) == 0 && S_ISREG(found.st_mode) &&
-		    (found.st_ino != self.st_ino || found.st_dev != self.st_dev))
-			return NULL;
+	TRY(real_perf_find(arena, &programs));
+	if (programs.count) {
+		*program = programs.items[0];
+		return NULL;
 	}
 	return error_hint(error_new("there is no perf on the PATH to import from"),
 			  "'tacho catalog update' needs no perf");
