@@ -10,8 +10,8 @@
 #include <time.h>
 
 enum { DWARF_STACK_SIZE = 8192, UNWIND_STACK_SIZE = 60 * 1024, SPE_PERIOD = 4096 };
-/* A ring reserves the whole copy for each sample, and switches come far faster than ticks. */
-enum { SWITCH_STACK_SIZE = 16 * 1024 };
+/* Switches come far faster than ticks, and the copy is most of what each costs. */
+enum { SWITCH_STACK_SIZE = 8 * 1024 };
 
 #define RATE_SETTING "kernel.perf_event_max_sample_rate"
 #define TRAILER_FIELDS                                                                 \

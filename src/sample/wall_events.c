@@ -3,36 +3,67 @@
 #include "machine/permissions.h"
 #include "machine/tracefs.h"
 
-static const char *const names[] = {[PURPOSE_WAITS] = "context-switches",
-				    [PURPOSE_WAKES] = "sched:sched_waking",
-				    [PURPOSE_ALL_WAKES] = "wakeups-from-outside"};
+struct wall_event {
+	char name[24];
+	enum event_purpose purpose;
+	const char *tracepoint; /* of the scheduler; NULL: the software event */
+	const char *filter;
+};
+
+enum { ANY_SWITCH, BLOCKING_SWITCH, OWN_WAKES, ALL_WAKES };
+
+/* A stack is most of a switch's cost, and a tracepoint's filter spares it where none begins a wait.
+ */
+static const struct wall_event wall_events[] = {
+	[ANY_SWITCH] = {.name = "context-switches", .purpose = PURPOSE_WAITS},
+	[BLOCKING_SWITCH] = {.name = "sched:sched_switch",
+			     .purpose = PURPOSE_WAITS,
+			     .tracepoint = "sched_switch",
+			     .filter = "prev_state & 255"},
+	[OWN_WAKES] = {.name = "sched:sched_waking",
+		       .purpose = PURPOSE_WAKES,
+		       .tracepoint = "sched_waking"},
+	[ALL_WAKES] = {.name = "wakeups-from-outside",
+		       .purpose = PURPOSE_ALL_WAKES,
+		       .tracepoint = "sched_waking"},
+};
 
 /* By the name's address, since the user may have typed the same. */
 enum event_purpose wall_event_purpose(const struct event *event)
 {
-	for (enum event_purpose purpose = PURPOSE_WAITS; purpose < ARRAY_SIZE(names); purpose++)
-		if (event->typed == names[purpose])
-			return purpose;
+	for (size_t i = 0; i < ARRAY_SIZE(wall_events); i++)
+		if (event->typed == wall_events[i].name)
+			return wall_events[i].purpose;
 	return PURPOSE_ASKED_FOR;
 }
 
-static struct tacho_error *add_event(struct event_list *list, enum event_purpose purpose,
-				     uint32_t type, uint64_t config)
+static struct tacho_error *add_event(const struct sampler_setup *setup,
+				     const struct wall_event *wanted)
 {
+	struct event_list *list = setup->events;
 	size_t index = list->events.count;
-	const char *cgroup = index ? list->events.items[0].cgroup : NULL;
+	struct event event = {
+		.name = wanted->name,
+		.typed = wanted->name,
+		.origin = index,
+		.leader = index,
+		.attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES},
+		.filter = wanted->filter,
+		.unit = "",
+		.scale = 1,
+		.named = true,
+		.sampling.period = 1};
 
-	return VEC_PUSH(&list->events,
-			(struct event){.name = names[purpose],
-				       .typed = names[purpose],
-				       .origin = index,
-				       .leader = index,
-				       .attr = {.type = type, .config = config},
-				       .cgroup = purpose == PURPOSE_WAITS ? cgroup : NULL,
-				       .unit = "",
-				       .scale = 1,
-				       .named = true,
-				       .sampling.period = 1});
+	if (index && wanted->purpose == PURPOSE_WAITS)
+		event.cgroup = list->events.items[0].cgroup;
+	if (wanted->tracepoint) {
+		event.attr.type = PERF_TYPE_TRACEPOINT;
+		TRY(tracepoint_id(
+			setup->machine,
+			(struct tracepoint){.system = "sched", .name = wanted->tracepoint},
+			&event.attr.config));
+	}
+	return VEC_PUSH(&list->events, event);
 }
 
 static struct tacho_error *check_options(const struct sampler_setup *setup)
@@ -52,28 +83,22 @@ static struct tacho_error *check_options(const struct sampler_setup *setup)
 struct tacho_error *wall_events_add(const struct sampler_setup *setup)
 {
 	struct permissions permissions = permissions_read();
-	struct event_list *list = setup->events;
-	uint64_t waking;
 
 	TRY(check_options(setup));
 	if (!permissions.privileged && permissions.paranoid > 1)
 		return NULL;
-	TRY(add_event(list, PURPOSE_WAITS, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES));
 	if (!permissions.privileged && permissions.paranoid > -1)
-		return NULL;
-	struct tacho_error *missing = tracepoint_id(
-		setup->machine, (struct tracepoint){.system = "sched", .name = "sched_waking"},
-		&waking);
+		return add_event(setup, &wall_events[ANY_SWITCH]);
+	struct tacho_error *missing = add_event(setup, &wall_events[BLOCKING_SWITCH]);
 
 	if (missing) {
 		if (error_is_no_memory(missing))
 			return missing;
 		note_error(setup->notes, error_prefix(missing, "wake-ups are not recorded"));
-		return NULL;
+		return add_event(setup, &wall_events[ANY_SWITCH]);
 	}
-	TRY(add_event(list, PURPOSE_WAKES, PERF_TYPE_TRACEPOINT, waking));
+	TRY(add_event(setup, &wall_events[OWN_WAKES]));
 	/* A task's own event sees only the wake-ups that are made while it runs. */
-	return setup->target->kind == TARGET_CPUS
-		       ? NULL
-		       : add_event(list, PURPOSE_ALL_WAKES, PERF_TYPE_TRACEPOINT, waking);
+	return setup->target->kind == TARGET_CPUS ? NULL
+						  : add_event(setup, &wall_events[ALL_WAKES]);
 }

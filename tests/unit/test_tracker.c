@@ -161,6 +161,20 @@ TEST(a_pause_is_unknown_until_the_thread_is_seen_again)
 	assert_life(thread(7), "running 1-2, blocked 2-3, unknown 3-11, blocked 11-15");
 }
 
+TEST(a_thread_found_ready_was_runnable_or_running_and_a_last_pause_is_the_end)
+{
+	for (int32_t tid = 7; tid <= 8; tid++)
+		assert_ok(tracker_see_waiting(&tracker, NS_PER_MS, thread(tid), 'R', NO_STACK));
+	leave(3, 0, 7, 'S');
+	enter(3, 0, 8);
+	assert_ok(tracker_see_running(&tracker, at(4, 0), thread(8), 0));
+	assert_ok(tracker_pause(&tracker, 5 * NS_PER_MS));
+	enter(8, 0, 7);
+	finish(9);
+	assert_life(thread(7), "running 1-3, blocked 3-5");
+	assert_life(thread(8), "runnable 1-3, running 3-5");
+}
+
 TEST(a_life_runs_from_the_fork_to_the_exit_and_a_tid_can_have_two)
 {
 	uint32_t first, again, second;
@@ -290,6 +304,7 @@ int main(void)
 		AFRESH(a_wake_up_may_come_just_before_the_switch_or_twice),
 		AFRESH(a_loss_spares_only_what_runs_on_another_cpu),
 		AFRESH(a_pause_is_unknown_until_the_thread_is_seen_again),
+		AFRESH(a_thread_found_ready_was_runnable_or_running_and_a_last_pause_is_the_end),
 		AFRESH(a_life_runs_from_the_fork_to_the_exit_and_a_tid_can_have_two),
 		AFRESH(states_add_up_whatever_is_dropped_and_are_true_if_losses_are_reported),
 	};

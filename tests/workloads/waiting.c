@@ -236,6 +236,12 @@ static void keep_to_one_cpu(void)
 	sched_setaffinity(0, sizeof(one), &one);
 }
 
+/* On a busy machine the recorder may be slow to look at the descriptors. */
+static void linger(void)
+{
+	usleep(250000);
+}
+
 int main(int argc, char **argv)
 {
 	const char *name = argc > 1 ? argv[1] : "";
@@ -249,7 +255,11 @@ int main(int argc, char **argv)
 	} else if (!strcmp(name, "mutex")) {
 		run_both((struct job){"waiter", take_ledger}, (struct job){"holder", hold_ledger});
 	} else if (!strcmp(name, "fsync")) {
-		do_job(&(struct job){"logger", flush_log});
+		struct job logger = {"logger", flush_log};
+
+		start(&logger);
+		pthread_join(logger.thread, NULL);
+		linger();
 	} else if (!strcmp(name, "deadlock")) {
 		run_both((struct job){"debtor", debit}, (struct job){"creditor", credit});
 	} else {
@@ -258,6 +268,7 @@ int main(int argc, char **argv)
 		else if (pipe(ends))
 			return 1;
 		run_both((struct job){"reader", consume}, (struct job){"writer", produce});
+		linger();
 	}
 	return 0;
 }

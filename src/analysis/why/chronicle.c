@@ -240,8 +240,9 @@ static struct tacho_error *look_for_command(struct chronicle *chronicle,
 	struct comm_record comm;
 	uint32_t thread;
 
-	if (chronicle->command != NO_THREAD || record->header->type != PERF_RECORD_COMM ||
-	    !record_decode_comm(record, &comm) || !comm.exec || !record->time)
+	if (chronicle->command != NO_THREAD || !chronicle->reader.has_begun ||
+	    record->header->type != PERF_RECORD_COMM || !record_decode_comm(record, &comm) ||
+	    !comm.exec || !record->time)
 		return NULL;
 	TRY(tracker_thread(&chronicle->reader.tracker, comm.tid, &thread));
 	if (thread != NO_THREAD && chronicle_tracked(chronicle, thread)->parent == NO_THREAD)

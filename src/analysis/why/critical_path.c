@@ -126,7 +126,24 @@ static struct tacho_error *sum_pairs(struct path_walk *walk)
 	return NULL;
 }
 
-/* Where no thread ends the run, as in a server: the time that it works or is held up. */
+/* Being held up counts most, working or supervising children less, and other waits least. */
+static unsigned weight_of(const struct chronicle *chronicle, const struct stretch *stretch)
+{
+	enum { WAITING = 1, WORKING = 4, HELD_UP = 8 };
+
+	if (stretch->state != SPAN_BLOCKED)
+		return stretch->state == SPAN_UNKNOWN ? 0 : WORKING;
+	const struct why_wait *wait = &chronicle->why->waits.items[stretch->wait];
+
+	if (leads_to_waker(chronicle, stretch))
+		return wait->kind == WAIT_CHILD ? WORKING : HELD_UP;
+	/* So far, is_idle says only that the wait could be one for work. */
+	if (!wait->is_idle)
+		return HELD_UP;
+	return stretch->is_cut ? 0 : WAITING;
+}
+
+/* Chooses among threads where none ends the run, as in a server. */
 static uint64_t involvement(const struct chronicle *chronicle, const struct thread_story *thread)
 {
 	uint64_t total = 0;
@@ -134,19 +151,9 @@ static uint64_t involvement(const struct chronicle *chronicle, const struct thre
 	VEC_FOREACH(stretch, &thread->stretches) {
 		uint64_t length = chronicle_length(chronicle, stretch);
 
-		if (stretch->state == SPAN_UNKNOWN || !length)
-			continue;
-		/* So far, is_idle says only that the wait could be one for work. */
-		if (leads_to_waker(chronicle, stretch) ||
-		    (stretch->state == SPAN_BLOCKED &&
-		     !chronicle->why->waits.items[stretch->wait].is_idle))
-			total += 4 * length;
-		else if (stretch->state != SPAN_BLOCKED)
-			total += 2 * length;
-		else
-			total += !stretch->is_cut * length / 2;
+		total += length ? 1 + length * weight_of(chronicle, stretch) : 0;
 	}
-	return total + !!thread->stretches.count;
+	return total;
 }
 
 static struct tacho_error *choose_last_thread(struct path_walk *walk, int tid)

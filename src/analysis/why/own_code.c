@@ -67,6 +67,7 @@ struct tacho_error *frame_is_own(struct frames *frames, uint32_t frame, bool *is
 		  matches(function->image->short_name, text_starts_with, library_objects)) &&
 		!matches(function_without_type(function->name), text_starts_with, library_names) &&
 		!matches(function->name, text_equal, wrappers) &&
+		!(function->name && strstr(function->name, " as core::ops::function::")) &&
 		!(function->name && text_ends_with(function->name, "@plt"));
 	if (!*is_own || function->kind != FRAME_INLINED || frames->detail != DETAIL_ADDRESS)
 		return NULL;

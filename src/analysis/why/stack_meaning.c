@@ -37,8 +37,8 @@ static const char *const *const descriptor_calls = PARTS(
 
 static const char *const *const joins = PARTS("pthread_join", "clockjoin", "thread::join");
 static const char *const *const conditions = PARTS("cond_", "condition_variable", "Condvar");
-static const char *const *const waking =
-	PARTS("wake", "ttwu", "trace", "perf_", "complete", "up_q", "spin_", "poll_callback");
+static const char *const *const waking = PARTS("wake", "ttwu", "trace", "perf_", "complete", "up_q",
+					       "spin_", "poll_callback", "schedule");
 
 static bool has_any(const char *name, const char *const *parts)
 {
@@ -174,7 +174,8 @@ static struct tacho_error *read_user_part(struct stack_meanings *meanings, const
 			}
 		}
 	}
-	return keep_call(meanings->texts, meaning->function ? call : NULL, &meaning->call);
+	return keep_call(meanings->texts, meaning->function ? call : meaning->kernel_function,
+			 &meaning->call);
 }
 
 struct tacho_error *stack_meaning_of(struct stack_meanings *meanings, uint32_t stack,

@@ -112,7 +112,7 @@ struct tacho_error *why_explain(struct stream *stream, const struct why_options 
 	if (why->has_wakers)
 		TRY(find_critical_path(&chronicle, options->tid));
 	VEC_FOREACH(wait, &why->waits)
-		wait->is_idle &= why->has_wakers;
+		wait->is_idle &= why->has_wakers && why->has_stacks;
 	TRY(find_deadlocks(&chronicle));
 	TRY(sort_waits(why));
 	VEC_SORT(&why->critical_path, compare_parts);

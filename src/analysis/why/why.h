@@ -23,7 +23,7 @@ struct why_wait {
 	enum wait_kind kind;
 	const char *function;             /* the program's own */
 	const char *callers[WHY_CALLERS]; /* the next ones that have names, and then NULL */
-	const char *call;                 /* the library's function that it called */
+	const char *call; /* the library's that it called; without it, the kernel's */
 	const char *object;
 	uint32_t objects; /* more than 1: the row sums that many minor ones, and names none */
 	uint64_t total, count, p50, p99, max;

@@ -46,13 +46,14 @@ struct watcher {
 	struct stream *stream;
 	const struct record_sink *sink;
 	bool has_begun, is_paused;
+	bool has_lost; /* records, since the last survey */
 
 	struct map followed;  /* the tids of the target, to their pids */
 	struct map outsiders; /* the tids of other wakers that have been named */
 	const struct tracepoint_field *woken_field;
 	watched_task_vec unsurveyed, execs, futex_waits;
 	struct map futex_wait_by_tid;
-	uint64_t swept_at;
+	uint64_t swept_at, surveyed_at;
 
 	struct map descriptor_by_key;
 	VEC(struct watched_descriptor) descriptors;
@@ -133,15 +134,19 @@ static struct tacho_error *name_descriptor(struct watcher *watcher, struct watch
 					   int fd, struct watched_descriptor *descriptor)
 {
 	char link[PATH_MAX];
+	pid_t owner = task.tid;
 
-	if (!look_at_descriptor(task.tid, fd, link, sizeof(link)))
+	/* Either the thread or its process's first one may have ended. */
+	if (!look_at_descriptor(owner, fd, link, sizeof(link)))
+		owner = task.pid;
+	if (!link[0] && !look_at_descriptor(owner, fd, link, sizeof(link)))
 		return NULL;
 	uint64_t hash = hash_bytes(link, strlen(link));
 
 	/* One that keeps its name is looked at ever less often. */
 	descriptor->rest = MIN(2 * descriptor->rest + NS_PER_MS, LONGEST_REST);
 	if (hash != descriptor->link_hash) {
-		if (!look_at_socket(task.tid, fd, link, &watcher->text))
+		if (!look_at_socket(owner, fd, link, &watcher->text))
 			out_text(&watcher->text, link);
 		TRY(intern_string(&watcher->names, out_string(&watcher->text), &descriptor->name));
 		watcher->text.length = 0;
@@ -307,6 +312,7 @@ struct tacho_error *watcher_admit(struct watcher *watcher, const struct stream_e
 				  bool *is_wanted)
 {
 	*is_wanted = true;
+	watcher->has_lost |= event->kind == STREAM_LOSS;
 	if (event->kind == STREAM_TASK)
 		return follow_task(watcher, event->record);
 	if (event->kind != STREAM_SAMPLE)
@@ -352,6 +358,26 @@ static struct tacho_error *survey_some(struct watcher *watcher)
 			TRY(watch_argument(watcher, task, found.argument));
 	}
 	return NULL;
+}
+
+static struct tacho_error *start_survey(struct watcher *watcher, uint64_t time)
+{
+	const struct sampler_setup *setup = watcher->setup;
+	const struct map *followed = &watcher->followed;
+
+	watcher->surveyed_at = time;
+	watcher->has_lost = false;
+	/* /proc does not say which threads such events would report. */
+	if (setup->events->events.items[0].cgroup || setup->selection.by_owner)
+		return NULL;
+	for (const struct map_slot *slot = followed->slots;
+	     slot && slot < followed->slots + followed->capacity; slot++)
+		if (slot->used)
+			TRY(VEC_PUSH(&watcher->unsurveyed,
+				     (struct watched_task){.pid = (pid_t)slot->value,
+							   .tid = (pid_t)slot->key,
+							   .since = time}));
+	return survey_some(watcher);
 }
 
 static struct tacho_error *read_command_lines(struct watcher *watcher)
@@ -418,6 +444,10 @@ struct tacho_error *watcher_step(struct watcher *watcher, uint64_t stored_until)
 	if (watcher->is_paused || now(watcher) - watcher->swept_at < SWEEP_PERIOD)
 		return NULL;
 	TRY(sweep(watcher, watcher->swept_at));
+	/* Otherwise a thread that sleeps on would stay unknown after a loss. */
+	if (watcher->has_lost && !watcher->unsurveyed.count &&
+	    now(watcher) - watcher->surveyed_at >= LONGEST_REST)
+		TRY(start_survey(watcher, now(watcher)));
 	return stored_until
 		       ? send_note(watcher,
 				   &(struct wall_note){.kind = NOTE_ALIVE, .time = stored_until},
@@ -438,8 +468,6 @@ struct tacho_error *watcher_pause(struct watcher *watcher)
 
 struct tacho_error *watcher_resume(struct watcher *watcher)
 {
-	const struct sampler_setup *setup = watcher->setup;
-	const struct map *followed = &watcher->followed;
 	uint64_t time = now(watcher);
 
 	if (!watcher->is_paused)
@@ -448,17 +476,7 @@ struct tacho_error *watcher_resume(struct watcher *watcher)
 	VEC_FOREACH(quota, &watcher->quotas.list)
 		cpu_quota_read(quota);
 	TRY(send_note(watcher, &(struct wall_note){.kind = NOTE_RESUME, .time = time}, NULL));
-	/* /proc does not say which threads such events would report. */
-	if (setup->events->events.items[0].cgroup || setup->selection.by_owner)
-		return NULL;
-	for (const struct map_slot *slot = followed->slots;
-	     slot < followed->slots + followed->capacity; slot++)
-		if (slot->used)
-			TRY(VEC_PUSH(&watcher->unsurveyed,
-				     (struct watched_task){.pid = (pid_t)slot->value,
-							   .tid = (pid_t)slot->key,
-							   .since = time}));
-	return survey_some(watcher);
+	return start_survey(watcher, time);
 }
 
 struct tacho_error *watcher_begin(struct watcher *watcher, bool is_paused)

@@ -180,6 +180,16 @@ static struct tacho_error *expect_switch(struct span_reader *reader, uint32_t th
 	return NULL;
 }
 
+static struct tacho_error *note_latest_stack(struct span_reader *reader, uint32_t thread,
+					     uint32_t stack)
+{
+	if (thread == NO_THREAD || stack == NO_STACK || !reader->has_switch_records)
+		return NULL;
+	TRY(VEC_EXTEND_TO(&reader->coming, (size_t)thread + 1));
+	reader->coming.items[thread].latest = stack;
+	return NULL;
+}
+
 static struct tacho_error *add_switch_sample(struct span_reader *reader,
 					     const struct sched_event *event,
 					     const struct resolved_sample *resolved)
@@ -219,6 +229,8 @@ static struct tacho_error *add_switch_record(struct span_reader *reader,
 	}
 	if (misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT && !coming.letter)
 		coming.letter = 'R';
+	if (coming.letter == 'R' && coming.stack == NO_STACK)
+		coming.stack = coming.latest;
 	return tracker_leave(tracker, moment_of(sample), thread,
 			     coming.letter ? coming.letter : 'S', coming.stack);
 }
@@ -299,6 +311,7 @@ static struct tacho_error *add_wake(struct span_reader *reader, const struct sch
 	struct tracker *tracker = &reader->tracker;
 
 	TRY(find_waker(reader, event, resolved, &reader->waker));
+	TRY(note_latest_stack(reader, reader->waker.thread, reader->waker.stack));
 	/* The account of its run time that follows will also say when the waker came back. */
 	if (!reader->has_switch_records && reader->has_switch_samples && !reader->has_runtimes)
 		TRY(tracker_see_running(tracker, moment_of(sample), reader->waker.thread, 0));
@@ -314,7 +327,8 @@ static struct tacho_error *add_wake(struct span_reader *reader, const struct sch
 
 /* Where switch records tell the rest, only a thread that has had none yet is of interest. */
 static struct tacho_error *see_running(struct span_reader *reader,
-				       const struct resolved_sample *resolved, uint64_t since)
+				       const struct resolved_sample *resolved, struct moment at,
+				       uint64_t since)
 {
 	uint32_t thread;
 
@@ -323,7 +337,7 @@ static struct tacho_error *see_running(struct span_reader *reader,
 	    tracked(reader, thread)->is_followed &&
 	    tracked(reader, thread)->open.state != SPAN_UNKNOWN)
 		thread = NO_THREAD;
-	return tracker_see_running(&reader->tracker, moment_of(resolved->sample), thread, since);
+	return tracker_see_running(&reader->tracker, at, thread, since);
 }
 
 static struct tacho_error *add_sample(struct span_reader *reader,
@@ -346,10 +360,16 @@ static struct tacho_error *add_sample(struct span_reader *reader,
 	case ROLE_RUNTIME:
 		/* Another CPU can bring a task's account up to date. */
 		return number_or(event->pid, sample, 0) == (uint64_t)sample->tid
-			       ? see_running(reader, resolved, number_or(event->runtime, sample, 0))
+			       ? see_running(reader, resolved, moment_of(sample),
+					     number_or(event->runtime, sample, 0))
 			       : NULL;
 	case ROLE_OTHER:
-		return see_running(reader, resolved, 0);
+		if (resolved->depth > 1 && reader->has_switch_records) {
+			TRY(find_sampled(reader, resolved, sample->tid, &thread));
+			TRY(take_stack(reader, resolved, &stack));
+			TRY(note_latest_stack(reader, thread, stack));
+		}
+		return see_running(reader, resolved, moment_of(sample), 0);
 	default:
 		return NULL;
 	}
@@ -364,9 +384,16 @@ static struct tacho_error *add_name(struct span_reader *reader, const struct str
 		return NULL;
 	TRY(tracker_thread(&reader->tracker, comm.tid, &thread));
 	take_identity(reader, thread, event->resolved->thread);
+	if (!comm.exec || !event->record->time)
+		return NULL;
+	struct moment at = moment_of(event->resolved->sample);
+
+	/* As with forks, this record does not show that its CPU's switches are being heard. */
+	at.cpu = reader->has_begun ? -1 : at.cpu;
+	reader->has_begun |= reader->stream->info->events.items[0]->attr.enable_on_exec;
 	/* Without switch records, only the scheduler's own events date a run. */
-	return comm.exec && event->record->time && reader->has_switch_records
-		       ? see_running(reader, event->resolved, 0)
+	return reader->has_begun && reader->has_switch_records
+		       ? see_running(reader, event->resolved, at, 0)
 		       : NULL;
 }
 
@@ -383,7 +410,7 @@ static struct tacho_error *add_task(struct span_reader *reader, const struct str
 	if (event->record->header->type == PERF_RECORD_COMM)
 		return add_name(reader, event);
 	/* A recorder makes up a fork, with no time, for each thread that it finds. */
-	if (!record_decode_task(event->record, &task) || !at.time)
+	if (!record_decode_task(event->record, &task) || !at.time || !reader->has_begun)
 		return NULL;
 	if (event->record->header->type == PERF_RECORD_EXIT) {
 		TRY(find_sampled(reader, event->resolved, task.tid, &thread));
@@ -405,7 +432,8 @@ static struct tacho_error *add_loss(struct span_reader *reader, const struct str
 	if (!event->lost || event->record->header->type != PERF_RECORD_LOST)
 		return NULL;
 	/* One with no time is the recorder's own account of the last losses of all rings. */
-	return tracker_lose(&reader->tracker, at.time ? at : (struct moment){.cpu = -1});
+	reader->has_lost_its_end |= !at.time;
+	return at.time ? tracker_lose(&reader->tracker, at) : NULL;
 }
 
 static struct tacho_error *hold_note(struct span_reader *reader, const struct wall_note *note)
@@ -477,6 +505,7 @@ static struct tacho_error *apply_note(struct span_reader *reader, const struct w
 		TRY(tracker_pause(tracker, note->time));
 	if (note->kind == NOTE_RESUME && !(reader->pauses -= reader->pauses > 0))
 		tracker_resume(tracker, note->time);
+	reader->has_begun |= note->kind == NOTE_RESUME;
 	if (note->kind == NOTE_ALIVE)
 		tracker->now = MAX(tracker->now, note->time);
 	if (note->kind == NOTE_THREAD)
@@ -509,6 +538,7 @@ struct tacho_error *span_reader_add(struct span_reader *reader, const struct str
 		TRY(apply_notes(reader, event->resolved->sample->time));
 	if (UNLIKELY(reader->events.count < reader->stream->info->events.count))
 		TRY(describe_events(reader));
+	reader->has_begun |= event->kind & (STREAM_SAMPLE | STREAM_SWITCH);
 	switch (event->kind) {
 	case STREAM_SAMPLE:
 		return add_sample(reader, event->resolved);
@@ -525,6 +555,8 @@ struct tacho_error *span_reader_add(struct span_reader *reader, const struct str
 
 struct tacho_error *span_reader_finish(struct span_reader *reader)
 {
+	if (reader->has_lost_its_end)
+		TRY(tracker_lose(&reader->tracker, (struct moment){.cpu = -1}));
 	TRY(apply_notes(reader, UINT64_MAX));
 	return tracker_finish(&reader->tracker, 0);
 }

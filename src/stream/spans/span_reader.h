@@ -38,6 +38,8 @@ struct sched_event {
 /* What a thread's last sample said of the switch record that follows it. */
 struct coming_switch {
 	uint32_t stack;
+	uint32_t latest; /* of any sample in this run, for a preemption that has no stack of its own
+			  */
 	char letter;
 };
 
@@ -59,6 +61,8 @@ struct span_reader {
 	struct interner stacks;
 	VEC(struct wall_note *) notes; /* by time; those from `next_note` on are not yet due */
 	size_t next_note, pauses;
+	bool has_lost_its_end;
+	bool has_begun;               /* tasks are reported from before the other events start */
 	VEC(uint8_t) interrupt_kinds; /* by stack; 0: not yet known */
 };
 

@@ -390,6 +390,7 @@ struct tacho_error *tracker_pause(struct tracker *tracker, uint64_t time)
 {
 	tracker->now = MAX(tracker->now, time);
 	tracker->is_paused = true;
+	tracker->paused_at = tracker->now;
 	return cut_all(tracker, -1, tracker->now);
 }
 
@@ -403,10 +404,12 @@ void tracker_resume(struct tracker *tracker, uint64_t time)
 
 struct tacho_error *tracker_finish(struct tracker *tracker, uint64_t time)
 {
-	TRY(tracker_pause(tracker, time));
+	if (!tracker->is_paused)
+		TRY(tracker_pause(tracker, time));
+	tracker->now = tracker->paused_at;
 	VEC_FOREACH(thread, &tracker->threads)
 		if (!thread->has_ended && has_begun(thread))
-			TRY(turn(tracker, thread, tracker->now, SPAN_UNKNOWN));
+			TRY(turn(tracker, thread, tracker->paused_at, SPAN_UNKNOWN));
 	return NULL;
 }
 

@@ -93,7 +93,7 @@ struct tracker {
 	VEC(struct tracked_thread) threads; /* a tid that is used again is another thread */
 	VEC(struct tracked_cpu) cpus;
 	struct map thread_by_tid;
-	uint64_t first_time, now;
+	uint64_t first_time, now, paused_at;
 	uint64_t contradictions; /* how often a thread's own switch turned out to be missing */
 	bool is_paused;
 };
@@ -135,7 +135,8 @@ MUST_CHECK struct tacho_error *tracker_lose(struct tracker *tracker, struct mome
 /* Until it resumes every state is unknown, and only forks and exits count. */
 MUST_CHECK struct tacho_error *tracker_pause(struct tracker *tracker, uint64_t time);
 void tracker_resume(struct tracker *tracker, uint64_t time);
-/* Gives the spans that are still open. They last until `time`, or the last event if later. */
+/* Gives the spans that are still open. They last until `time`, or the last event if later. A pause
+ * that has not ended is the end. */
 MUST_CHECK struct tacho_error *tracker_finish(struct tracker *tracker, uint64_t time);
 void tracker_free(struct tracker *tracker);
 

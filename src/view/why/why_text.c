@@ -6,9 +6,8 @@
 
 #include <inttypes.h>
 
-/* The rows of each part on one screen. One that has under a hundredth of the first's time is left
- * out, and a wait that is a twentieth of the critical path is not. */
-enum { THREADS_SHOWN = 5, WAITS_SHOWN = 4, IDLE_SHOWN = 2, PARTS_SHOWN = 5, STEPS_SHOWN = 6 };
+/* The rows of each part on one screen. Minor ones, under a hundredth, are left out. */
+enum { THREADS_SHOWN = 5, WAITS_SHOWN = 3, IDLE_SHOWN = 2, PARTS_SHOWN = 5, STEPS_SHOWN = 6 };
 enum { MINOR_PART = 100, MAJOR_PART = 20, TEXT_WIDTH = 76, DETAIL_INDENT = 13 };
 
 struct why_screen {
@@ -170,7 +169,8 @@ static const char *wait_place(struct why_screen *screen, const struct why_wait *
 			      size_t callers)
 {
 	struct arena *arena = &screen->arena;
-	const char *function = or_unknown(wait->function);
+	const char *function = wait->function ? wait->function : or_unknown(wait->call);
+	const char *call = wait->function ? wait->call : NULL;
 
 	for (size_t i = 0; function && i < callers && wait->callers[i]; i++)
 		function = arena_format(arena, "%s < %s", function, wait->callers[i]);
@@ -178,9 +178,8 @@ static const char *wait_place(struct why_screen *screen, const struct why_wait *
 				     ? arena_format(arena, "%" PRIu32 " objects", wait->objects)
 				     : wait->object;
 
-	return arena_format(arena, "%s%s%s%s%s", wait->call ? wait->call : "",
-			    wait->call ? " in " : "", or_unknown(function), object ? " on " : "",
-			    object ? object : "");
+	return arena_format(arena, "%s%s%s%s%s", call ? call : "", call ? " in " : "",
+			    or_unknown(function), object ? " on " : "", object ? object : "");
 }
 
 static struct tacho_error *print_wait_details(const struct table *table, size_t row,
@@ -216,6 +215,19 @@ static bool is_shown(const struct why_screen *screen, size_t row, size_t limit, 
 	return screen->shows_all || (row < limit && total >= first / MINOR_PART);
 }
 
+/* Beyond the longest, one screen has the longest of each kind, and those of the critical path. */
+static bool shows_wait(const struct why_screen *screen, const struct why_wait *wait, size_t row,
+		       unsigned kinds_shown)
+{
+	const struct why *why = screen->why;
+
+	if (wait->is_idle)
+		return is_shown(screen, row, IDLE_SHOWN, wait->total, why->elapsed);
+	return wait->on_path * MAJOR_PART > why->path_total ||
+	       is_shown(screen, kinds_shown >> wait->kind & 1 ? row : 0, WAITS_SHOWN, wait->total,
+			why->elapsed);
+}
+
 static struct tacho_error *print_waits(struct why_screen *screen, bool idle)
 {
 	static const struct table_column columns[] = {
@@ -227,17 +239,17 @@ static struct tacho_error *print_waits(struct why_screen *screen, bool idle)
 	AUTO_VEC VEC(const struct why_wait *) rows = {0};
 	bool is_brief = idle && !screen->shows_all;
 	uint64_t rest = 0, rest_count = 0;
+	unsigned kinds = 0;
 
 	VEC_FOREACH(wait, &screen->why->waits) {
 		if (wait->is_idle != idle)
 			continue;
-		if (wait->on_path * MAJOR_PART <= screen->why->path_total &&
-		    !is_shown(screen, rows.count, idle ? IDLE_SHOWN : WAITS_SHOWN, wait->total,
-			      rows.count && !idle ? rows.items[0]->total : screen->why->elapsed)) {
+		if (!shows_wait(screen, wait, rows.count, kinds)) {
 			rest += wait->total;
 			rest_count += wait->count;
 			continue;
 		}
+		kinds |= 1U << wait->kind;
 		TRY(VEC_PUSH(&rows, wait));
 		TRY(TABLE_ADD(table, TIME_CELL(wait->total), COUNT_CELL(wait->count),
 			      TIME_CELL(wait->p50), TIME_CELL(wait->p99), TIME_CELL(wait->max),
@@ -415,13 +427,18 @@ struct tacho_error *print_why(struct out *out, const struct why *why, const stru
 	AUTO_OUT struct out verdict = OUT_MEMORY;
 
 	TRY(print_threads(&screen));
-	TRY(print_waits(&screen, false));
-	TRY(print_waits(&screen, true));
+	if (why->has_stacks) {
+		TRY(print_waits(&screen, false));
+		TRY(print_waits(&screen, true));
+	}
 	if (why->critical_path.count) {
 		TRY(print_path(&screen));
 		TRY(print_steps(&screen));
 	}
 	print_deadlocks(&screen);
+	if (why->has_wakers && !why->has_stacks && why->states[SPAN_BLOCKED])
+		out_text(out,
+			 "\nThe causes of waits need stacks, which 'tacho record --wall' takes.\n");
 	if (!why->has_wakers)
 		out_printf(out,
 			   "\n%s a recording made by root with --wall; until then, blocked "
