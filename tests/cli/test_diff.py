@@ -7,7 +7,7 @@ import xml.etree.ElementTree as xml
 from typing import Optional
 
 import pytest
-from harness import refusal, tacho
+from harness import needs_root, refusal, tacho
 from recordings import Json, Recording, known, with_objects
 
 COMMAND_LINE = 11
@@ -176,3 +176,14 @@ def test_a_real_regression_fails() -> None:
         tacho("record", "-o", name, known("-O2"), "split", str(length))
     last = tacho("diff", "--fail-above", "20", "old", "new", status=3).stdout.splitlines()[-1]
     assert last.startswith("total +") and ", heavy +" in last
+
+
+@needs_root
+def test_wall_time_shows_the_wait_that_grew() -> None:
+    for name, seconds in (("old", "0.05"), ("new", "1.05")):
+        tacho("record", "--wall", "-o", name, "sleep", seconds)
+    path = compared("old", "new")
+    [sleep] = [row["files"][1]["judged"] for row in path["rows"] if row["state"] == "sleep"]
+    assert path["event"] == "critical-path" and sleep["change"] == pytest.approx(1e9, rel=0.05)
+    text = tacho("diff", "--fail-above", "20", "old", "new", status=3).stdout
+    assert "sleep in " in text.splitlines()[-1] and "context-switches" not in text

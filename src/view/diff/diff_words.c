@@ -63,7 +63,7 @@ static void out_total(struct out *out, const struct diff_table *table, size_t si
 {
 	struct growth growth = diff_growth(table, NULL, side);
 
-	out_text(out, table->subject == DIFF_OF_COUNTS ? "Elapsed" : "Total");
+	out_text(out, text_equal(table->total_name ?: "", "elapsed") ? "Elapsed" : "Total");
 	if (table->side_count > 2)
 		out_printf(out, " of file %zu", side);
 	out_text(out, ": from ");
@@ -122,8 +122,10 @@ static void judge(struct diff_gate *gate, const struct diff_table *table,
 {
 	if (!diff_fails(table, row, side, gate->percent) || ++gate->failures > NAMED_FAILURES)
 		return;
-	out_printf(&gate->grown, "%s%s ", gate->failures > 1 ? ", " : "",
-		   row ? row_name(table, row) : table->total_name ?: "total");
+	out_text(&gate->grown, gate->failures > 1 ? ", " : "");
+	if (row && table->subject == DIFF_OF_TIMES)
+		out_printf(&gate->grown, "%s%s", row->texts, *row_name(table, row) ? " in " : "");
+	out_printf(&gate->grown, "%s ", row ? row_name(table, row) : table->total_name ?: "total");
 	out_diff_change(&gate->grown, table, row, diff_growth(table, row, side));
 	if (table->side_count > 2)
 		out_printf(&gate->grown, " in file %zu", side);

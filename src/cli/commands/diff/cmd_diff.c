@@ -1,5 +1,6 @@
 #include "analysis/diff/diff_counts.h"
 #include "analysis/diff/diff_samples.h"
+#include "analysis/diff/diff_wall.h"
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/output_file.h"
@@ -39,6 +40,8 @@ struct comparison {
 	struct json_out json;
 	struct diff_gate gate;
 	size_t tables;
+	struct why whys[DIFF_FILE_LIMIT];
+	bool is_of_wall_time;
 };
 
 static void comparison_destroy(struct comparison *comparison)
@@ -46,6 +49,7 @@ static void comparison_destroy(struct comparison *comparison)
 	for (size_t i = 0; comparison && i < comparison->count; i++) {
 		diff_samples_free(&comparison->runs[i].samples);
 		stack_profile_free(&comparison->runs[i].stacks);
+		why_free(&comparison->whys[i]);
 	}
 	if (comparison)
 		out_free(&comparison->gate.grown);
@@ -147,7 +151,7 @@ static struct tacho_error *load(const struct diff_arguments *arguments, struct c
 		trust_state_losses(&run->stacks.stream->trust, &run->notes);
 	else
 		stream_state_trust(run->stacks.stream, &run->notes);
-	return run->samples.profile ? NULL : error_new("%s has no samples to compare", run->path);
+	return NULL;
 }
 
 static struct tacho_error *write_flame_graph(const struct comparison *comparison,
@@ -224,15 +228,49 @@ static struct tacho_error *compare_samples(struct comparison *comparison)
 	const struct stack_profile *baseline = &comparison->runs[0].stacks;
 	size_t compared = 0;
 
-	for (size_t i = 0; i < comparison->count; i++)
-		TRY(load(&comparison->arguments, &comparison->runs[i]));
+	for (struct compared_run *run = comparison->runs;
+	     run < comparison->runs + comparison->count; run++) {
+		TRY(load(&comparison->arguments, run));
+		if (!run->samples.profile)
+			return comparison->is_of_wall_time
+				       ? NULL
+				       : error_new("%s has no samples to compare", run->path);
+	}
 	VEC_FOREACH(weighing, &baseline->weighings.list)
-		if (comparison->arguments.stacks.event ? weighing == baseline->weighing
-						       : !weighing->core_type)
+		if (comparison->arguments.stacks.event
+			    ? weighing == baseline->weighing
+			    : !weighing->core_type && !(comparison->is_of_wall_time &&
+							serves_wall_time(weighing->name)))
 			TRY(compare_event(comparison, weighing, &compared));
-	return compared ? NULL
-			: error_hint(error_new("the recordings have no event in common"),
-				     "'tacho evlist -i FILE' shows each one's");
+	return compared || comparison->is_of_wall_time
+		       ? NULL
+		       : error_hint(error_new("the recordings have no event in common"),
+				    "'tacho evlist -i FILE' shows each one's");
+}
+
+static struct tacho_error *compare_wall_time(struct comparison *comparison)
+{
+	AUTO(diff_table_free) struct diff_table table = comparison->blank;
+	struct recording_arguments own = comparison->arguments.stacks.recording;
+	bool has_wakers = true;
+
+	comparison->is_of_wall_time = !comparison->arguments.stacks.event;
+	for (size_t i = 0; i < comparison->count && comparison->is_of_wall_time; i++)
+		TRY(stream_has_wall_time(comparison->runs[i].stacks.stream,
+					 &comparison->is_of_wall_time));
+	if (!comparison->is_of_wall_time)
+		return NULL;
+	for (size_t i = 0; i < comparison->count; i++) {
+		AUTO(stream_close_p) struct stream *stream = NULL;
+
+		own.input = comparison->runs[i].path;
+		TRY(open_recording(&own, NULL, &stream));
+		TRY(why_explain(stream, &(struct why_options){0}, &comparison->whys[i]));
+		has_wakers &= comparison->whys[i].has_wakers;
+	}
+	TRY(has_wakers ? diff_table_of_paths(&table, comparison->whys)
+		       : diff_table_of_states(&table, comparison->whys));
+	return show(comparison, &table);
 }
 
 static struct tacho_error *compare_counts(struct comparison *comparison)
@@ -397,6 +435,7 @@ static struct tacho_error *run(struct invocation *call)
 	comparison->gate.grown = OUT_MEMORY;
 	TRY(take_arguments(call, comparison));
 	TRY(open_runs(comparison));
+	TRY(compare_wall_time(comparison));
 	TRY(has_counts(comparison->runs) ? compare_counts(comparison)
 					 : compare_samples(comparison));
 	return conclude(call, comparison);
