@@ -1,0 +1,29 @@
+/*
+ * The user's filter, for an analysis of intervals. It must see every event, since what begins or
+ * ends outside a range of time, or on another CPU or thread, can still lie partly inside.
+ */
+#pragma once
+
+#include "stream/stream.h"
+
+/* Takes the filter from a stream that has not started, which then hides nothing. */
+MUST_CHECK struct tacho_error *interval_filter_take(struct stream *stream, struct filter *filter);
+
+/* Whether any of [start, end] is within the filter's times, and how much of it. */
+bool interval_filter_clip(const struct filter *filter, uint64_t start, uint64_t end,
+			  uint64_t *inside);
+
+static inline bool interval_filter_has_cpu(const struct filter *filter, int cpu)
+{
+	VEC_FOREACH(wanted, &filter->cpus)
+		if (*wanted == cpu)
+			return true;
+	return !filter->cpus.count;
+}
+
+static inline bool interval_filter_has_thread(const struct filter *filter, int32_t pid, int32_t tid,
+					      const char *comm)
+{
+	return !filter_has_threads(filter) ||
+	       filter_accepts_thread(filter, &(struct sample){.pid = pid, .tid = tid}, comm);
+}
