@@ -350,6 +350,10 @@ static struct tacho_error *take_event(void *context, const struct stream_event *
 		return span_reader_add(&schedule->reader, event);
 	const struct sample *sample = event->resolved->sample;
 
+	/* perf takes forks and exits for a while before it takes switches. */
+	if (event->kind == STREAM_TASK && event->record->header->type != PERF_RECORD_COMM &&
+	    !schedule->reader.tracker.first_time)
+		return NULL;
 	if (event->kind == STREAM_SAMPLE)
 		TRY(tracepoint_role_of(&schedule->roles, schedule->reader.stream, sample, &role));
 	if (role->index == SCHED_SWITCH)
@@ -392,6 +396,8 @@ struct tacho_error *schedule_load(struct schedule *schedule, struct stream *stre
 		return error_hint(error_new("the recording has no context switches"),
 				  "make one with 'tacho sched record'");
 	TRY(span_reader_finish(reader));
+	/* Only the innermost frames are shown. */
+	stream->trust.full_callchains = 0;
 	VEC_FOREACH(cpu, &schedule->cpus)
 		if (cpu->switches && !cpu->tid)
 			add_idle(schedule, cpu, cpu->switched_at);
@@ -431,8 +437,8 @@ void schedule_state_trust(const struct schedule *schedule, const struct notes *n
 		     trust_percent(unknown, lifetime));
 	if (unseen)
 		note(notes,
-		     "the recording lacks the wake-ups that ended %" PRIu64
-		     " sleeps, so the delays after them are unknown%s",
+		     "the recording lacks %" PRIu64
+		     " of the wake-ups, so the delays after those are unknown%s",
 		     unseen,
 		     schedule_covers_cpus(schedule)
 			     ? ""

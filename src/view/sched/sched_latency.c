@@ -1,14 +1,12 @@
 /* How long tasks waited for a CPU. */
 #include "view/sched/sched_view.h"
 
-#include "base/text.h"
-
 #include <inttypes.h>
 
-enum { BY_MEAN, BY_LONGEST, BY_COUNT, BY_RUNTIME, BY_TID, LATENCY_KEYS };
+enum { BY_MEAN, BY_LONGEST, BY_COUNT, BY_RUNTIME, BY_TID };
 
 struct latency_row {
-	uint64_t ranks[LATENCY_KEYS]; /* the highest comes first */
+	struct ranks ranks;
 	const struct tracked_thread *first;
 	uint64_t threads, runtime, unknown;
 	struct interval_sum delays;
@@ -16,44 +14,10 @@ struct latency_row {
 
 typedef VEC(struct latency_row) latency_row_vec;
 
-static struct tacho_error *parse_sort(const char *sort, int_vec *keys)
+struct tacho_error *sched_latency_parse_sort(void *order, const char *text)
 {
-	static const char *const names[] = {"avg", "max", "switch", "runtime", "pid"};
-	AUTO(arena_free) struct arena arena = {0};
-	AUTO_VEC string_vec words = {0};
-
-	TRY(text_split(&arena, sort ? sort : "", ", ", &words));
-	VEC_FOREACH(word, &words) {
-		int key = 0;
-
-		while (key < LATENCY_KEYS && !text_equal_nocase(*word, names[key]))
-			key++;
-		if (key == LATENCY_KEYS)
-			return error_new("--sort: '%s' is not avg, max, switch, runtime or pid",
-					 *word);
-		TRY(VEC_PUSH(keys, key));
-	}
-	for (int key = 0; key < LATENCY_KEYS; key++)
-		TRY(VEC_PUSH(keys, key));
-	return NULL;
-}
-
-struct tacho_error *sched_latency_check_sort(const char *sort)
-{
-	AUTO_VEC int_vec keys = {0};
-
-	return parse_sort(sort, &keys);
-}
-
-static int compare_rows(const void *a, const void *b, void *context)
-{
-	const struct latency_row *left = a, *right = b;
-	const int_vec *keys = context;
-
-	VEC_FOREACH(key, keys)
-		if (left->ranks[*key] != right->ranks[*key])
-			return COMPARE(right->ranks[*key], left->ranks[*key]);
-	return COMPARE(left->first, right->first);
+	return rank_order_parse(
+		text, (const char *const[]){"avg", "max", "switch", "runtime", "pid", NULL}, order);
 }
 
 static struct tacho_error *gather(const struct schedule *schedule, bool by_thread,
@@ -71,7 +35,7 @@ static struct tacho_error *gather(const struct schedule *schedule, bool by_threa
 		if (!by_thread)
 			TRY(intern_string(&names, known->comm, &index));
 		if (index == rows->count)
-			TRY(VEC_PUSH(rows, (struct latency_row){.first = known}));
+			TRY(VEC_PUSH(rows, (struct latency_row){.ranks.place = i, .first = known}));
 		ASSUME(rows->items);
 		struct latency_row *row = &rows->items[index];
 
@@ -79,11 +43,11 @@ static struct tacho_error *gather(const struct schedule *schedule, bool by_threa
 		row->runtime += thread->runtime;
 		row->unknown += known->totals[SPAN_UNKNOWN];
 		interval_sum_merge(&row->delays, &thread->delays);
-		row->ranks[BY_MEAN] = interval_sum_mean(&row->delays);
-		row->ranks[BY_LONGEST] = row->delays.longest;
-		row->ranks[BY_COUNT] = row->delays.count;
-		row->ranks[BY_RUNTIME] = row->runtime;
-		row->ranks[BY_TID] = (uint64_t)row->first->tid;
+		row->ranks.of[BY_MEAN] = interval_sum_mean(&row->delays);
+		row->ranks.of[BY_LONGEST] = row->delays.longest;
+		row->ranks.of[BY_COUNT] = row->delays.count;
+		row->ranks.of[BY_RUNTIME] = row->runtime;
+		row->ranks.of[BY_TID] = (uint64_t)row->first->tid;
 	}
 	return NULL;
 }
@@ -110,7 +74,7 @@ static struct tacho_error *add_row(struct table *table, const struct latency_row
 		COUNT_CELL(row->unknown));
 }
 
-struct tacho_error *sched_latency_table(struct schedule *schedule, const char *sort, bool by_thread,
+struct tacho_error *sched_latency_table(struct schedule *schedule, struct rank_order order, bool by_thread,
 					struct table **tasks, struct table **total)
 {
 	static const struct table_column columns[] = {
@@ -136,13 +100,10 @@ struct tacho_error *sched_latency_table(struct schedule *schedule, const char *s
 		{.header = "", .gap = 1},
 	};
 	AUTO_VEC latency_row_vec rows = {0};
-	AUTO_VEC int_vec keys = {0};
 	uint64_t runtime = 0, count = 0;
 
-	TRY(parse_sort(sort, &keys));
 	TRY(gather(schedule, by_thread, &rows));
-	if (rows.count)
-		qsort_r(rows.items, rows.count, sizeof(*rows.items), compare_rows, &keys);
+	RANK_ROWS(&rows, order);
 	TRY_ALLOC((*tasks = TABLE_NEW(&schedule->arena, columns)) &&
 		  (*total = TABLE_NEW(&schedule->arena, total_columns)));
 	VEC_FOREACH(row, &rows) {

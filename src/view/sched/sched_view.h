@@ -2,11 +2,12 @@
 #pragma once
 
 #include "analysis/sched/schedule.h"
+#include "view/sched/rank_order.h"
 #include "view/sched/timed_tables.h"
 
-/* `sort` is a list of avg, max, switch, runtime and pid, or NULL. */
-MUST_CHECK struct tacho_error *sched_latency_check_sort(const char *sort);
-MUST_CHECK struct tacho_error *sched_latency_table(struct schedule *schedule, const char *sort,
+/* Sets a struct rank_order from a list of avg, max, switch, runtime and pid. */
+MUST_CHECK struct tacho_error *sched_latency_parse_sort(void *order, const char *text);
+MUST_CHECK struct tacho_error *sched_latency_table(struct schedule *schedule, struct rank_order order,
 						   bool by_thread, struct table **tasks,
 						   struct table **total);
 MUST_CHECK struct tacho_error *sched_delay_histogram(struct schedule *schedule,

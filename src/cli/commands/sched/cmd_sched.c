@@ -2,14 +2,12 @@
 #include "cli/commands/sched/traced_command.h"
 #include "view/sched/sched_view.h"
 
-extern const struct command cmd_script;
-
 struct sched_arguments {
 	struct traced_arguments traced;
 	struct schedule_options schedule;
 	struct timehist timehist;
 	struct cpu_map map;
-	const char *sort;
+	struct rank_order sort;
 	bool by_thread, histogram, only_summary, with_summary, wakeups, migrations;
 };
 
@@ -25,7 +23,7 @@ static struct tacho_error *set_bucket_kind(void *field, const char *text)
 
 static const struct option latency_options[] = {
 	{'s', "sort", "avg|max|switch|runtime|pid,...", "order the rows by these (default: avg)",
-	 OPTION_TEXT, AT(sort)},
+	 OPTION_CALL, AT(sort), .parse = sched_latency_parse_sort},
 	{'p', "pids", NULL, "a row for each thread, not for each name", OPTION_FLAG, AT(by_thread)},
 	{'H', "histogram", NULL, "add the distribution of the delays", OPTION_FLAG, AT(histogram)},
 	{0, "hist-mode", "log|linear", "buckets that double, or that are 100 us wide", OPTION_CALL,
@@ -81,7 +79,6 @@ static struct tacho_error *run_latency(struct invocation *call)
 	struct table *tasks, *total, *histogram = NULL;
 
 	TRY(parse_options(call, &arguments));
-	TRY(sched_latency_check_sort(arguments.sort));
 	TRY(traced_job_open(&job, call, &arguments.traced));
 	TRY(schedule_load(&schedule, job.stream, &arguments.schedule));
 	schedule_state_trust(&schedule, job.notes);
@@ -157,12 +154,6 @@ static struct tacho_error *run_map(struct invocation *call)
 	return TRACED_JOB_SHOW(&job, {.title = "Tasks by CPU", .table = &job.feed.table});
 }
 
-static struct tacho_error *run_script(struct invocation *call)
-{
-	call->command = &cmd_script;
-	return cmd_script.run(call);
-}
-
 static struct tacho_error *run_record(struct invocation *call)
 {
 	AUTO(record_arguments_free) struct record_arguments arguments = {0};
@@ -175,8 +166,8 @@ static struct tacho_error *run_record(struct invocation *call)
 		call, &arguments,
 		(const char *const[]){"sched:sched_switch", "sched:sched_waking",
 				      "sched:sched_wakeup_new", "sched:sched_migrate_task",
-				      "sched:sched_stat_runtime/call-graph=no/",
-				      "sched:sched_process_fork/call-graph=no/", NULL});
+				      WITH_STACKS("sched:sched_stat_runtime", "no"),
+				      WITH_STACKS("sched:sched_process_fork", "no"), NULL});
 }
 
 #define GROUPS(own)                                                                       \
@@ -232,7 +223,7 @@ static const struct command sched_script = {
 	.summary = "print every event",
 	.usage = "[SCRIPT_OPTIONS]",
 	.description = "The same as 'tacho script', with its options.",
-	.run = run_script,
+	.run = run_as_script,
 };
 
 const struct command cmd_sched = {

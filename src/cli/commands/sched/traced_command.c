@@ -4,6 +4,8 @@
 #include "tui/outline.h"
 #include "view/report/report_json.h"
 
+extern const struct command cmd_script;
+
 #define AT(field) offsetof(struct traced_arguments, field)
 
 const struct option traced_options[] = {
@@ -33,7 +35,7 @@ struct tacho_error *run_with_leading_options(struct invocation *call)
 	struct invocation trial = *call;
 	struct {
 		struct traced_arguments traced;
-		const char *own_option;
+		uint64_t own_option;
 	} unused = {0};
 
 	TRY_ALLOC(words);
@@ -47,6 +49,12 @@ struct tacho_error *run_with_leading_options(struct invocation *call)
 	call->argv++;
 	call->argc--;
 	return call->command->run(call);
+}
+
+struct tacho_error *run_as_script(struct invocation *call)
+{
+	call->command = &cmd_script;
+	return cmd_script.run(call);
 }
 
 struct tacho_error *record_tracepoints(struct invocation *call, struct record_arguments *arguments,

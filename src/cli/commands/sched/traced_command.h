@@ -24,8 +24,15 @@ extern const struct option traced_thread_options[]; /* -p, -t, --comms */
 	{symbol_options, 0}
 /* clang-format on */
 
-/* Runs the subcommand, with the options that came before its name as its own. */
+/*
+ * Runs the subcommand, with the options that came before its name as its own. The offsets of those
+ * are in a struct traced_arguments, or in one word after it.
+ */
 MUST_CHECK struct tacho_error *run_with_leading_options(struct invocation *call);
+MUST_CHECK struct tacho_error *run_as_script(struct invocation *call);
+
+/* The name is what perf looks for in a recording. */
+#define WITH_STACKS(event, mode) event "/call-graph=" mode ",name='" event "'/"
 
 /* Records each hit of these events, beside any of the user's. The list ends with NULL. */
 MUST_CHECK struct tacho_error *record_tracepoints(struct invocation *call,
