@@ -9,25 +9,10 @@ static int compare_starts(const void *a, const void *b)
 struct tacho_error *interval_filter_take(struct stream *stream, struct filter *filter)
 {
 	TRY(filter_parse(&stream->options.filter, stream->info, filter));
-	stream->options.filter = (struct filter_options){0};
+	stream->options.filter =
+		(struct filter_options){.dsos = stream->options.filter.dsos,
+					.symbols = stream->options.filter.symbols,
+					.symbol_part = stream->options.filter.symbol_part};
 	VEC_SORT(&filter->times, compare_starts);
 	return NULL;
-}
-
-bool interval_filter_clip(const struct filter *filter, uint64_t start, uint64_t end,
-			  uint64_t *inside)
-{
-	bool touches = !filter->times.count;
-
-	*inside = touches ? end - start : 0;
-	VEC_FOREACH(range, &filter->times) {
-		uint64_t from = MAX(start, range->start), to = MIN(end, range->end);
-
-		if (from > to)
-			continue;
-		touches = true;
-		*inside += to - from;
-		start = to;
-	}
-	return touches;
 }

@@ -6,12 +6,27 @@
 
 #include "stream/stream.h"
 
-/* Takes the filter from a stream that has not started, which then hides nothing. */
+/* Takes the filter from a stream that has not started, which then hides only functions. */
 MUST_CHECK struct tacho_error *interval_filter_take(struct stream *stream, struct filter *filter);
 
 /* Whether any of [start, end] is within the filter's times, and how much of it. */
-bool interval_filter_clip(const struct filter *filter, uint64_t start, uint64_t end,
-			  uint64_t *inside);
+static inline bool interval_filter_clip(const struct filter *filter, uint64_t start, uint64_t end,
+			  uint64_t *inside)
+{
+	bool touches = !filter->times.count;
+
+	*inside = touches ? end - start : 0;
+	VEC_FOREACH(range, &filter->times) {
+		uint64_t from = MAX(start, range->start), to = MIN(end, range->end);
+
+		if (from > to)
+			continue;
+		touches = true;
+		*inside += to - from;
+		start = to;
+	}
+	return touches;
+}
 
 static inline bool interval_filter_has_cpu(const struct filter *filter, int cpu)
 {

@@ -1,5 +1,6 @@
 #include "analysis/sched/schedule.h"
 
+#include "base/escape.h"
 #include "base/text.h"
 #include "stream/interval_filter.h"
 
@@ -16,7 +17,7 @@ static const struct tracepoint_role roles[] = {
 };
 
 static const struct sched_task idle_task = {
-	.thread = NO_THREAD, .comm = "swapper", .label = "<idle>"};
+	.thread = NO_THREAD, .comm = "swapper", .label = "<idle>", .plain_length = sizeof("<idle>") - 1};
 
 static const struct tracked_thread *tracked(const struct schedule *schedule, uint32_t thread)
 {
@@ -55,8 +56,9 @@ struct tacho_error *schedule_task(struct schedule *schedule, uint32_t index,
 						    known->tid, known->pid)
 				     : arena_format(&schedule->arena, "%s[%d]", known->comm,
 						    known->tid);
-		TRY_ALLOC(task.label &&
-			  (thread->task = arena_copy(&schedule->arena, &task, sizeof(task))));
+		TRY_ALLOC(task.label);
+		task.plain_length = is_plain_ascii(task.label) ? strlen(task.label) : 0;
+		TRY_ALLOC(thread->task = arena_copy(&schedule->arena, &task, sizeof(task)));
 	}
 	*result = thread->task;
 	return NULL;
@@ -127,7 +129,7 @@ static size_t delay_bucket(const struct schedule *schedule, uint64_t delay)
 	return MIN(bucket, DELAY_BUCKETS - 1);
 }
 
-static bool counts(const struct schedule *schedule, const struct span *span, uint64_t *inside)
+static inline bool counts(const struct schedule *schedule, const struct span *span, uint64_t *inside)
 {
 	return interval_filter_clip(&schedule->filter, span->start, span->end, inside) &&
 	       interval_filter_has_cpu(&schedule->filter, span->cpu) &&
@@ -275,7 +277,7 @@ static struct tacho_error *follow_cpu(struct schedule *schedule, const struct fo
 static struct tacho_error *expect_run_end(struct schedule *schedule, const struct found_role *role,
 					  const struct sample *sample)
 {
-	const struct sched_task *next = NULL;
+	const struct sched_task *next;
 	struct sched_thread *thread;
 	uint32_t index;
 
@@ -283,8 +285,7 @@ static struct tacho_error *expect_run_end(struct schedule *schedule, const struc
 			   &index));
 	if (index == NO_THREAD)
 		return NULL;
-	if (wants(schedule, STEP_RUN))
-		TRY(task_of_tid(schedule, (int32_t)role_number(role, NEXT_PID, sample), &next));
+	TRY(task_of_tid(schedule, (int32_t)role_number(role, NEXT_PID, sample), &next));
 	TRY(find_thread(schedule, index, &thread));
 	thread->next = next;
 	thread->priority = (int16_t)role_number(role, PREV_PRIO, sample);
@@ -356,7 +357,8 @@ static struct tacho_error *take_event(void *context, const struct stream_event *
 		return NULL;
 	if (event->kind == STREAM_SAMPLE)
 		TRY(tracepoint_role_of(&schedule->roles, schedule->reader.stream, sample, &role));
-	if (role->index == SCHED_SWITCH)
+	if (role->index == SCHED_SWITCH &&
+	    (wants(schedule, STEP_RUN) || schedule->priorities.count))
 		TRY(expect_run_end(schedule, role, sample));
 	TRY(span_reader_add(&schedule->reader, event));
 	if (role->index == SCHED_SWITCH)

@@ -13,6 +13,7 @@ struct sched_task {
 	uint32_t thread;  /* NO_THREAD for the idle task */
 	char comm[32];
 	const char *label; /* as "comm[tid/pid]" */
+	size_t plain_length; /* of the label; 0 if a terminal needs it escaped */
 };
 
 enum sched_step_kind { STEP_RUN, STEP_WAKEUP, STEP_MIGRATION, STEP_LOSS, STEP_ENTRY };

@@ -3,8 +3,6 @@
 #include "base/escape.h"
 #include "table/json.h"
 
-enum { ROWS_AT_ONCE = 16384 };
-
 struct time_unit {
 	uint64_t last_digit_ns;
 	int decimals;
@@ -121,27 +119,26 @@ struct tacho_error *row_feed_start(struct row_feed *feed, const struct table *ta
 				  size_t row_size, const char *const *second_headers)
 {
 	struct out *heading = &feed->heading;
-	AUTO_VEC int_vec widths = {0};
 
 	feed->table = *table;
 	feed->table.context = feed;
 	feed->context = table->context;
 	feed->row_size = row_size;
 	feed->rows = *heading = OUT_MEMORY;
+	TRY(table_measure(&feed->table, &feed->widths));
 	if (!second_headers)
 		return NULL;
-	TRY(table_measure(&feed->table, &widths));
-	TRY(table_print_row(heading, &feed->table, widths.items, HEADER_ROW));
+	TRY(table_print_row(heading, &feed->table, feed->widths.items, HEADER_ROW));
 	for (int dashes = 0; dashes <= 1; dashes++) {
 		for (size_t i = 0; i < table->column_count; i++) {
 			if (!table->columns[i].header || !*table->columns[i].header)
 				continue;
 			out_repeat(heading, ' ', table->columns[i].gap);
 			if (dashes)
-				out_repeat(heading, '-', abs(widths.items[i]));
+				out_repeat(heading, '-', abs(feed->widths.items[i]));
 			else
 				out_padded(heading, second_headers[i] ? second_headers[i] : "",
-					   widths.items[i]);
+					   feed->widths.items[i]);
 		}
 		while (heading->length && heading->bytes[heading->length - 1] == ' ')
 			heading->length--;
@@ -150,50 +147,59 @@ struct tacho_error *row_feed_start(struct row_feed *feed, const struct table *ta
 	return out_flush(heading);
 }
 
-static struct tacho_error *write_rows(struct row_feed *feed)
+static void begin(struct row_feed *feed)
 {
-	struct json_out *json = feed->json;
-
-	if (json && !feed->has_begun) {
-		json_out_begin_object(json, NULL);
-		json_out_begin_array(json, feed->key);
-	} else if (!feed->has_begun) {
+	if (feed->json) {
+		json_out_begin_object(feed->json, NULL);
+		json_out_begin_array(feed->json, feed->key);
+	} else {
 		out_text(feed->out, out_string(&feed->heading));
 	}
 	feed->has_begun = true;
-	for (size_t row = 0; json && row < feed->table.row_count; row++) {
-		json_out_begin_object(json, NULL);
-		TRY(json_out_row(json, &feed->table, row));
-		json_out_end_object(json);
+}
+
+static struct tacho_error *write_row(struct row_feed *feed)
+{
+	if (feed->json) {
+		json_out_begin_object(feed->json, NULL);
+		TRY(json_out_row(feed->json, &feed->table, 0));
+		json_out_end_object(feed->json);
+	} else {
+		TRY(table_print_row(feed->out, &feed->table, feed->widths.items, 0));
 	}
-	if (!json)
-		TRY(table_print(feed->out, &feed->table,
-				&(struct text_style){.hides_header = true}));
 	feed->table.row_count = feed->rows.length = 0;
-	arena_free(&feed->texts);
-	return out_flush(feed->out);
+	if (feed->texts.blocks)
+		arena_free(&feed->texts);
+	return NULL;
 }
 
 struct tacho_error *row_feed_add(struct row_feed *feed, const void *row)
 {
-	out_bytes(&feed->rows, row, feed->row_size);
-	TRY_ALLOC(!feed->rows.failure);
-	return ++feed->table.row_count == ROWS_AT_ONCE && feed->out ? write_rows(feed)
-									  : NULL;
+	if (feed->out && !feed->has_begun)
+		begin(feed);
+	if (feed->json || !feed->out || !feed->print_quickly ||
+	    !feed->print_quickly(feed->context, row, feed->out)) {
+		out_bytes(&feed->rows, row, feed->row_size);
+		TRY_ALLOC(!feed->rows.failure);
+		feed->table.row_count++;
+		if (feed->out)
+			TRY(write_row(feed));
+	}
+	return feed->out && feed->out->failure ? out_flush(feed->out) : NULL;
 }
 
-struct tacho_error *row_feed_finish(struct row_feed *feed)
+void row_feed_finish(struct row_feed *feed)
 {
-	if (feed->out)
-		TRY(write_rows(feed));
+	if (feed->out && !feed->has_begun)
+		begin(feed);
 	if (feed->json)
 		json_out_end_array(feed->json);
-	return NULL;
 }
 
 void row_feed_free(struct row_feed *feed)
 {
 	out_free(&feed->heading);
 	out_free(&feed->rows);
+	VEC_FREE(&feed->widths);
 	arena_free(&feed->texts);
 }

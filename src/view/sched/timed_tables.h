@@ -23,6 +23,18 @@ struct cell time_cell(uint64_t ns, enum time_style style, char text[TIME_TEXT_SI
 /* For a table that works its cells out. */
 MUST_CHECK struct tacho_error *scratch_time_cell(struct cell_scratch *scratch, uint64_t ns,
 						 enum time_style style, struct cell *cell);
+/* Writes whole microseconds with so many decimals, so that they end just before `end`. */
+static inline char *put_microseconds(char *end, uint64_t us, int decimals)
+{
+	for (int place = 0; place < decimals; place++, us /= 10)
+		*--end = (char)('0' + us % 10);
+	*--end = '.';
+	do
+		*--end = (char)('0' + us % 10);
+	while (us /= 10);
+	return end;
+}
+
 /* Shown as "[0003]". */
 struct cell scratch_cpu_cell(struct cell_scratch *scratch, int cpu);
 
@@ -36,11 +48,14 @@ MUST_CHECK struct tacho_error *print_ruled_table(struct out *out, const struct t
 struct row_feed {
 	struct out *out;
 	struct json_out *json; /* the feed begins the outer object, and leaves it open */
+	/* May be NULL. Writes a row's text as the table would but faster, or returns false. */
+	bool (*print_quickly)(const void *context, const void *row, struct out *out);
 	const char *key;       /* of its array in JSON */
 
 	struct table table; /* its context is the feed */
 	const void *context;
 	size_t row_size;
+	int_vec widths;
 	struct out heading;
 	struct out rows;
 	struct arena texts; /* for the rows; emptied with them */
@@ -51,7 +66,7 @@ struct row_feed {
 MUST_CHECK struct tacho_error *row_feed_start(struct row_feed *feed, const struct table *table,
 					     size_t row_size, const char *const *second_headers);
 MUST_CHECK struct tacho_error *row_feed_add(struct row_feed *feed, const void *row);
-MUST_CHECK struct tacho_error *row_feed_finish(struct row_feed *feed);
+void row_feed_finish(struct row_feed *feed);
 void row_feed_free(struct row_feed *feed);
 
 static inline const void *row_feed_row(const struct table *table, size_t row)

@@ -202,6 +202,37 @@ static struct tacho_error *cell_of(const struct table *table, size_t row, size_t
 				      : NULL;
 }
 
+/* The usual row of the usual columns, which is most of the command's time through the table. */
+static bool print_quickly(UNUSED const void *context, const void *row, struct out *out)
+{
+	enum { TIME_END = 15, CPU_END = 21, TASK_START = 24, TASK_END = 54, FIGURE_WIDTH = 11 };
+	static const char blank[] = "                [0000]                                "
+				    "          -          -          -\n";
+	const struct sched_step *step = row;
+	const uint64_t figures[] = {step->wait, step->delay, step->run};
+	char line[sizeof(blank)];
+
+	if (step->kind != STEP_RUN || step->stack != NO_STACK || !step->task->plain_length ||
+	    step->task->plain_length > TASK_END - TASK_START || step->cpu < 0 || step->cpu > 9999 ||
+	    step->time >= 100000000 * NS_PER_SECOND)
+		return false;
+	memcpy(line, blank, sizeof(blank));
+	put_microseconds(line + TIME_END, step->time / NS_PER_US, 6);
+	for (int cpu = step->cpu, place = CPU_END; cpu; cpu /= 10)
+		line[--place] = (char)('0' + cpu % 10);
+	memcpy(line + TASK_START, step->task->label, step->task->plain_length);
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
+		if (figures[i] == UNKNOWN_TIME)
+			continue;
+		if (figures[i] >= 99 * NS_PER_SECOND)
+			return false;
+		put_microseconds(line + TASK_END + (i + 1) * FIGURE_WIDTH,
+				 (figures[i] + NS_PER_US / 2) / NS_PER_US, 3);
+	}
+	out_bytes(out, line, sizeof(line) - 1);
+	return true;
+}
+
 struct tacho_error *timehist_start(struct timehist *timehist, struct row_feed *feed,
 				   const struct recording_info *info)
 {
@@ -226,6 +257,9 @@ struct tacho_error *timehist_start(struct timehist *timehist, struct row_feed *f
 		timehist->columns[count++] = column;
 	}
 	timehist->feed = feed;
+	if (!timehist->shows_cpus && !timehist->shows_priority && !timehist->shows_pre_migration &&
+	    !timehist->shows_state && !timehist->shows_next)
+		feed->print_quickly = print_quickly;
 	return row_feed_start(feed,
 			     &(struct table){.columns = timehist->columns,
 					     .column_count = count,

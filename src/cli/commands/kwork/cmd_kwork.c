@@ -90,7 +90,7 @@ static struct tacho_error *run_timehist(struct invocation *call)
 	TRY(traced_job_open(&job, call, &arguments.traced));
 	TRY(kwork_feed_start(&job.feed));
 	TRY(kwork_load(&kwork, job.stream, &arguments.kwork));
-	TRY(row_feed_finish(&job.feed));
+	row_feed_finish(&job.feed);
 	kwork_state_trust(&kwork, job.notes);
 	return TRACED_JOB_SHOW(&job,
 			       {.title = "The kernel's work, in msec", .table = &job.feed.table});

@@ -120,7 +120,7 @@ static struct tacho_error *run_timehist(struct invocation *call)
 	TRY(timehist_start(&arguments.timehist, &job.feed, job.stream->info));
 	TRY(schedule_load(&schedule, job.stream, &arguments.schedule));
 	if (lists)
-		TRY(row_feed_finish(&job.feed));
+		row_feed_finish(&job.feed);
 	schedule_state_trust(&schedule, job.notes);
 	if (arguments.only_summary || arguments.with_summary || job.tui)
 		TRY(sched_summarise(&schedule, &summary));
@@ -147,7 +147,7 @@ static struct tacho_error *run_map(struct invocation *call)
 			  &(struct schedule_options){.step_kinds = 1U << STEP_ENTRY,
 						     .on_step = cpu_map_add,
 						     .context = &map}));
-	TRY(row_feed_finish(&job.feed));
+	row_feed_finish(&job.feed);
 	if (!schedule_covers_cpus(&schedule))
 		note(job.notes, "the recording is of chosen tasks, so the map does not show what "
 				"ran between them");
