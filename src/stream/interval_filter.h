@@ -28,6 +28,20 @@ static inline bool interval_filter_clip(const struct filter *filter, uint64_t st
 	return touches;
 }
 
+/* The first part of [start, end) that is within them, if there is one. */
+static inline bool interval_filter_next(const struct filter *filter, uint64_t start, uint64_t end,
+					struct time_range *part)
+{
+	*part = (struct time_range){.start = start, .end = end};
+	VEC_FOREACH(range, &filter->times) {
+		*part = (struct time_range){.start = MAX(start, range->start),
+					    .end = MIN(end, range->end)};
+		if (part->start < part->end)
+			break;
+	}
+	return part->start < part->end;
+}
+
 static inline bool interval_filter_has_cpu(const struct filter *filter, int cpu)
 {
 	VEC_FOREACH(wanted, &filter->cpus)

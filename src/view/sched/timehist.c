@@ -1,7 +1,7 @@
 /* A row for each run of a task, and on request for each wake-up and migration. */
 #include "view/sched/sched_view.h"
 
-#include "base/text.h"
+#include "analysis/sched/switch_frames.h"
 
 enum timehist_field {
 	AT_TIME,
@@ -62,23 +62,11 @@ static const char *waker_name(const struct sched_step *step)
 	}
 }
 
-/* Without the frames of the switch or the wake-up itself, which every stack would start with. */
 static const uint32_t *stack_of(const struct timehist *timehist, const struct sched_step *step,
 				size_t *depth)
 {
-	const struct span_reader *reader = &timehist->schedule->reader;
-	const uint32_t *frames = span_stack(reader, step->stack, depth);
+	const uint32_t *frames = stack_beyond_switch(&timehist->schedule->reader, step->stack, depth);
 
-	for (; *depth; --*depth, frames++) {
-		const char *name = frame_function(&reader->stream->frames, *frames)->name;
-
-		if (!name || !(text_equal(name, "schedule") || text_equal(name, "__schedule") ||
-			       text_equal(name, "try_to_wake_up") ||
-			       text_starts_with(name, "preempt_schedule") ||
-			       text_starts_with(name, "perf_trace_") ||
-			       text_starts_with(name, "__traceiter_")))
-			break;
-	}
 	*depth = MIN(*depth, (size_t)timehist->max_stack);
 	return frames;
 }
