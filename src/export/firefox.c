@@ -10,7 +10,7 @@
 #define CATEGORIES                                                                         \
 	"[" CATEGORY("User", "yellow") "," CATEGORY("Kernel", "orange") "," CATEGORY(      \
 		"JIT", "green") "," CATEGORY("Inlined", "lightblue") "," CATEGORY("Other", \
-										  "grey") "]"
+										  "grey") "," CATEGORY("State", "blue") "]"
 
 /* The part of the timeline's sites, nodes or images that one thread uses, numbered from 0. */
 struct subset {
