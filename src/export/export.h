@@ -28,7 +28,8 @@ MUST_CHECK struct tacho_error *export_firefox(struct out *out, const struct stac
 					      bool inverted);
 MUST_CHECK struct tacho_error *export_speedscope(struct out *out,
 						 const struct stack_profile *stacks, bool inverted);
-MUST_CHECK struct tacho_error *export_trace_events(struct out *out, const struct stack_profile *stacks, bool inverted);
+MUST_CHECK struct tacho_error *
+export_trace_events(struct out *out, const struct stack_profile *stacks, bool inverted);
 
 /* Writes the format, through gzip if it or `gzip` asks for that. */
 MUST_CHECK struct tacho_error *export_write(struct out *out, const struct export_format *format,

@@ -6,7 +6,6 @@
 #include "base/json_out.h"
 #include "base/text.h"
 
-
 static void write_base64(struct out *out, const struct out *packed)
 {
 	static const char digits[] =
@@ -118,7 +117,8 @@ static struct tacho_error *write_description(struct out *out, const struct stack
 	json_out_bool(&json, "inverted", inverted);
 	json_out_u64(&json, "nodeCount", MAX(timeline->nodes.count, 1));
 	json_out_u64(&json, "sampleCount", timeline->samples.count);
-	json_out_u64(&json, "slices", (timeline->last_time - timeline->first_time) / timeline_slice(timeline) + 1);
+	json_out_u64(&json, "slices",
+		     (timeline->last_time - timeline->first_time) / timeline_slice(timeline) + 1);
 	json_out_u64(&json, "duration", timeline->last_time - timeline->first_time);
 	write_weighings(&json, stacks);
 	write_names(&json, timeline);

@@ -1,4 +1,5 @@
-/* Chrome's trace-event JSON, as Perfetto opens it: each thread's states, and arrows for wake-ups. */
+/* Chrome's trace-event JSON, as Perfetto opens it: each thread's states, and arrows for wake-ups.
+ */
 #include "export/export.h"
 
 #include "base/json_out.h"
@@ -94,8 +95,8 @@ static void put_arrow(struct trace_event_writer *writer, size_t thread, struct w
 	struct json_out *json = &writer->json;
 	uint64_t inside;
 
-	if ((waker.kind != WAKER_THREAD && waker.kind != WAKER_PARENT) || waker.thread == NO_THREAD ||
-	    !wall_time_shows(writer->wall, waker.thread) ||
+	if ((waker.kind != WAKER_THREAD && waker.kind != WAKER_PARENT) ||
+	    waker.thread == NO_THREAD || !wall_time_shows(writer->wall, waker.thread) ||
 	    !interval_filter_clip(&writer->wall->filter, time, time, &inside))
 		return;
 	writer->arrows++;

@@ -11,7 +11,7 @@ MUST_CHECK struct tacho_error *interval_filter_take(struct stream *stream, struc
 
 /* Whether any of [start, end] is within the filter's times, and how much of it. */
 static inline bool interval_filter_clip(const struct filter *filter, uint64_t start, uint64_t end,
-			  uint64_t *inside)
+					uint64_t *inside)
 {
 	bool touches = !filter->times.count;
 

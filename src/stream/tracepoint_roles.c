@@ -17,7 +17,8 @@ struct tacho_error *tracepoint_roles_update(struct tracepoint_roles *roles, stru
 				continue;
 			found.index = i;
 			roles->recorded |= 1U << i;
-			for (int field = 0; field < ROLE_FIELD_LIMIT && role->fields[field]; field++)
+			for (int field = 0; field < ROLE_FIELD_LIMIT && role->fields[field];
+			     field++)
 				found.fields[field] = tracepoint_field(format, role->fields[field]);
 		}
 		TRY(VEC_PUSH(&roles->by_event, found));

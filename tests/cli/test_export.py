@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 from harness import SHARED, needs_shared, program, refusal, run, tacho
 from recordings import PID, known, three_to_one, with_objects
+from scheduler_events import MS, START, A, B, two_taking_turns
 
 ODD = "<img src=x onerror=alert(1)>&\"';<!--<script>\n"
 
@@ -142,6 +143,60 @@ def test_an_export_never_replaces_its_recording() -> None:
     assert "recording itself" in refusal("export", "--format", "svg", "-o", "./perf.data")
     assert "did you mean 'folded'" in refusal("export", "--format", "foldd")
     assert Path("perf.data").read_bytes() == before
+
+
+def folded_milliseconds(*words: str) -> dict[str, float]:
+    lines = exported("folded", *words).splitlines()
+    return {stack: int(ns) / MS for stack, ns in (line.rsplit(" ", 1) for line in lines)}
+
+
+def test_wall_time_has_every_state_and_the_wakers() -> None:
+    two_taking_turns().save()
+    assert folded_milliseconds("--wall", "--tid", str(A)) == {
+        "alpha;[running]": 24,
+        "alpha;main;on_big;[blocked: other]": 15,
+        "alpha;main;on_big;[waiting for a CPU]": 21,
+    }
+    assert folded_milliseconds("--wakers", "--time", "1.015,1.020") == {
+        "alpha;main;on_big;[blocked: other];[woken by beta];on_little;main": 5,
+        "beta;[running]": 5,
+    }
+    assert "--event" in refusal("export", "--format", "svg", "--wakers", "-e", "cycles")
+
+
+def test_a_wall_recording_is_exported_as_wall_time() -> None:
+    tacho("record", "--wall", "sleep", "0.2")
+    stacks = folded_milliseconds()
+    assert sum(time for stack, time in stacks.items() if "[blocked" in stack) >= 199
+    assert "[blocked" not in exported("folded", "--no-wall")
+    for form in ("svg", "html", "pprof", "firefox", "speedscope", "trace"):
+        tacho("export", "--format", form, "-o", "out")
+
+
+def test_trace_events_have_states_and_arrows() -> None:
+    two_taking_turns().save()
+    events = json.loads(exported("trace"))["traceEvents"]
+    states = [(x["cat"], x["dur"] / 1000) for x in events if x["ph"] == "X" and x["tid"] == A]
+    assert states[:4] == [("running", 10), ("blocked", 15), ("runnable", 5), ("running", 4)]
+    tail, head = (x for x in events if x["ph"] in "sf")
+    assert (tail["tid"], head["tid"], tail["id"]) == (B, A, head["id"])
+    assert round(tail["ts"]) == round(head["ts"]) == 1025000
+    assert [x["args"]["woken_by"] for x in events if "woken_by" in x.get("args", {})] == ["beta"]
+    three_to_one().save()
+    assert "record --wall" in refusal("export", "--format", "trace")
+
+
+def test_a_wait_spans_its_whole_interval() -> None:
+    recording = with_objects(["app"])
+    recording.events = []
+    recording.add_event("offcpu-time", 1, 3)
+    recording.sample(START + 400 * MS, 0x1010, period=400 * MS)
+    recording.save()
+    samples = json.loads(exported("firefox"))["threads"][0]["samples"]
+    early = sum(weight for time, weight in zip(samples["time"], samples["weight"]) if time < 100)
+    assert early == pytest.approx(100, rel=0.01)
+    assert json.loads(exported("speedscope"))["profiles"][0]["weights"] == [400 * MS]
+    assert '"duration":400000000' in exported("html")
 
 
 def in_page(*steps: str) -> Any:

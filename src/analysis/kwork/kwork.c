@@ -76,9 +76,10 @@ static struct tacho_error *find_slot(struct kwork *kwork, const struct found_rol
 {
 	enum kwork_class kind = class_of(role->index);
 	int32_t place = kind != KWORK_WORKQUEUE ? sample->cpu
-			: phase == KWORK_STARTS  ? sample->tid
-						 : 0;
-	const uint64_t key[] = {kind, phase, (uint32_t)place, role_number(role, WORK_NUMBER, sample)};
+			: phase == KWORK_STARTS ? sample->tid
+						: 0;
+	const uint64_t key[] = {kind, phase, (uint32_t)place,
+				role_number(role, WORK_NUMBER, sample)};
 	uint32_t id;
 
 	TRY(intern(&kwork->slot_keys, key, sizeof(key), &id));
@@ -88,7 +89,8 @@ static struct tacho_error *find_slot(struct kwork *kwork, const struct found_rol
 }
 
 static struct tacho_error *name_item(struct kwork *kwork, const struct found_role *role,
-				     const struct resolved_sample *resolved, struct kwork_item *item)
+				     const struct resolved_sample *resolved,
+				     struct kwork_item *item)
 {
 	static const char *const softirqs[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
 					       "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
@@ -106,9 +108,9 @@ static struct tacho_error *name_item(struct kwork *kwork, const struct found_rol
 		return NULL;
 	}
 	size_t size = 0;
-	const char *name = role->fields[WORK_NAME]
-				   ? tracepoint_bytes(role->fields[WORK_NAME], resolved->sample, &size)
-				   : NULL;
+	const char *name = role->fields[WORK_NAME] ? tracepoint_bytes(role->fields[WORK_NAME],
+								      resolved->sample, &size)
+						   : NULL;
 
 	if (name)
 		TRY_ALLOC(item->name = arena_copy(arena, name, size));
@@ -123,11 +125,13 @@ static struct tacho_error *name_item(struct kwork *kwork, const struct found_rol
 }
 
 static struct tacho_error *find_item(struct kwork *kwork, const struct found_role *role,
-				     const struct resolved_sample *resolved, struct kwork_item **item)
+				     const struct resolved_sample *resolved,
+				     struct kwork_item **item)
 {
 	const struct sample *sample = resolved->sample;
 	enum kwork_class kind = class_of(role->index);
-	uint64_t number = role_number(role, kind == KWORK_WORKQUEUE ? WORK_NAME : WORK_NUMBER, sample);
+	uint64_t number =
+		role_number(role, kind == KWORK_WORKQUEUE ? WORK_NAME : WORK_NUMBER, sample);
 	size_t size = 0;
 	/* Several devices can share an interrupt's number. */
 	const char *device = kind == KWORK_IRQ && role->fields[WORK_NAME]
@@ -191,8 +195,10 @@ static struct tacho_error *end_run(struct kwork *kwork, const struct found_role 
 		kwork->unpaired++;
 		return NULL;
 	}
-	struct kwork_run run = {
-		.item = slot->item, .start = slot->time, .end = kwork->last_time, .delay = slot->delay};
+	struct kwork_run run = {.item = slot->item,
+				.start = slot->time,
+				.end = kwork->last_time,
+				.delay = slot->delay};
 
 	slot->is_open = false;
 	if (!is_chosen(kwork, run.item) ||
@@ -264,7 +270,9 @@ struct tacho_error *kwork_load(struct kwork *kwork, struct stream *stream,
 void kwork_state_trust(const struct kwork *kwork, const struct notes *notes)
 {
 	if (kwork->unpaired)
-		note(notes, "%" PRIu64 " of the runs could not be counted, since the recording lacks their start or end",
+		note(notes,
+		     "%" PRIu64 " of the runs could not be counted, since the recording lacks "
+				"their start or end",
 		     kwork->unpaired);
 }
 

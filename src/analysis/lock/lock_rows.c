@@ -19,7 +19,8 @@ static bool has_lock(const struct lock_waits *waits, uint64_t address, const cha
 		char *end;
 
 		if ((strtoull(*word, &end, 16) == address && !*end) ||
-		    (name && text_starts_with(name, *word) && (!name[length] || name[length] == '+')))
+		    (name && text_starts_with(name, *word) &&
+		     (!name[length] || name[length] == '+')))
 			return true;
 	}
 	return !waits->locks.count;

@@ -50,11 +50,11 @@ static const char plain_futex[] = "futex";
 
 /* How the names of the kernel's locking and tracing functions begin, after any underscores. */
 static const char *const *const lock_functions = PARTS(
-	"raw_spin_", "raw_read_", "raw_write_", "do_raw_", "queued_", "native_queued_", "pv_queued_",
-	"pv_native_", "spin_lock", "rwsem_", "down", "up_read", "up_write", "mutex_", "ww_mutex_",
-	"rt_mutex_", "rt_spin_", "rt_read_", "rt_write_", "rtlock_", "rwbase_", "percpu_down_",
-	"percpu_rwsem_", "osq_", "mmap_read_lock", "mmap_write_lock", "lock_mm_and_find_vma",
-	"perf_trace_", "trace_contention", "traceiter_");
+	"raw_spin_", "raw_read_", "raw_write_", "do_raw_", "queued_", "native_queued_",
+	"pv_queued_", "pv_native_", "spin_lock", "rwsem_", "down", "up_read", "up_write", "mutex_",
+	"ww_mutex_", "rt_mutex_", "rt_spin_", "rt_read_", "rt_write_", "rtlock_", "rwbase_",
+	"percpu_down_", "percpu_rwsem_", "osq_", "mmap_read_lock", "mmap_write_lock",
+	"lock_mm_and_find_vma", "perf_trace_", "trace_contention", "traceiter_");
 
 static bool is_lock_function(const char *name)
 {

@@ -12,8 +12,8 @@ struct lock_site {
 uint32_t kernel_lock_caller(const struct frames *frames, const uint32_t *stack, size_t depth,
 			    size_t skip);
 /* The caller is the program's own innermost function. */
-MUST_CHECK struct tacho_error *futex_site(struct frames *frames, const uint32_t *stack, size_t depth,
-					  struct lock_site *site);
+MUST_CHECK struct tacho_error *futex_site(struct frames *frames, const uint32_t *stack,
+					  size_t depth, struct lock_site *site);
 
 /* As "rwsem:W", from the flags of lock:contention_begin. Equal types are one pointer. */
 const char *kernel_lock_type(uint64_t flags);

@@ -23,7 +23,8 @@ static const struct tracepoint_role roles[] = {
 static struct tacho_error *find_waiter(struct lock_waits *waits, const struct sample *sample,
 				       uint32_t *waiter)
 {
-	uint64_t key = sample->tid > 0 ? (uint64_t)sample->tid : (uint64_t)(sample->cpu + 2LL) << 32;
+	uint64_t key =
+		sample->tid > 0 ? (uint64_t)sample->tid : (uint64_t)(sample->cpu + 2LL) << 32;
 	const uint32_t *found = map_find(&waits->waiter_by_tid, key);
 
 	*waiter = found ? *found : (uint32_t)waits->waiters.count;
@@ -103,7 +104,8 @@ static void close_wait(struct lock_waits *waits, uint32_t index, const struct op
 	waits->unpaired += waiter->waits.count - place - 1;
 	for (; waiter->waits.count > place; waiter->waits.count--) {
 		u32_vec *queue =
-			&waits->known_locks.items[waiter->waits.items[waiter->waits.count - 1].lock].queue;
+			&waits->known_locks.items[waiter->waits.items[waiter->waits.count - 1].lock]
+				 .queue;
 
 		for (size_t i = 0; i < queue->count; i++)
 			if (queue->items[i] == index)
@@ -121,8 +123,10 @@ static void forget_waits(struct lock_waits *waits, uint32_t index)
 	close_wait(waits, index, waiter->waits.items);
 }
 
-static struct tacho_error *begin_kernel_wait(struct lock_waits *waits, const struct found_role *role,
-					     const struct resolved_sample *resolved, uint32_t waiter)
+static struct tacho_error *begin_kernel_wait(struct lock_waits *waits,
+					     const struct found_role *role,
+					     const struct resolved_sample *resolved,
+					     uint32_t waiter)
 {
 	struct open_lock_wait wait = {
 		.start = waits->now,
@@ -147,8 +151,9 @@ static struct tacho_error *begin_kernel_wait(struct lock_waits *waits, const str
 	return VEC_PUSH(&waits->waiters.items[waiter].waits, wait);
 }
 
-static struct tacho_error *find_site(struct lock_waits *waits, const struct resolved_sample *resolved,
-				     uint32_t *stack, struct lock_site *site)
+static struct tacho_error *find_site(struct lock_waits *waits,
+				     const struct resolved_sample *resolved, uint32_t *stack,
+				     struct lock_site *site)
 {
 	TRY(intern_stack(waits, resolved, stack));
 	TRY(VEC_EXTEND_TO(&waits->sites, (size_t)*stack + 1));
@@ -196,8 +201,9 @@ static struct tacho_error *enter_futex(struct lock_waits *waits, const struct fo
 
 	wait.waiter = party_of(resolved, site.caller);
 	wait.type = site.futex_type;
-	if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET && operation != FUTEX_LOCK_PI &&
-	    operation != OPERATION_LOCK_PI2 && operation != FUTEX_WAIT_REQUEUE_PI) {
+	if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET &&
+	    operation != FUTEX_LOCK_PI && operation != OPERATION_LOCK_PI2 &&
+	    operation != FUTEX_WAIT_REQUEUE_PI) {
 		credit_wake(waits, lock, wait.waiter,
 			    operation == FUTEX_UNLOCK_PI
 				    ? 1
@@ -305,12 +311,12 @@ struct tacho_error *lock_waits_load(struct lock_waits *waits, struct stream *str
 	TRY(text_split(&waits->arena, options->functions ? options->functions : "", ",",
 		       &waits->functions));
 	TRY(interval_filter_take(stream, &waits->filter));
-	TRY(stream_run(stream,
-		       &(struct analysis){.needs = {.kinds = STREAM_SAMPLE | STREAM_TASK | STREAM_LOSS,
-						    .detail = DETAIL_ADDRESS,
-						    .stacks = true},
-					  .context = waits,
-					  .on_event = take_event}));
+	TRY(stream_run(stream, &(struct analysis){
+				       .needs = {.kinds = STREAM_SAMPLE | STREAM_TASK | STREAM_LOSS,
+						 .detail = DETAIL_ADDRESS,
+						 .stacks = true},
+				       .context = waits,
+				       .on_event = take_event}));
 	TRY(tracepoint_roles_update(&waits->roles, stream));
 	/* perf takes eight frames on purpose, and a caller beyond them shows as unknown. */
 	stream->trust.full_callchains = 0;
@@ -329,15 +335,18 @@ void lock_waits_state_trust(const struct lock_waits *waits, const struct notes *
 			    "takes those of programs");
 	if (waits->signals.count)
 		note(notes,
-		     "waits for conditions, barriers and other threads' ends are left out (%" PRIu64 ", of %" PRIu64
-		     " ms in all); '-Y cond,barrier,join' shows them",
+		     "waits for conditions, barriers and other threads' ends are left out (%" PRIu64
+		     ", of %" PRIu64 " ms in all); '-Y cond,barrier,join' shows them",
 		     waits->signals.count, waits->signals.total / NS_PER_MS);
 	if (waits->unfinished)
-		note(notes, "%" PRIu64 " of the waits never ended, and count up to the end of the recording",
+		note(notes,
+		     "%" PRIu64
+		     " of the waits never ended, and count up to the end of the recording",
 		     waits->unfinished);
 	if (waits->unpaired)
 		note(notes,
-		     "%" PRIu64 " of the waits could not be counted, since the recording lacks their start or end",
+		     "%" PRIu64 " of the waits could not be counted, since the recording lacks "
+				"their start or end",
 		     waits->unpaired);
 }
 

@@ -16,8 +16,10 @@ static const struct tracepoint_role roles[] = {
 	{0},
 };
 
-static const struct sched_task idle_task = {
-	.thread = NO_THREAD, .comm = "swapper", .label = "<idle>", .plain_length = sizeof("<idle>") - 1};
+static const struct sched_task idle_task = {.thread = NO_THREAD,
+					    .comm = "swapper",
+					    .label = "<idle>",
+					    .plain_length = sizeof("<idle>") - 1};
 
 static const struct tracked_thread *tracked(const struct schedule *schedule, uint32_t thread)
 {
@@ -51,11 +53,11 @@ struct tacho_error *schedule_task(struct schedule *schedule, uint32_t index,
 		struct sched_task task = {.pid = known->pid, .tid = known->tid, .thread = index};
 
 		memcpy(task.comm, known->comm, sizeof(task.comm));
-		task.label = known->pid > 0 && known->pid != known->tid
-				     ? arena_format(&schedule->arena, "%s[%d/%d]", known->comm,
-						    known->tid, known->pid)
-				     : arena_format(&schedule->arena, "%s[%d]", known->comm,
-						    known->tid);
+		task.label =
+			known->pid > 0 && known->pid != known->tid
+				? arena_format(&schedule->arena, "%s[%d/%d]", known->comm,
+					       known->tid, known->pid)
+				: arena_format(&schedule->arena, "%s[%d]", known->comm, known->tid);
 		TRY_ALLOC(task.label);
 		task.plain_length = is_plain_ascii(task.label) ? strlen(task.label) : 0;
 		TRY_ALLOC(thread->task = arena_copy(&schedule->arena, &task, sizeof(task)));
@@ -83,8 +85,8 @@ bool schedule_shows(const struct schedule *schedule, uint32_t index)
 {
 	const struct tracked_thread *thread = tracked(schedule, index);
 
-	return thread->is_followed &&
-	       interval_filter_has_thread(&schedule->filter, thread->pid, thread->tid, thread->comm);
+	return thread->is_followed && interval_filter_has_thread(&schedule->filter, thread->pid,
+								 thread->tid, thread->comm);
 }
 
 static bool wants(const struct schedule *schedule, enum sched_step_kind kind)
@@ -129,7 +131,8 @@ static size_t delay_bucket(const struct schedule *schedule, uint64_t delay)
 	return MIN(bucket, DELAY_BUCKETS - 1);
 }
 
-static inline bool counts(const struct schedule *schedule, const struct span *span, uint64_t *inside)
+static inline bool counts(const struct schedule *schedule, const struct span *span,
+			  uint64_t *inside)
 {
 	return interval_filter_clip(&schedule->filter, span->start, span->end, inside) &&
 	       interval_filter_has_cpu(&schedule->filter, span->cpu) &&
@@ -207,11 +210,12 @@ static struct tacho_error *take_loss(void *context, int cpu, uint64_t start, uin
 
 	for (size_t i = 0; i < schedule->cpus.count; i++)
 		schedule->cpus.items[i].idle_is_unknown |= cpu < 0 || (size_t)cpu == i;
-	return wants(schedule, STEP_LOSS) ? give(schedule, &(struct sched_step){.kind = STEP_LOSS,
-										.time = end,
-										.wait = end - start,
-										.cpu = (int16_t)cpu})
-					  : NULL;
+	return wants(schedule, STEP_LOSS)
+		       ? give(schedule, &(struct sched_step){.kind = STEP_LOSS,
+							     .time = end,
+							     .wait = end - start,
+							     .cpu = (int16_t)cpu})
+		       : NULL;
 }
 
 static inline struct tacho_error *find_cpu(struct schedule *schedule, int index,
@@ -263,7 +267,8 @@ static struct tacho_error *follow_cpu(struct schedule *schedule, const struct fo
 				  .time = tracker->now,
 				  .wait = UNKNOWN_TIME,
 				  .delay = UNKNOWN_TIME,
-				  .run = is_first || is_missed ? UNKNOWN_TIME : tracker->now - start,
+				  .run = is_first || is_missed ? UNKNOWN_TIME
+							       : tracker->now - start,
 				  .task = &idle_task,
 				  .cpu = (int16_t)sample->cpu,
 				  .priority = NO_PRIORITY,
@@ -387,13 +392,13 @@ struct tacho_error *schedule_load(struct schedule *schedule, struct stream *stre
 	if (options->priorities)
 		TRY(parse_number_list(options->priorities, &schedule->priorities));
 	TRY(interval_filter_take(stream, &schedule->filter));
-	TRY(stream_run(stream,
-		       &(struct analysis){.needs = {.kinds = SPAN_EVENT_KINDS,
-						    .detail = stacks ? DETAIL_SYMBOL : DETAIL_OBJECT,
-						    .stacks = stacks,
-						    .leaves_unnamed = !stacks},
-					  .context = schedule,
-					  .on_event = take_event}));
+	TRY(stream_run(stream, &(struct analysis){
+				       .needs = {.kinds = SPAN_EVENT_KINDS,
+						 .detail = stacks ? DETAIL_SYMBOL : DETAIL_OBJECT,
+						 .stacks = stacks,
+						 .leaves_unnamed = !stacks},
+				       .context = schedule,
+				       .on_event = take_event}));
 	if (!reader->has_switch_samples && !reader->has_switch_records)
 		return error_hint(error_new("the recording has no context switches"),
 				  "make one with 'tacho sched record'");

@@ -12,7 +12,7 @@ struct sched_task {
 	int32_t pid, tid; /* the pid is -1 while unknown */
 	uint32_t thread;  /* NO_THREAD for the idle task */
 	char comm[32];
-	const char *label; /* as "comm[tid/pid]" */
+	const char *label;   /* as "comm[tid/pid]" */
 	size_t plain_length; /* of the label; 0 if a terminal needs it escaped */
 };
 
@@ -35,7 +35,8 @@ struct sched_thread {
 	uint64_t runtime; /* with the runs whose start or end is missing */
 	uint64_t migrations, unseen_wakeups;
 	double run_squares;
-	/* The first is below 1 us and each one after it doubles, or each is LINEAR_BUCKET_NS wide. */
+	/* The first is below 1 us and each one after it doubles, or each is LINEAR_BUCKET_NS wide.
+	 */
 	uint64_t delay_buckets[DELAY_BUCKETS];
 
 	const struct sched_task *task, *next;

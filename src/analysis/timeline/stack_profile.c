@@ -20,9 +20,11 @@ static struct tacho_error *take_sample(void *context, const struct stream_event 
 	if (options->skips_stacks)
 		return NULL;
 	/* Counted samples cannot be cut into pieces. */
-	bool is_wait = !options->weighing.counts_samples && text_starts_with(event->resolved->sample->event->name, OFF_CPU_EVENT);
+	bool is_wait = !options->weighing.counts_samples &&
+		       text_starts_with(event->resolved->sample->event->name, OFF_CPU_EVENT);
 
-	return (is_wait ? timeline_add_wait : timeline_add)(&loading->stacks->timeline, event->resolved);
+	return (is_wait ? timeline_add_wait : timeline_add)(&loading->stacks->timeline,
+							    event->resolved);
 }
 
 static bool weighs_wall_time(const struct stack_profile_options *options,
@@ -30,9 +32,9 @@ static bool weighs_wall_time(const struct stack_profile_options *options,
 {
 	if (options->event)
 		return text_equal(options->event, WALL_EVENT);
-	return choice_or(options->wall,
-			 options->wakers || (options->prefers_wall && !options->weighing.counts_samples &&
-					     recording_is_of_wall_time(info)));
+	return choice_or(options->wall, options->wakers || (options->prefers_wall &&
+							    !options->weighing.counts_samples &&
+							    recording_is_of_wall_time(info)));
 }
 
 static struct tacho_error *load_wall_time(struct stack_profile *stacks,
@@ -56,9 +58,9 @@ static struct tacho_error *load_wall_time(struct stack_profile *stacks,
 				  "make one as root with 'tacho record --wall'");
 	if (!options->skips_stacks)
 		TRY(wall_time_fill(stacks->wall, options->wakers, &stacks->timeline));
-	TRY_ALLOC(weighing.events = arena_array(&stacks->weighings.arena,
-						stacks->stream->info->events.count,
-						sizeof(*weighing.events)));
+	TRY_ALLOC(weighing.events =
+			  arena_array(&stacks->weighings.arena, stacks->stream->info->events.count,
+				      sizeof(*weighing.events)));
 	weighing.events[0].per_period = 1;
 	TRY(VEC_PUSH(&stacks->weighings.list, weighing));
 	stacks->weighing = stacks->weighings.list.items;

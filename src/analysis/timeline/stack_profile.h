@@ -29,7 +29,7 @@ struct stack_profile_options {
 	void *context;
 	enum frame_detail detail;
 	bool skips_stacks;
-	enum choice wall; /* by default, only where the event is WALL_EVENT */
+	enum choice wall;  /* by default, only where the event is WALL_EVENT */
 	bool prefers_wall; /* and also for a recording of wall time, unless an event is chosen */
 	bool wakers;
 };

@@ -24,9 +24,10 @@ struct tacho_error *wall_time_read(struct wall_time *wall, struct stream *stream
 	const struct span_reader *reader = &wall->chronicle.reader;
 
 	if (stream->options.filter.cpus)
-		return error_hint(error_new("a waiting thread is on no CPU, so wall time cannot take "
-					    "--cpu"),
-				  "choose threads with --tid, or CPU time with --no-wall");
+		return error_hint(
+			error_new("a waiting thread is on no CPU, so wall time cannot take "
+				  "--cpu"),
+			"choose threads with --tid, or CPU time with --no-wall");
 	wall->chronicle.why = &wall->why;
 	TRY(interval_filter_take(stream, &wall->filter));
 	TRY(chronicle_read(&wall->chronicle, stream));
@@ -82,7 +83,8 @@ const char *wall_time_waker(const struct wall_time *wall, struct waker waker)
 	case WAKER_INTERRUPT:
 		return "an interrupt";
 	default:
-		return waker.thread == NO_THREAD ? NULL : wall->chronicle.threads.items[waker.thread].comm;
+		return waker.thread == NO_THREAD ? NULL
+						 : wall->chronicle.threads.items[waker.thread].comm;
 	}
 }
 
@@ -99,7 +101,8 @@ struct wall_filling {
 	u32_vec frames; /* leaf first */
 };
 
-static struct tacho_error *push_label(struct wall_filling *filling, const char *lead, const char *text)
+static struct tacho_error *push_label(struct wall_filling *filling, const char *lead,
+				      const char *text)
 {
 	AUTO_FREE char *label = text_format("[%s%s]", lead, text);
 	uint32_t frame;
@@ -124,8 +127,9 @@ static struct tacho_error *push_waker(struct wall_filling *filling, struct waker
 {
 	const char *name = wall_time_waker(filling->wall, waker);
 	size_t depth = 0;
-	const uint32_t *frames =
-		waker.kind == WAKER_THREAD ? wall_time_stack(filling->wall, waker.stack, &depth) : NULL;
+	const uint32_t *frames = waker.kind == WAKER_THREAD
+					 ? wall_time_stack(filling->wall, waker.stack, &depth)
+					 : NULL;
 
 	while (depth)
 		TRY(VEC_PUSH(&filling->frames, frames[--depth]));
@@ -166,14 +170,15 @@ static struct tacho_error *add_stretch(struct wall_filling *filling, const struc
 
 	if (stretch->state != SPAN_RUNNING)
 		TRY(push_stack(filling, stretch->stack));
-	for (uint64_t from = stretch->start; interval_filter_next(filter, from, stretch->end, &part);
-	     from = part.end)
+	for (uint64_t from = stretch->start;
+	     interval_filter_next(filter, from, stretch->end, &part); from = part.end)
 		TRY(add_frames(filling, part.end, part.end - part.start, leaf, true));
 	return NULL;
 }
 
 /* Most runs are shorter than the time between two samples, so the samples share all of them. */
-static struct tacho_error *add_thread(struct wall_filling *filling, const struct thread_story *story)
+static struct tacho_error *add_thread(struct wall_filling *filling,
+				      const struct thread_story *story)
 {
 	const struct filter *filter = &filling->wall->filter;
 	uint64_t running = 0, samples = 0, inside;

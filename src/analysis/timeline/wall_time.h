@@ -22,8 +22,8 @@ void wall_time_free(struct wall_time *wall);
 
 bool wall_time_shows(const struct wall_time *wall, size_t thread);
 /* As "blocked: lock" or "waiting for a CPU". It lives as long as the wall time. */
-MUST_CHECK struct tacho_error *wall_time_state(struct wall_time *wall, const struct stretch *stretch,
-					       const char **text);
+MUST_CHECK struct tacho_error *wall_time_state(struct wall_time *wall,
+					       const struct stretch *stretch, const char **text);
 /* A thread's name, or "a timer" and the like. NULL if the waker is unknown. */
 const char *wall_time_waker(const struct wall_time *wall, struct waker waker);
 /* Without the frames of the switch or the wake-up itself. */

@@ -9,7 +9,8 @@ struct kwork_row {
 
 struct tacho_error *kwork_parse_run_sort(void *order, const char *text)
 {
-	return rank_order_parse(text, (const char *const[]){"runtime", "max", "count", NULL}, order);
+	return rank_order_parse(text, (const char *const[]){"runtime", "max", "count", NULL},
+				order);
 }
 
 struct tacho_error *kwork_parse_delay_sort(void *order, const char *text)
@@ -17,14 +18,17 @@ struct tacho_error *kwork_parse_delay_sort(void *order, const char *text)
 	return rank_order_parse(text, (const char *const[]){"avg", "max", "count", NULL}, order);
 }
 
-#define SUM_COLUMNS(first_name, first_header, what)                                            \
-	{.name = "name", .header = "Kwork Name", .width = -30, .fits_cells = true},            \
-		{.name = "kind"}, {.name = "number"},                                          \
-		{.name = "cpu", .header = "Cpu", .width = 4, .gap = 1},                        \
-		{.name = (first_name), .header = (first_header), .width = 13, .gap = 1},       \
-		{.name = "count", .header = "Count", .width = 9, .gap = 1},                    \
-		{.name = "max_" what, .header = "Max " what, .width = 13, .gap = 1},           \
-		{.name = "max_" what "_start", .header = "Max " what " start", .width = 19, .gap = 1}, \
+#define SUM_COLUMNS(first_name, first_header, what)                                      \
+	{.name = "name", .header = "Kwork Name", .width = -30, .fits_cells = true},      \
+		{.name = "kind"}, {.name = "number"},                                    \
+		{.name = "cpu", .header = "Cpu", .width = 4, .gap = 1},                  \
+		{.name = (first_name), .header = (first_header), .width = 13, .gap = 1}, \
+		{.name = "count", .header = "Count", .width = 9, .gap = 1},              \
+		{.name = "max_" what, .header = "Max " what, .width = 13, .gap = 1},     \
+		{.name = "max_" what "_start",                                           \
+		 .header = "Max " what " start",                                         \
+		 .width = 19,                                                            \
+		 .gap = 1},                                                              \
 		{.name = "max_" what "_end", .header = "Max " what " end", .width = 19, .gap = 1},
 
 static struct cell number_cell(const struct kwork_item *item)
@@ -44,8 +48,8 @@ struct tacho_error *kwork_table(struct kwork *kwork, bool of_delays, struct rank
 	VEC_FOREACH(item, &kwork->items) {
 		const struct interval_sum *sum = of_delays ? &(*item)->delays : &(*item)->runs;
 		struct kwork_row row = {
-			.ranks = {.of = {of_delays ? interval_sum_mean(sum) : sum->total, sum->longest,
-					 sum->count},
+			.ranks = {.of = {of_delays ? interval_sum_mean(sum) : sum->total,
+					 sum->longest, sum->count},
 				  .place = rows.count},
 			.item = *item};
 
@@ -102,7 +106,17 @@ void print_kwork_totals(struct out *out, const struct table *totals)
 	out_printf(out, "  Total time span (msec) : %9s\n", cells[TOTAL_ELAPSED].shown);
 }
 
-enum { RUN_START, RUN_END, RUN_CPU, RUN_NAME, RUN_KIND, RUN_NUMBER, RUN_TIME, RUN_DELAY, RUN_FIELDS };
+enum {
+	RUN_START,
+	RUN_END,
+	RUN_CPU,
+	RUN_NAME,
+	RUN_KIND,
+	RUN_NUMBER,
+	RUN_TIME,
+	RUN_DELAY,
+	RUN_FIELDS
+};
 
 static struct tacho_error *run_cell(const struct table *table, size_t row, size_t column,
 				    struct cell_scratch *scratch, struct cell *cell)
@@ -127,7 +141,8 @@ static struct tacho_error *run_cell(const struct table *table, size_t row, size_
 		*cell = number_cell(run->item);
 		return NULL;
 	default:
-		return scratch_time_cell(scratch, column == RUN_DELAY ? run->delay : run->end - run->start,
+		return scratch_time_cell(scratch,
+					 column == RUN_DELAY ? run->delay : run->end - run->start,
 					 IN_MS, cell);
 	}
 }

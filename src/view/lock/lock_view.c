@@ -54,8 +54,8 @@ struct ranked_lock {
 struct tacho_error *lock_parse_figures(void *order, const char *text)
 {
 	return rank_order_parse(text,
-				(const char *const[]){"wait_total", "contended", "wait_max", "avg_wait",
-						      "wait_min", "acquired", NULL},
+				(const char *const[]){"wait_total", "contended", "wait_max",
+						      "avg_wait", "wait_min", "acquired", NULL},
 				order);
 }
 
@@ -120,7 +120,8 @@ static struct tacho_error *stack_cell(struct lock_waits *waits, const struct loc
 	TRY_ALLOC(table);
 	table->shape = TABLE_OF_VALUES;
 	for (size_t i = 0; i < depth; i++)
-		if (!row->is_futex || frame_function(&waits->stream->frames, frames[i])->level != 'k')
+		if (!row->is_futex ||
+		    frame_function(&waits->stream->frames, frames[i])->level != 'k')
 			TRY(TABLE_ADD(table, TEXT_CELL(frame_text(waits, frames[i]))));
 	*cell = TABLE_CELL(table);
 	return NULL;
@@ -149,8 +150,9 @@ static struct cell label_cell(struct lock_waits *waits, const struct lock_row *r
 	case LOCK_COMM:
 		return TEXT_CELL(row->party.comm, .shown = row->party.comm ? NULL : "Unknown");
 	case LOCK_PLACE:
-		return ADDRESS_CELL(row->address,
-				    .shown = arena_format(&waits->arena, "%016" PRIx64, row->address));
+		return ADDRESS_CELL(
+			row->address,
+			.shown = arena_format(&waits->arena, "%016" PRIx64, row->address));
 	case LOCK_SYMBOL:
 		return TEXT_CELL(row->name, .shown = symbol_text(waits, row));
 	case LOCK_NAME:
@@ -165,9 +167,9 @@ static struct cell label_cell(struct lock_waits *waits, const struct lock_row *r
 	}
 }
 
-static struct tacho_error *add_row(struct lock_waits *waits, const struct lock_view_options *options,
-				   const int_vec *fields, const struct ranked_lock *ranked,
-				   struct table *table)
+static struct tacho_error *add_row(struct lock_waits *waits,
+				   const struct lock_view_options *options, const int_vec *fields,
+				   const struct ranked_lock *ranked, struct table *table)
 {
 	char texts[LOCK_FIGURES][TIME_TEXT_SIZE];
 	struct cell cells[LOCK_FIELDS], *cell = cells;
@@ -180,10 +182,12 @@ static struct tacho_error *add_row(struct lock_waits *waits, const struct lock_v
 			TRY(stack_cell(waits, ranked->row, cell));
 		else if (*field >= LOCK_FIGURES)
 			*cell = label_cell(waits, ranked->row, (enum lock_field) * field);
-		else if (*field == LOCK_CONTENDED || *field == LOCK_ACQUIRED || options->in_nanoseconds)
+		else if (*field == LOCK_CONTENDED || *field == LOCK_ACQUIRED ||
+			 options->in_nanoseconds)
 			*cell = COUNT_CELL(ranked->ranks.of[*field]);
 		else
-			*cell = time_cell(ranked->ranks.of[*field], IN_ANY_UNIT_BRIEFLY, texts[*field]);
+			*cell = time_cell(ranked->ranks.of[*field], IN_ANY_UNIT_BRIEFLY,
+					  texts[*field]);
 		cell++;
 	}
 	return table_add(table, cells, fields->count);
@@ -194,8 +198,9 @@ static struct tacho_error *choose_fields(const struct lock_waits *waits,
 {
 	static const struct rank_order of_contention = {
 		.keys = {LOCK_CONTENDED, LOCK_TOTAL, LOCK_LONGEST, LOCK_MEAN}, .count = 4};
-	static const struct rank_order of_report = {.keys = {LOCK_ACQUIRED, LOCK_CONTENDED, LOCK_MEAN,
-							     LOCK_TOTAL, LOCK_LONGEST, LOCK_SHORTEST},
+	static const struct rank_order of_report = {.keys = {LOCK_ACQUIRED, LOCK_CONTENDED,
+							     LOCK_MEAN, LOCK_TOTAL, LOCK_LONGEST,
+							     LOCK_SHORTEST},
 						    .count = LOCK_FIGURES};
 	const struct rank_order *figures = options->for_programs   ? &of_report
 					   : options->fields.count ? &options->fields

@@ -14,6 +14,5 @@ struct lock_view_options {
 
 /* Sets a struct rank_order from a list of wait_total, contended and the like. */
 MUST_CHECK struct tacho_error *lock_parse_figures(void *order, const char *text);
-MUST_CHECK struct tacho_error *lock_table(struct lock_waits *waits,
-					  const struct lock_view_options *options,
-					  struct table **table);
+MUST_CHECK struct tacho_error *
+lock_table(struct lock_waits *waits, const struct lock_view_options *options, struct table **table);

@@ -14,12 +14,9 @@ struct cpu_map_row {
 };
 
 static const struct table_column columns[] = {
-	{.header = "", .gap = 2},
-	{.name = "time", .header = "", .width = 13, .gap = 1},
-	{.header = "", .gap = 1},
-	{.name = "cpu"},
-	{.name = "comm"},
-	{.name = "pid"},
+	{.header = "", .gap = 2}, {.name = "time", .header = "", .width = 13, .gap = 1},
+	{.header = "", .gap = 1}, {.name = "cpu"},
+	{.name = "comm"},         {.name = "pid"},
 	{.name = "tid"},
 };
 
@@ -50,11 +47,11 @@ struct tacho_error *cpu_map_start(struct cpu_map *map, struct row_feed *feed,
 	if (map->task_names)
 		TRY(text_split(&map->arena, map->task_names, ",", &map->names));
 	return row_feed_start(feed,
-			     &(struct table){.columns = columns,
-					     .column_count = ARRAY_SIZE(columns),
-					     .cell = cell_of,
-					     .is_thread_safe = true},
-			     sizeof(struct cpu_map_row), NULL);
+			      &(struct table){.columns = columns,
+					      .column_count = ARRAY_SIZE(columns),
+					      .cell = cell_of,
+					      .is_thread_safe = true},
+			      sizeof(struct cpu_map_row), NULL);
 }
 
 static bool is_chosen(const struct cpu_map *map, const struct sched_task *task)
@@ -64,7 +61,8 @@ static bool is_chosen(const struct cpu_map *map, const struct sched_task *task)
 	if (!task || !interval_filter_has_thread(filter, task->pid, task->tid, task->comm))
 		return false;
 	VEC_FOREACH(name, &map->names)
-		if (map->is_fuzzy ? strstr(task->comm, *name) != NULL : text_equal(task->comm, *name))
+		if (map->is_fuzzy ? strstr(task->comm, *name) != NULL
+				  : text_equal(task->comm, *name))
 			return true;
 	return !map->names.count;
 }
@@ -122,9 +120,8 @@ struct tacho_error *cpu_map_add(void *context, const struct sched_step *step)
 	}
 	TRY_ALLOC(!map->line.failure && !legend.failure);
 	row.cpus = arena_string(&map->feed->texts, out_string(&map->line));
-	row.legend = legend.length
-			     ? arena_format(&map->feed->texts, "secs%s", out_string(&legend))
-			     : "secs";
+	row.legend = legend.length ? arena_format(&map->feed->texts, "secs%s", out_string(&legend))
+				   : "secs";
 	TRY_ALLOC(row.cpus && row.legend);
 	return row_feed_add(map->feed, &row);
 }

@@ -74,8 +74,8 @@ static struct tacho_error *add_row(struct table *table, const struct latency_row
 		COUNT_CELL(row->unknown));
 }
 
-struct tacho_error *sched_latency_table(struct schedule *schedule, struct rank_order order, bool by_thread,
-					struct table **tasks, struct table **total)
+struct tacho_error *sched_latency_table(struct schedule *schedule, struct rank_order order,
+					bool by_thread, struct table **tasks, struct table **total)
 {
 	static const struct table_column columns[] = {
 		{.name = "comm", .header = "Task", .width = -23, .fits_cells = true},
@@ -112,8 +112,9 @@ struct tacho_error *sched_latency_table(struct schedule *schedule, struct rank_o
 		count += row->delays.count;
 	}
 	(*total)->shape = TABLE_OF_ONE_ROW;
-	return TABLE_ADD(*total, TEXT_CELL("TOTAL:"), TEXT_CELL("|"), TIME_CELL(runtime, IN_ANY_UNIT),
-			 TEXT_CELL("|"), COUNT_CELL(count), TEXT_CELL("|"));
+	return TABLE_ADD(*total, TEXT_CELL("TOTAL:"), TEXT_CELL("|"),
+			 TIME_CELL(runtime, IN_ANY_UNIT), TEXT_CELL("|"), COUNT_CELL(count),
+			 TEXT_CELL("|"));
 }
 
 static uint64_t bucket_start(const struct schedule *schedule, size_t bucket)

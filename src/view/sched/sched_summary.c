@@ -24,7 +24,8 @@ static double relative_error(const struct sched_thread *thread)
 				      mean);
 }
 
-static struct tacho_error *add_thread(struct schedule *schedule, uint32_t index, struct table *table)
+static struct tacho_error *add_thread(struct schedule *schedule, uint32_t index,
+				      struct table *table)
 {
 	const struct tracked_thread *all = schedule->reader.tracker.threads.items;
 	const struct sched_thread *thread = &schedule->threads.items[index];
@@ -37,8 +38,8 @@ static struct tacho_error *add_thread(struct schedule *schedule, uint32_t index,
 			 all[index].parent == NO_THREAD ? (struct cell){.kind = CELL_UNKNOWN}
 							: INTEGER_CELL(all[all[index].parent].tid),
 			 COUNT_CELL(runs->count), TIME_CELL(runs->total, IN_MS),
-			 TIME_CELL(runs->shortest, IN_MS), TIME_CELL(interval_sum_mean(runs), IN_MS),
-			 TIME_CELL(runs->longest, IN_MS),
+			 TIME_CELL(runs->shortest, IN_MS),
+			 TIME_CELL(interval_sum_mean(runs), IN_MS), TIME_CELL(runs->longest, IN_MS),
 			 NUMBER_CELL(relative_error(thread), .decimals = 2),
 			 COUNT_CELL(thread->migrations));
 }
@@ -47,7 +48,8 @@ static struct tacho_error *add_cpus(const struct schedule *schedule, struct tabl
 {
 	for (size_t i = 0; i < schedule->cpus.count; i++) {
 		const struct sched_cpu *cpu = &schedule->cpus.items[i];
-		bool is_known = cpu->switches && !cpu->idle_is_unknown && schedule_covers_cpus(schedule);
+		bool is_known =
+			cpu->switches && !cpu->idle_is_unknown && schedule_covers_cpus(schedule);
 
 		if (interval_filter_has_cpu(&schedule->filter, (int)i))
 			TRY(TABLE_ADD(table, COUNT_CELL(i),
@@ -120,7 +122,9 @@ struct tacho_error *print_sched_summary(struct out *out, const struct sched_summ
 
 		out_printf(out, "    CPU %2u ", (unsigned)cells[0].count);
 		if (cells[1].kind == CELL_UNKNOWN)
-			out_text(out, "unknown, since the recording does not have all of its switches\n");
+			out_text(
+				out,
+				"unknown, since the recording does not have all of its switches\n");
 		else
 			out_printf(out, "idle for %10s  msec  (%6.2f%%)\n", cells[1].shown,
 				   cells[2].number);

@@ -7,9 +7,9 @@
 
 /* Sets a struct rank_order from a list of avg, max, switch, runtime and pid. */
 MUST_CHECK struct tacho_error *sched_latency_parse_sort(void *order, const char *text);
-MUST_CHECK struct tacho_error *sched_latency_table(struct schedule *schedule, struct rank_order order,
-						   bool by_thread, struct table **tasks,
-						   struct table **total);
+MUST_CHECK struct tacho_error *sched_latency_table(struct schedule *schedule,
+						   struct rank_order order, bool by_thread,
+						   struct table **tasks, struct table **total);
 MUST_CHECK struct tacho_error *sched_delay_histogram(struct schedule *schedule,
 						     struct table **table);
 

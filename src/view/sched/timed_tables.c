@@ -22,8 +22,10 @@ static struct time_unit unit_for(uint64_t ns, enum time_style style)
 		return (struct time_unit){.last_digit_ns = NS_PER_US,
 					  .decimals = 3,
 					  .mark = style == IN_MS ? "" : " ms"};
-	for (uint64_t i = 1, size = NS_PER_US; i < ARRAY_SIZE(marks) && ns >= size; i++, size *= 1000)
-		unit = (struct time_unit){.last_digit_ns = size / (style == IN_ANY_UNIT ? 1000 : 100),
+	for (uint64_t i = 1, size = NS_PER_US; i < ARRAY_SIZE(marks) && ns >= size;
+	     i++, size *= 1000)
+		unit = (struct time_unit){.last_digit_ns =
+						  size / (style == IN_ANY_UNIT ? 1000 : 100),
 					  .decimals = style == IN_ANY_UNIT ? 3 : 2,
 					  .mark = marks[i]};
 	return unit;
@@ -36,7 +38,8 @@ struct cell time_cell(uint64_t ns, enum time_style style, char text[TIME_TEXT_SI
 	struct time_unit unit = unit_for(ns, style);
 	char *next = text + TIME_TEXT_SIZE - sizeof(" ms");
 	/* A moment is cut as 'script' cuts it, so that one finds the other's. */
-	bool rounds = style > IN_SECONDS_MARKED && ns % unit.last_digit_ns * 2 >= unit.last_digit_ns;
+	bool rounds =
+		style > IN_SECONDS_MARKED && ns % unit.last_digit_ns * 2 >= unit.last_digit_ns;
 	uint64_t digits = ns / unit.last_digit_ns + rounds;
 
 	memcpy(next, unit.mark, strlen(unit.mark) + 1);
@@ -116,7 +119,7 @@ struct tacho_error *print_ruled_table(struct out *out, const struct table *table
 }
 
 struct tacho_error *row_feed_start(struct row_feed *feed, const struct table *table,
-				  size_t row_size, const char *const *second_headers)
+				   size_t row_size, const char *const *second_headers)
 {
 	struct out *heading = &feed->heading;
 

@@ -50,7 +50,7 @@ struct row_feed {
 	struct json_out *json; /* the feed begins the outer object, and leaves it open */
 	/* May be NULL. Writes a row's text as the table would but faster, or returns false. */
 	bool (*print_quickly)(const void *context, const void *row, struct out *out);
-	const char *key;       /* of its array in JSON */
+	const char *key; /* of its array in JSON */
 
 	struct table table; /* its context is the feed */
 	const void *context;
@@ -64,7 +64,7 @@ struct row_feed {
 
 /* The heading is perf's: the headers, these words below them, and dashes. NULL: no heading. */
 MUST_CHECK struct tacho_error *row_feed_start(struct row_feed *feed, const struct table *table,
-					     size_t row_size, const char *const *second_headers);
+					      size_t row_size, const char *const *second_headers);
 MUST_CHECK struct tacho_error *row_feed_add(struct row_feed *feed, const void *row);
 void row_feed_finish(struct row_feed *feed);
 void row_feed_free(struct row_feed *feed);

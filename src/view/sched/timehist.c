@@ -65,7 +65,8 @@ static const char *waker_name(const struct sched_step *step)
 static const uint32_t *stack_of(const struct timehist *timehist, const struct sched_step *step,
 				size_t *depth)
 {
-	const uint32_t *frames = stack_beyond_switch(&timehist->schedule->reader, step->stack, depth);
+	const uint32_t *frames =
+		stack_beyond_switch(&timehist->schedule->reader, step->stack, depth);
 
 	*depth = MIN(*depth, (size_t)timehist->max_stack);
 	return frames;
@@ -78,8 +79,9 @@ static const char *frame_name(const struct timehist *timehist, uint32_t frame)
 	return name ? name : UNKNOWN_NAME;
 }
 
-static struct tacho_error *stack_cell(const struct timehist *timehist, const struct sched_step *step,
-				      struct cell_scratch *scratch, struct cell *cell)
+static struct tacho_error *stack_cell(const struct timehist *timehist,
+				      const struct sched_step *step, struct cell_scratch *scratch,
+				      struct cell *cell)
 {
 	size_t depth;
 	const uint32_t *frames = stack_of(timehist, step, &depth);
@@ -186,8 +188,9 @@ static struct tacho_error *cell_of(const struct table *table, size_t row, size_t
 	const uint64_t times[] = {step->wait, step->delay, step->run, step->before_migration};
 
 	*cell = NO_CELL;
-	return step->kind == STEP_RUN ? scratch_time_cell(scratch, times[field - AT_WAIT], IN_MS, cell)
-				      : NULL;
+	return step->kind == STEP_RUN
+		       ? scratch_time_cell(scratch, times[field - AT_WAIT], IN_MS, cell)
+		       : NULL;
 }
 
 /* The usual row of the usual columns, which is most of the command's time through the table. */
@@ -249,12 +252,12 @@ struct tacho_error *timehist_start(struct timehist *timehist, struct row_feed *f
 	    !timehist->shows_state && !timehist->shows_next)
 		feed->print_quickly = print_quickly;
 	return row_feed_start(feed,
-			     &(struct table){.columns = timehist->columns,
-					     .column_count = count,
-					     .cell = cell_of,
-					     .context = timehist,
-					     .is_thread_safe = true},
-			     sizeof(struct sched_step), second_headers);
+			      &(struct table){.columns = timehist->columns,
+					      .column_count = count,
+					      .cell = cell_of,
+					      .context = timehist,
+					      .is_thread_safe = true},
+			      sizeof(struct sched_step), second_headers);
 }
 
 struct tacho_error *timehist_add(void *timehist, const struct sched_step *step)

@@ -70,7 +70,8 @@ static struct tacho_error *say_what_was_weighed(const struct stack_profile *stac
 	if (format->is_of_states)
 		return NULL;
 	if (stacks->wall && !chosen_by_user)
-		note(notes, "exported wall time, summed over threads; --no-wall takes the samples alone");
+		note(notes,
+		     "exported wall time, summed over threads; --no-wall takes the samples alone");
 	if (!stacks->timeline.totals.count)
 		note(notes,
 		     "no samples were exported: the recording has none, or none pass the filters");
@@ -121,8 +122,9 @@ static struct tacho_error *run(struct invocation *call)
 		const char *event = arguments.stacks.event;
 
 		if (arguments.wall == CHOICE_NO || (event && !text_equal(event, WALL_EVENT)))
-			return error_new("--wall, --wakers and the trace format are of wall time, so they "
-					 "take neither --event nor --no-wall");
+			return error_new(
+				"--wall, --wakers and the trace format are of wall time, so they "
+				"take neither --event nor --no-wall");
 		arguments.wall = CHOICE_YES;
 	}
 	TRY(output_file_open(call, arguments.output, &file));
@@ -132,7 +134,11 @@ static struct tacho_error *run(struct invocation *call)
 			"name a file with -o");
 	TRY(refuse_same_file(recording_path(&arguments.stacks.recording), arguments.output));
 	TRY(open_stack_profile(&arguments.stacks,
-			       (struct stack_profile_options){.timeline = format->needs, .skips_stacks = format->is_of_states, .wall = arguments.wall, .prefers_wall = true, .wakers = arguments.wakers},
+			       (struct stack_profile_options){.timeline = format->needs,
+							      .skips_stacks = format->is_of_states,
+							      .wall = arguments.wall,
+							      .prefers_wall = true,
+							      .wakers = arguments.wakers},
 			       call->notes, &stacks));
 	if (arguments.colour.names)
 		TRY(choose_colour(&arguments.colour, call->notes, &stacks));
@@ -140,7 +146,8 @@ static struct tacho_error *run(struct invocation *call)
 			 arguments.output && text_ends_with(arguments.output, ".gz")));
 	TRY(output_file_commit(&file));
 	stream_state_trust(stacks.stream, call->notes);
-	return say_what_was_weighed(&stacks, format, arguments.stacks.event || arguments.wall, call->notes);
+	return say_what_was_weighed(&stacks, format, arguments.stacks.event || arguments.wall,
+				    call->notes);
 }
 
 const struct command cmd_export = {
@@ -149,7 +156,8 @@ const struct command cmd_export = {
 	.usage = "--format FORMAT [OPTIONS] [RECORDING]",
 	.description =
 		"Write a recording as folded stacks, a flame graph in SVG, a page that needs no "
-		"network, a profile for pprof, the Firefox Profiler or speedscope, or the states of "
+		"network, a profile for pprof, the Firefox Profiler or speedscope, or the states "
+		"of "
 		"its threads for Perfetto.",
 	.groups = (const struct option_group[]){{options, 0},
 						{input_options, 0},

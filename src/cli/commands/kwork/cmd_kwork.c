@@ -58,11 +58,12 @@ static struct tacho_error *show_sums(struct invocation *call, bool of_delays)
 	kwork_state_trust(&kwork, job.notes);
 	TRY(kwork_table(&kwork, of_delays, arguments.sort, &table));
 	TRY(kwork_totals(&kwork, &totals));
-	TRY(TRACED_JOB_SHOW(&job,
-			    {.title = of_delays ? "Delays of the kernel's work" : "The kernel's work",
-			     .key = "work",
-			     .table = table},
-			    {.title = "Totals", .key = "total", .table = totals}));
+	TRY(TRACED_JOB_SHOW(
+		&job,
+		{.title = of_delays ? "Delays of the kernel's work" : "The kernel's work",
+		 .key = "work",
+		 .table = table},
+		{.title = "Totals", .key = "total", .table = totals}));
 	if (job.is_text)
 		TRY(print_ruled_table(call->out, table));
 	if (job.is_text && arguments.with_summary)
@@ -84,7 +85,8 @@ static struct tacho_error *run_timehist(struct invocation *call)
 {
 	AUTO(traced_job_close) struct traced_job job = {0};
 	AUTO(kwork_free) struct kwork kwork = {0};
-	struct kwork_arguments arguments = {.kwork = {.on_run = kwork_feed_add, .context = &job.feed}};
+	struct kwork_arguments arguments = {
+		.kwork = {.on_run = kwork_feed_add, .context = &job.feed}};
 
 	TRY(parse_options(call, &arguments));
 	TRY(traced_job_open(&job, call, &arguments.traced));
@@ -112,8 +114,12 @@ static struct tacho_error *run_record(struct invocation *call)
 	return record_tracepoints(call, &arguments.record, (const char *const[]){NULL});
 }
 
-#define SHARED_GROUPS \
-	{class_options, AT(kwork.classes)}, {name_options, 0}, {traced_cpu_options, 0}, TRACED_OPTION_GROUPS, {0}
+#define SHARED_GROUPS                                                                   \
+	{class_options, AT(kwork.classes)}, {name_options, 0}, {traced_cpu_options, 0}, \
+		TRACED_OPTION_GROUPS,                                                   \
+	{                                                                               \
+		0                                                                       \
+	}
 
 static const struct command kwork_record = {
 	.name = "kwork record",

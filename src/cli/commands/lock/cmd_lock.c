@@ -77,15 +77,17 @@ static struct tacho_error *record_locks(struct invocation *call, struct record_a
 {
 	AUTO(machine_destroy_p) struct machine *machine = NULL;
 	AUTO_VEC tracepoint_vec found = {0};
-	const char *events[] = {"syscalls:sys_enter_futex", WITH_STACKS("syscalls:sys_exit_futex", "no"),
+	const char *events[] = {"syscalls:sys_enter_futex",
+				WITH_STACKS("syscalls:sys_exit_futex", "no"),
 				WITH_STACKS("lock:contention_begin", "fp"),
 				WITH_STACKS("lock:contention_end", "no"), NULL};
 
 	TRY(machine_create(&machine));
 	TRY(tracepoints_match(machine, "lock", "contention_begin", &found));
 	if (!found.count) {
-		note(call->notes, "recording only the locks of programs, since this kernel does not "
-				  "trace waits for its own; Linux 5.19 and later do");
+		note(call->notes,
+		     "recording only the locks of programs, since this kernel does not "
+		     "trace waits for its own; Linux 5.19 and later do");
 		events[2] = NULL;
 	}
 	if (arguments->sampling.call_graph.mode == CALL_GRAPH_NONE)
@@ -95,7 +97,8 @@ static struct tacho_error *record_locks(struct invocation *call, struct record_a
 	return record_tracepoints(call, arguments, events);
 }
 
-static struct tacho_error *print_table(struct invocation *call, const struct lock_arguments *arguments,
+static struct tacho_error *print_table(struct invocation *call,
+				       const struct lock_arguments *arguments,
 				       const struct table *table)
 {
 	if (!table->row_count)
@@ -117,7 +120,8 @@ static struct tacho_error *show(struct invocation *call, struct lock_arguments *
 	lock_waits_state_trust(&waits, job.notes);
 	arguments->view.for_programs = arguments->traced.json;
 	arguments->view.in_nanoseconds = arguments->separator;
-	arguments->view.with_stacks = job.tui || (arguments->view.with_stacks && !arguments->separator);
+	arguments->view.with_stacks =
+		job.tui || (arguments->view.with_stacks && !arguments->separator);
 	TRY(lock_table(&waits, &arguments->view, &table));
 	TRY(TRACED_JOB_SHOW(&job, {.title = "Waits for locks", .key = "locks", .table = table}));
 	return job.is_text ? print_table(call, arguments, table) : NULL;
@@ -163,7 +167,8 @@ static struct tacho_error *run_table(struct invocation *call, bool is_report)
 	if (!is_report)
 		TRY(record_first(call, &arguments));
 	if (arguments.output)
-		TRY(refuse_same_file(recording_path(&arguments.traced.recording), arguments.output));
+		TRY(refuse_same_file(recording_path(&arguments.traced.recording),
+				     arguments.output));
 	TRY(output_file_open(call, arguments.output, &file));
 	struct invocation to_file = *call;
 
@@ -207,10 +212,9 @@ static const struct command lock_contention = {
 	.usage = "[OPTIONS]\n[OPTIONS] [-p PID | -a] [[--] COMMAND...]",
 	.description = "Show the waits for locks by the function that asked for the lock. Given a "
 		       "command or a target, record it into perf.data first.",
-	.groups = (const struct option_group[]){{contention_options, 0},
-						{table_options, 0},
-						TRACED_OPTION_GROUPS,
-						{0}},
+	.groups =
+		(const struct option_group[]){
+			{contention_options, 0}, {table_options, 0}, TRACED_OPTION_GROUPS, {0}},
 	.options_first = true,
 	.run = run_contention,
 };
@@ -220,10 +224,9 @@ static const struct command lock_report = {
 	.summary = "show the waits for each lock",
 	.usage = "[OPTIONS]",
 	.description = "Show the number, total and extremes of the waits for each lock.",
-	.groups = (const struct option_group[]){{report_options, 0},
-						{table_options, 0},
-						TRACED_OPTION_GROUPS,
-						{0}},
+	.groups =
+		(const struct option_group[]){
+			{report_options, 0}, {table_options, 0}, TRACED_OPTION_GROUPS, {0}},
 	.run = run_report,
 };
 

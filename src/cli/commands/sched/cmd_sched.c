@@ -101,7 +101,9 @@ static struct tacho_error *run_timehist(struct invocation *call)
 	AUTO(traced_job_close) struct traced_job job = {0};
 	AUTO(schedule_free) struct schedule schedule = {0};
 	struct sched_arguments arguments = {
-		.schedule = {.stacks = true, .on_step = timehist_add, .context = &arguments.timehist},
+		.schedule = {.stacks = true,
+			     .on_step = timehist_add,
+			     .context = &arguments.timehist},
 		.timehist = {.schedule = &schedule, .max_stack = USUAL_FRAMES}};
 	struct sched_summary summary = {0};
 
@@ -170,11 +172,14 @@ static struct tacho_error *run_record(struct invocation *call)
 				      WITH_STACKS("sched:sched_process_fork", "no"), NULL});
 }
 
-#define GROUPS(own)                                                                       \
-	(const struct option_group[])                                                     \
-	{                                                                                 \
-		{own, 0}, {traced_cpu_options, 0}, {traced_thread_options, 0},            \
-			TRACED_OPTION_GROUPS, {0}                                         \
+#define GROUPS(own)                                                            \
+	(const struct option_group[])                                          \
+	{                                                                      \
+		{own, 0}, {traced_cpu_options, 0}, {traced_thread_options, 0}, \
+			TRACED_OPTION_GROUPS,                                  \
+		{                                                              \
+			0                                                      \
+		}                                                              \
 	}
 
 static const struct command sched_record = {
@@ -234,8 +239,8 @@ const struct command cmd_sched = {
 		       "a CPU.",
 	.groups = (const struct option_group[]){{input_options, 0}, {0}},
 	.options_first = true,
-	.subcommands = (const struct command *const[]){&sched_record, &sched_latency,
-						       &sched_timehist, &sched_map, &sched_script,
-						       NULL},
+	.subcommands =
+		(const struct command *const[]){&sched_record, &sched_latency, &sched_timehist,
+						&sched_map, &sched_script, NULL},
 	.run = run_with_leading_options,
 };

@@ -77,8 +77,8 @@ struct tacho_error *traced_job_open(struct traced_job *job, struct invocation *c
 	job->is_text = !job->tui && !arguments->json;
 	job->json.out = arguments->json ? call->out : NULL;
 	job->feed = (struct row_feed){.out = job->tui ? NULL : call->out,
-					.json = arguments->json ? &job->json : NULL,
-					.key = "events"};
+				      .json = arguments->json ? &job->json : NULL,
+				      .key = "events"};
 	return interface_open_recording(call, job->tui, &arguments->recording, &job->stream);
 }
 

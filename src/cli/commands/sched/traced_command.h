@@ -59,8 +59,8 @@ MUST_CHECK struct tacho_error *traced_job_open(struct traced_job *job, struct in
 void traced_job_close(struct traced_job *job);
 
 struct traced_page {
-	const char *title; /* NULL: not for the browser */
-	const char *key;   /* in JSON; NULL for the feed */
+	const char *title;         /* NULL: not for the browser */
+	const char *key;           /* in JSON; NULL for the feed */
 	const struct table *table; /* NULL: the page is left out */
 };
 
