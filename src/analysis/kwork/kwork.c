@@ -272,7 +272,7 @@ void kwork_state_trust(const struct kwork *kwork, const struct notes *notes)
 	if (kwork->unpaired)
 		note(notes,
 		     "%" PRIu64 " of the runs could not be counted, since the recording lacks "
-				"their start or end",
+		     "their start or end",
 		     kwork->unpaired);
 }
 

@@ -346,7 +346,7 @@ void lock_waits_state_trust(const struct lock_waits *waits, const struct notes *
 	if (waits->unpaired)
 		note(notes,
 		     "%" PRIu64 " of the waits could not be counted, since the recording lacks "
-				"their start or end",
+		     "their start or end",
 		     waits->unpaired);
 }
 
