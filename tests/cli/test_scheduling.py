@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 import pytest
@@ -194,13 +195,14 @@ def test_kwork_pairs_events_by_cpu() -> None:
 
 
 def test_the_tables_open_in_the_browser() -> None:
-    for make, words, wanted in [
+    cases: list[tuple[Callable[[], object], str, str]] = [
         (two_taking_turns().save, "sched latency", r"alpha:101 +24\.000 ms"),
         (two_taking_turns().save, "sched timehist", r"alpha\[101/100\] +20\.000"),
         (two_taking_turns().save, "sched map", "B0 => beta"),
         (with_futexes, "lock contention", r"27\.00 ms.*on_big"),
         (with_soft_interrupts, "kwork timehist", r"\(s\)RCU:9 +5\.000"),
-    ]:
+    ]
+    for make, words, wanted in cases:
         make()
         with in_terminal(TACHO, *words.split(), columns=140) as terminal:
             terminal.wait_for(f"(?s){wanted}.*quit")
