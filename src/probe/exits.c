@@ -95,19 +95,31 @@ struct tacho_error *program_check_instruction(struct program *program, uint64_t 
 	return NULL;
 }
 
-/* As the loader would bind it. The result's size is 0 if it is unknown. */
-static struct tacho_error *find_import(const struct program_set *set, const char *name,
+static bool follow(struct exit_search *search, const struct followed_function *next)
+{
+	for (size_t i = 0; i < search->count; i++)
+		if (search->followed[i].program == next->program &&
+		    search->followed[i].function.start == next->function.start)
+			return true;
+	if (!next->function.size || search->count == FOLLOWED_FUNCTION_LIMIT)
+		return false;
+	search->followed[search->count++] = *next;
+	return true;
+}
+
+/* As the loader would bind it, in each version. The result's size is 0 if it is unknown. */
+static struct tacho_error *find_import(struct exit_search *search, const char *name,
 				       struct followed_function *found)
 {
-	VEC_FOREACH(program, &set->programs) {
+	VEC_FOREACH(program, &search->set->programs) {
+		if ((*program)->convention != search->followed->program->convention)
+			continue;
 		TRY(program_need_functions(*program));
 		VEC_FOREACH(function, &(*program)->functions) {
-			if (!text_equal(function->symbol, name) &&
-			    !text_equal(function->name, name))
+			if (function->is_local || (!text_equal(function->symbol, name) &&
+						   !text_equal(function->name, name)))
 				continue;
-			/* Which of several versions it takes is not known. */
-			if (function->is_indirect ||
-			    (found->program && found->function.start != function->start)) {
+			if (function->is_indirect || (found->program && !follow(search, found))) {
 				*found = (struct followed_function){0};
 				return NULL;
 			}
@@ -130,8 +142,8 @@ static bool is_in_plt(const struct elf_file *file, uint64_t address)
 }
 
 /* Sets the function that a jump leads into, and the address there. */
-static struct tacho_error *find_destination(const struct exit_search *search,
-					    struct program *program, const struct instruction *jump,
+static struct tacho_error *find_destination(struct exit_search *search, struct program *program,
+					    const struct instruction *jump,
 					    struct followed_function *found, uint64_t *address)
 {
 	const char *import = NULL;
@@ -149,7 +161,7 @@ static struct tacho_error *find_destination(const struct exit_search *search,
 	else if (jump->variable)
 		TRY(object_import(program->object, jump->variable, &import));
 	if (import)
-		TRY(find_import(search->set, import, found));
+		TRY(find_import(search, import, found));
 	*address = found->function.start;
 	return NULL;
 }
@@ -178,18 +190,6 @@ static struct tacho_error *add_exit(struct exit_search *search, struct program *
 	return VEC_PUSH(search->exits, (struct function_exit){.program = program,
 							      .address = instruction->address,
 							      .kind = kind});
-}
-
-static bool follow(struct exit_search *search, const struct followed_function *next)
-{
-	for (size_t i = 0; i < search->count; i++)
-		if (search->followed[i].program == next->program &&
-		    search->followed[i].function.start == next->function.start)
-			return true;
-	if (!next->function.size || search->count == FOLLOWED_FUNCTION_LIMIT)
-		return false;
-	search->followed[search->count++] = *next;
-	return true;
 }
 
 static struct tacho_error *take_jump(struct exit_search *search,

@@ -148,12 +148,12 @@ static struct tacho_error *search_scope(struct marker_search *search)
 
 	VEC_FOREACH(path, &list.paths)
 		TRY(search_file(search, *path));
-	if (search->places.count)
+	if (search->places.count && !scope->has_other_tasks)
 		return NULL;
 	TRY(program_paths_add_machine(&list));
 	for (size_t i = nearby; i < list.paths.count; i++)
 		TRY(search_file(search, list.paths.items[i]));
-	if (nearby && search->places.count)
+	if (nearby && search->places.count && !scope->has_other_tasks)
 		note(scope->notes,
 		     "%s is not in the program or its libraries, so it counts only if they go on "
 		     "to run %s%s",

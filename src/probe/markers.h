@@ -20,6 +20,7 @@ MUST_CHECK struct tacho_error *markers_list(const char *path, struct arena *aren
 struct marker_scope {
 	char *const *command;          /* may be NULL */
 	const string_vec *pids, *tids; /* each item a comma-separated list */
+	bool has_other_tasks;          /* more is measured than those */
 	const struct notes *notes;
 };
 

@@ -160,12 +160,13 @@ struct tacho_error *program_need_functions(struct program *program)
 			arena_copy(&program->arena, entry->name, strcspn(entry->name, "@"));
 
 		TRY_ALLOC(symbol);
-		struct program_function function = {.name = demangle(&program->arena, symbol),
-						    .symbol = symbol,
-						    .start = entry->start,
-						    .size = entry->merit & MERIT_SIZED ? entry->size
-										       : 0,
-						    .is_indirect = type != NULL};
+		struct program_function function = {
+			.name = demangle(&program->arena, symbol),
+			.symbol = symbol,
+			.start = entry->start,
+			.size = entry->merit & MERIT_SIZED ? entry->size : 0,
+			.is_local = entry->merit & MERIT_NOT_WEAK && !(entry->merit & MERIT_GLOBAL),
+			.is_indirect = type != NULL};
 
 		TRY_ALLOC(function.name);
 		TRY(VEC_PUSH(&program->functions, function));

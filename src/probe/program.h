@@ -10,6 +10,7 @@ struct program_function {
 	const char *name;   /* demangled */
 	const char *symbol; /* as in the file; NULL for one that only the unwind table knows */
 	uint64_t start, size;
+	bool is_local;
 	bool is_indirect; /* an IFUNC, whose code only chooses the real function */
 };
 

@@ -48,8 +48,9 @@ struct tacho_error *call_pairing_start(struct call_pairing *pairing)
 	pairing->spans.stream = pairing->stream;
 	TRY_ALLOC(pairing->times = calloc(pairing->plan->functions.count, sizeof(*pairing->times)));
 	TRY(stream_start(pairing->stream, needs));
-	TRY(find_fields(pairing->stream, TIMING_ENTRY, &pairing->fields[TIMING_ENTRY]));
-	return find_fields(pairing->stream, TIMING_EXIT, &pairing->fields[TIMING_EXIT]);
+	TRY(find_fields(pairing->stream, pairing->entry_event, &pairing->fields[TIMING_ENTRY]));
+	return find_fields(pairing->stream, pairing->entry_event + 1,
+			   &pairing->fields[TIMING_EXIT]);
 }
 
 static void call_free(struct timed_call *call)
@@ -214,7 +215,7 @@ static struct tacho_error *leave(struct call_pairing *pairing, const struct prob
 		       : NULL;
 }
 
-/* It comes just before or just after the exit's own record. Few need to be unwound. */
+/* It comes just after the exit's own record, though nothing promises that. Few are unwound. */
 static struct tacho_error *take_stack(struct call_pairing *pairing, const struct probe_hit *hit,
 				      struct timed_call *call)
 {
@@ -223,7 +224,7 @@ static struct tacho_error *take_stack(struct call_pairing *pairing, const struct
 	uint64_t duration = (call->stage == CALL_RETURNED ? call->end : sample->time) - call->start;
 	size_t first = 0;
 
-	/* With a margin, since the exit's own time is a little later. */
+	/* With a margin, in case the exit's own time is yet to come. */
 	if (call->callers.count ||
 	    !is_among_slowest(pairing, call->function,
 			      duration + (call->stage == CALL_RETURNED ? 0 : duration / 4)))
@@ -243,7 +244,8 @@ static struct tacho_error *take_hit(struct call_pairing *pairing,
 {
 	const struct sample *sample = resolved->sample;
 	const struct probe_fields *fields =
-		&pairing->fields[MIN(sample->event->index, TIMING_EXIT)];
+		&pairing->fields[sample->event->index == pairing->entry_event ? TIMING_ENTRY
+									      : TIMING_EXIT];
 	uint64_t site = number_in(fields->site, sample);
 
 	if (site >= pairing->plan->sites.count)
@@ -263,7 +265,7 @@ static struct tacho_error *take_hit(struct call_pairing *pairing,
 
 		if (!call || call->stage == CALL_NONE || call->return_address != hit.return_address)
 			continue;
-		if (sample->event->index != TIMING_STACK)
+		if (sample->event->index >= pairing->entry_event)
 			TRY(leave(pairing, &hit, *role, call));
 		else if (role->kind != EXIT_RESTART)
 			TRY(take_stack(pairing, &hit, call));
@@ -291,13 +293,10 @@ static struct tacho_error *take_event(void *context, const struct stream_event *
 	TRY(span_reader_add(&pairing->spans, event));
 	if (event->kind == STREAM_LOSS && event->record->header->type == PERF_RECORD_LOST)
 		return drop_open_calls(pairing);
-	if (event->kind != STREAM_SAMPLE)
+	if (event->kind != STREAM_SAMPLE ||
+	    event->resolved->sample->event->index >= pairing->entry_event + TIMING_EVENT_COUNT)
 		return NULL;
-	const struct recorded_event *source = event->resolved->sample->event;
-
-	return source->index < TIMING_STACK || source->attr.sample_stack_user
-		       ? take_hit(pairing, event->resolved)
-		       : NULL;
+	return take_hit(pairing, event->resolved);
 }
 
 /* Forgets the frames that are no longer used, as those of processes that have ended. */

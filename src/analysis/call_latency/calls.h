@@ -42,18 +42,18 @@ struct probe_fields {
 	const struct tracepoint_field *values[VALUE_SLOTS], *texts[TEXT_KINDS][TEXT_SLOTS];
 };
 
-/* The stream's first events, in this order. The last two may be missing. */
-enum timing_event { TIMING_ENTRY, TIMING_EXIT, TIMING_STACK };
+enum timing_event { TIMING_ENTRY, TIMING_EXIT, TIMING_EVENT_COUNT };
 
 /* Set the first group, and zero the rest. */
 struct call_pairing {
 	const struct timing_plan *plan;
 	struct stream *stream;
+	size_t entry_event; /* the exits' comes next; any before it is theirs too, with stacks */
 	size_t slowest_count;
 
 	struct function_times *times; /* for each of the plan's functions */
 	struct span_reader spans;
-	struct probe_fields fields[TIMING_STACK];
+	struct probe_fields fields[TIMING_EVENT_COUNT];
 	timed_call_vec calls;
 	struct map call_by_key;
 	size_t calls_after_sweep;

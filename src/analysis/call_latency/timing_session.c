@@ -140,15 +140,18 @@ static struct tacho_error *open_feeds(struct timing_session *session)
 
 	calls->options.switch_events = request->slowest_count > 0;
 	calls->options.ring_pages = stacks->options.ring_pages = request->ring_pages;
+	calls->options.with_children = stacks->options.with_children = request->with_children;
+	/* The kernel serves the newest event first, so a call ends before its stack is copied. */
+	if (request->slowest_count && request->stack_size) {
+		TRY(add_probe_event(session, stacks, EXIT_EVENT, true));
+		TRY(feed_open(session, stacks, &session->target, &session->info));
+	}
+	session->pairing.entry_event = session->info.events.count;
 	TRY(add_probe_event(session, calls, ENTRY_EVENT, false));
 	TRY(add_probe_event(session, calls, EXIT_EVENT, false));
 	TRY(feed_open(session, calls, &session->target, &session->info));
 	if (!request->slowest_count)
 		return NULL;
-	if (request->stack_size) {
-		TRY(add_probe_event(session, stacks, EXIT_EVENT, true));
-		TRY(feed_open(session, stacks, &session->target, &session->info));
-	}
 	TRY(error_unless_optional(open_wakes(session)));
 	session->has_wakes = session->feeds[SOURCE_WAKES].sampler != NULL;
 	return NULL;
@@ -229,9 +232,9 @@ static struct tacho_error *start(struct timing_session *session)
 		&session->info,
 		&(struct stream_options){.inlines = true, .notes = session->request->notes},
 		&session->stream));
-	session->pairing = (struct call_pairing){.plan = &session->plan,
-						 .stream = session->stream,
-						 .slowest_count = session->request->slowest_count};
+	session->pairing.plan = &session->plan;
+	session->pairing.stream = session->stream;
+	session->pairing.slowest_count = session->request->slowest_count;
 	TRY(call_pairing_start(&session->pairing));
 	struct record_sink sink = sink_of(session, SOURCE_CALLS);
 

@@ -10,6 +10,7 @@ struct timing_request {
 	size_t pattern_count;
 	string_vec files; /* the only ones to search; may be empty */
 	struct target_spec target;
+	bool with_children; /* of -p: also those that are running already */
 	struct measurement_options measurement;
 	uint64_t duration; /* 0: until it ends */
 	size_t slowest_count;

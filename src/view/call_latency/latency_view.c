@@ -158,8 +158,8 @@ void latency_state_limits(const struct timing_session *session, const struct not
 	}
 	if (session->lost_records)
 		note(notes,
-		     "%" PRIu64
-		     " records were lost, so calls are missing; time fewer functions, or "
+		     "%" PRIu64 " records were lost, so calls are missing or count as unreturned; "
+				"time fewer functions, or "
 		     "add --slowest 0 or a larger -m",
 		     session->lost_records);
 	state(notes, jumped,

@@ -32,6 +32,8 @@ static const struct option options[] = {
 	 AT(request.target.pids), .completion = COMPLETE_PID},
 	{'t', "tid", "TID,...", "time calls in these running threads", OPTION_LIST,
 	 AT(request.target.tids), .completion = COMPLETE_PID},
+	{0, "with-children", NULL, "with -p, also time the children that are running already",
+	 OPTION_FLAG, AT(request.with_children)},
 	{'x', "exec", "FILE", "seek the functions only in this file, which may be loaded later",
 	 OPTION_LIST, AT(request.files), .completion = COMPLETE_FILE},
 	{0, "duration", "SECONDS", "stop after so long", OPTION_DOUBLE, AT(seconds)},
