@@ -257,6 +257,7 @@ static struct tacho_error *find_place(struct probe_plan *plan, const struct prob
 						      point->address - point->function.start));
 		return NULL;
 	}
+	ASSUME(plan->program);
 	if (point->function.is_indirect)
 		note(plan->notes, "%s only chooses, at load time, the function that does its work",
 		     point->name);

@@ -213,7 +213,7 @@ static struct tacho_error *follow_pointer(struct value_path *path)
 /* Bit-fields are given as a part of an aligned word of their type. */
 static void take_member(struct value_path *path, Dwarf_Die *member, uint64_t offset)
 {
-	uint64_t size = MAX(size_of(&path->type), 1);
+	uint64_t size = size_of(&path->type) ?: 1;
 	uint64_t bit = die_number(member, DW_AT_data_bit_offset, 0);
 
 	path->declaration = *member;

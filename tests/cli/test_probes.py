@@ -145,8 +145,9 @@ def test_a_running_process_and_a_killed_run() -> None:
             wait_until(lambda: group in TABLE.read_text())
             killed.send_signal(signal.SIGKILL)
         path.unlink()
-        nap = timed("nap", "-p", target.pid, "--duration", 0.5)["nap"]
-        assert nap["calls"] > 0 and nap["p50"] >= MS and nap["unreturned"] <= 1
+        wait_until(lambda: timed("nap", "-p", target.pid, "--duration", 0.3)["nap"]["calls"])
+        (nap,) = json.loads(Path("out.json").read_text())["functions"]
+        assert nap["p50"] >= MS and nap["unreturned"] <= 1
         assert group not in TABLE.read_text() and target.poll() is None
 
 
@@ -194,6 +195,10 @@ def test_probe_lists_and_refuses_without_changing_anything() -> None:
     assert "\t\tstruct order*\torder\n\t\tint\tcopies\n" in tacho(*probe, "-V", "ship").stdout
     assert re.search(r"^ +4 .*the line with a local", tacho(*probe, "-L", "ship").stdout, re.M)
     assert "probe_slow_calls:serve" in tacho(*probe, "-n", "serve id").stderr
+    in_kernel = tacho("probe", "-k", calls("-O0"), "-D", "ship:4 total orders_seen").stdout
+    assert re.fullmatch(
+        r"p:probe/ship_L4 ship\+\d+ total=\S+ orders_seen=@orders_seen\+0:s64\n", in_kernel
+    )
     assert "takes no name" in refusal(*probe, "-n", "a-b=ship")
     for definition, reason in {
         "ship+2": "inside an instruction",

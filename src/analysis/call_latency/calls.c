@@ -352,7 +352,7 @@ static struct fetched_value read_value(const struct probe_value *value, const ra
 	fetched.number = number_in(number, &sample);
 	if (bits && bits < 64)
 		fetched.number &= (UINT64_C(1) << bits) - 1;
-	if (value->kind == VALUE_SIGNED)
+	if (bits && value->kind == VALUE_SIGNED)
 		fetched.number = sign_extend(fetched.number, bits);
 	if (text)
 		fetched.text = tracepoint_bytes(text, &sample, &fetched.text_size);

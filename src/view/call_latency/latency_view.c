@@ -159,7 +159,7 @@ void latency_state_limits(const struct timing_session *session, const struct not
 	if (session->lost_records)
 		note(notes,
 		     "%" PRIu64 " records were lost, so calls are missing or count as unreturned; "
-				"time fewer functions, or "
+		     "time fewer functions, or "
 		     "add --slowest 0 or a larger -m",
 		     session->lost_records);
 	state(notes, jumped,
