@@ -29,8 +29,10 @@ static const struct command_flags perfs_flags[] = {
 	{.command = "record", .flags = "--aux-sample -S --snapshot "},
 	{.command = "report", .flags = TRACE_FLAGS},
 	{.command = "annotate", .flags = TRACE_FLAGS},
+	{.command = "data convert", .flags = "--to-ctf --all --tod "},
 	{.command = "inject",
-	 .flags = TRACE_FLAGS "--itrace --strip --guest-data --guestmount --vm-time-correlation "},
+	 .flags = TRACE_FLAGS "-s --sched-stat --aslr --itrace --strip --guest-data --guestmount "
+			      "--vm-time-correlation "},
 	{.command = "script",
 	 .flags = TRACE_FLAGS "-s --script -g --gen-script -l --list --dlfilter --dlarg "
 			      "--list-dlfilters --insn-trace --call-trace --call-ret-trace --xed "

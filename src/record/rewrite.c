@@ -3,14 +3,10 @@
 #include "base/clock.h"
 #include "perfdata/write/encode.h"
 #include "record/newest.h"
+#include "record/stack_copy.h"
 #include "record/waits.h"
 #include "record/wall/watcher.h"
 #include "stream/stream.h"
-
-#define FIELDS_AFTER_STACK                                                          \
-	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | \
-	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |  \
-	 PERF_SAMPLE_CODE_PAGE_SIZE)
 
 /* A long wait is stored in parts, so that a recorder which is killed leaves all but the last. */
 #define WAIT_PART (400 * NS_PER_MS)
@@ -41,17 +37,9 @@ struct event_attr rewriter_stored_attr(const struct sampler_setup *setup,
 				       const struct sampler *sampler, size_t index,
 				       struct event_attr attr)
 {
-	if (!sampler_event_unwinds(sampler, index))
-		return attr;
-	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
-	attr.sample_stack_user = 0;
-	attr.exclude_callchain_user = 0;
-	attr.sample_max_stack = 2 * UNWIND_FRAME_LIMIT;
-	if (!setup->options->user_registers) {
-		attr.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
-		attr.sample_regs_user = 0;
-	}
-	return attr;
+	return sampler_event_unwinds(sampler, index)
+		       ? attr_with_call_chains(attr, setup->options->user_registers)
+		       : attr;
 }
 
 static bool is_overwritten(const struct rewriter *rewriter, const struct record *record)
@@ -115,37 +103,6 @@ void rewriter_destroy(struct rewriter *rewriter)
 	free(rewriter);
 }
 
-static size_t registers_size(const struct sample_registers *registers)
-{
-	return sizeof(uint64_t) *
-	       (1 + (registers->abi ? (size_t)__builtin_popcountll(registers->mask) : 0));
-}
-
-/* Where the parts of a sample with a stack copy start, as offsets. */
-struct parts {
-	size_t registers, stack, rest;
-};
-
-static struct parts find_parts(const struct record *record, const struct sample *sample)
-{
-	uint64_t fields = record->event->attr.sample_type;
-	struct parts parts = {.rest = sample_fields_size(record->header) -
-				      sizeof(uint64_t) * (size_t)__builtin_popcountll(
-								 fields & FIELDS_AFTER_STACK)};
-
-	if (fields & PERF_SAMPLE_REGS_INTR)
-		parts.rest -= registers_size(&sample->interrupt_registers);
-	parts.stack = parts.rest - sizeof(uint64_t) -
-		      (sample->stack_room ? sample->stack_room + sizeof(uint64_t) : 0);
-	parts.registers = parts.stack - registers_size(&sample->user_registers);
-	return parts;
-}
-
-static void copy_part(struct out *out, const struct record *record, size_t start, size_t end)
-{
-	out_bytes(out, (const char *)record->header + start, end - start);
-}
-
 /* Makes the record point to what was built. */
 static struct tacho_error *take_built(struct rewriter *rewriter, struct record *record)
 {
@@ -165,20 +122,11 @@ static bool unwinds(const struct rewriter *rewriter, const struct record *record
 /* Most of a copy's room is unused, and need not wait with it. A word of it shows that it was. */
 static struct tacho_error *drop_unused_room(struct rewriter *rewriter, struct record *record)
 {
-	struct out *out = &rewriter->built;
 	struct sample sample;
 
-	if (!record_decode_sample(record, &sample))
+	if (!record_decode_sample(record, &sample) ||
+	    !encode_without_room(&rewriter->built, record, &sample))
 		return NULL;
-	size_t room = align_up(sample.stack_size + 1, sizeof(uint64_t));
-	if (room >= sample.stack_room)
-		return NULL;
-	struct parts parts = find_parts(record, &sample);
-	copy_part(out, record, 0, parts.stack);
-	encode_u64(out, room);
-	out_bytes(out, sample.stack, room);
-	encode_u64(out, sample.stack_size);
-	copy_part(out, record, parts.rest, record->header->size);
 	return take_built(rewriter, record);
 }
 
@@ -200,28 +148,13 @@ static struct tacho_error *store_as_call_chain(struct rewriter *rewriter,
 					       const struct sample *sample, struct record *record)
 {
 	const struct unwound_stack *stack = &rewriter->stream->builder.unwound;
-	struct parts parts = find_parts(record, sample);
-	size_t chain = (size_t)((const char *)sample->callchain - (const char *)record->header);
-	size_t chain_end = chain + sample->callchain_length * sizeof(uint64_t);
-	struct out *out = &rewriter->built;
 
 	TRY(stack_unwind(&rewriter->stream->builder, thread, sample));
 	stack_counts_add_stack(is_overwritten(rewriter, record) ? &rewriter->unkept
 								: &rewriter->unreported,
 			       stack);
-	size_t frames = MIN(stack->count, (RECORD_SIZE_LIMIT - record->header->size + parts.rest -
-					   parts.stack) / sizeof(uint64_t) -
-						  1);
-	copy_part(out, record, 0, chain - sizeof(uint64_t));
-	encode_u64(out, sample->callchain_length + (frames ? frames + 1 : 0));
-	copy_part(out, record, chain, chain_end);
-	if (frames) {
-		encode_u64(out, PERF_CONTEXT_USER);
-		out_bytes(out, stack->addresses, frames * sizeof(uint64_t));
-	}
-	copy_part(out, record, chain_end,
-		  rewriter->setup->options->user_registers ? parts.stack : parts.registers);
-	copy_part(out, record, parts.rest, record->header->size);
+	encode_with_call_chain(&rewriter->built, record, sample, stack,
+			       rewriter->setup->options->user_registers);
 	return take_built(rewriter, record);
 }
 

@@ -53,28 +53,11 @@ struct tacho_error *synthesize_name(struct synthesizer *synthesizer, pid_t pid, 
 struct tacho_error *synthesize_mapping(struct synthesizer *synthesizer,
 				       const struct mmap_record *mapping, uint16_t misc)
 {
-	struct out *out = &synthesizer->built;
-	bool has_id = synthesizer->build_ids && mapping->build_id.size;
-	size_t start = begin_for_task(out, PERF_RECORD_MMAP2,
-				      misc | (has_id ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0),
-				      mapping->pid, mapping->tid);
+	struct mmap_record stored = *mapping;
 
-	encode_u64(out, mapping->start);
-	encode_u64(out, mapping->length);
-	encode_u64(out, mapping->file_offset);
-	if (has_id) {
-		out_char(out, (char)mapping->build_id.size);
-		out_repeat(out, '\0', 3);
-		out_bytes(out, mapping->build_id.bytes, BUILD_ID_LIMIT);
-	} else {
-		encode_u32(out, mapping->major);
-		encode_u32(out, mapping->minor);
-		encode_u64(out, mapping->inode);
-		encode_u64(out, mapping->generation);
-	}
-	encode_u32(out, mapping->protection);
-	encode_u32(out, mapping->flags);
-	encode_name(out, start, mapping->path);
+	if (!synthesizer->build_ids)
+		stored.build_id.size = 0;
+	size_t start = encode_mapping(&synthesizer->built, misc, &stored);
 	return send_record(synthesizer, start, mapping->pid, mapping->tid);
 }
 

@@ -103,6 +103,36 @@ static void parse_line(char **cursor, struct kallsyms_line *line)
 	}
 }
 
+struct tacho_error *kernel_read_running(char **kallsyms)
+{
+	return file_read_text(AT_FDCWD, RUNNING_KALLSYMS, KALLSYMS_LIMIT, kallsyms);
+}
+
+bool kernel_find_symbol(char *kallsyms, const char *name, struct kernel_symbol *symbol)
+{
+	struct kallsyms_line line;
+	bool found = false;
+
+	for (char *cursor = kallsyms; *cursor && !found;) {
+		parse_line(&cursor, &line);
+		found = line.name && line.name + strlen(name) == line.name_end &&
+			text_starts_with(line.name, name);
+	}
+	if (!found)
+		return false;
+	*symbol = (struct kernel_symbol){.start = line.address, .end = line.address};
+	if (line.module)
+		memcpy(symbol->module, line.module,
+		       MIN(strcspn(line.module, "]"), sizeof(symbol->module) - 1));
+	for (char *cursor = kallsyms; *cursor;) {
+		parse_line(&cursor, &line);
+		if (line.address > symbol->start &&
+		    (symbol->end == symbol->start || line.address < symbol->end))
+			symbol->end = line.address;
+	}
+	return true;
+}
+
 static bool is_wanted(const struct kallsyms_line *line)
 {
 	int type = line->type | ('a' - 'A');

@@ -24,3 +24,13 @@ MUST_CHECK struct tacho_error *kernel_capture_kallsyms(const struct store *store
 
 /* Whether the kernel or module is running now, at the address where it was recorded. */
 MUST_CHECK struct tacho_error *kernel_is_in_place(const struct object *object, bool *in_place);
+
+/* The text of /proc/kallsyms, which the caller frees. */
+MUST_CHECK struct tacho_error *kernel_read_running(char **kallsyms);
+
+struct kernel_symbol {
+	uint64_t start, end; /* it ends where the next one starts */
+	char module[64];     /* "" for the kernel's own */
+};
+
+bool kernel_find_symbol(char *kallsyms, const char *name, struct kernel_symbol *symbol);

@@ -35,6 +35,33 @@ void encode_name(struct out *out, size_t start, const char *name)
 	encode_padding(out, start);
 }
 
+size_t encode_mapping(struct out *out, uint16_t misc, const struct mmap_record *mapping)
+{
+	bool has_id = mapping->build_id.size;
+	size_t start = encode_begin(out, PERF_RECORD_MMAP2,
+				    misc | (has_id ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
+
+	encode_u32(out, (uint32_t)mapping->pid);
+	encode_u32(out, (uint32_t)mapping->tid);
+	encode_u64(out, mapping->start);
+	encode_u64(out, mapping->length);
+	encode_u64(out, mapping->file_offset);
+	if (has_id) {
+		out_char(out, (char)mapping->build_id.size);
+		out_repeat(out, '\0', 3);
+		out_bytes(out, mapping->build_id.bytes, BUILD_ID_LIMIT);
+	} else {
+		encode_u32(out, mapping->major);
+		encode_u32(out, mapping->minor);
+		encode_u64(out, mapping->inode);
+		encode_u64(out, mapping->generation);
+	}
+	encode_u32(out, mapping->protection);
+	encode_u32(out, mapping->flags);
+	encode_name(out, start, mapping->path);
+	return start;
+}
+
 void encode_sample_id(struct out *out, const struct event_attr *attr, const struct sample *sample)
 {
 	uint64_t type = attr->sample_id_all ? attr->sample_type : 0;

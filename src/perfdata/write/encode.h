@@ -24,6 +24,9 @@ void encode_end(struct out *out, size_t start);
 /* A name within a record: terminated, and padded to eight bytes from the record's start. */
 void encode_name(struct out *out, size_t start, const char *name);
 
+/* An MMAP2 record up to its sample_id. Returns where it starts. */
+size_t encode_mapping(struct out *out, uint16_t misc, const struct mmap_record *mapping);
+
 /* The fields that end a kernel record other than a sample. */
 void encode_sample_id(struct out *out, const struct event_attr *attr, const struct sample *sample);
 

@@ -4,17 +4,14 @@
 #include "perfdata/read/reader.h"
 #include "perfdata/write/writer.h"
 
-/* The writer says anew what these records of a pipe or an unfinished file said. */
-static bool is_description(const struct perf_event_header *header)
+bool is_description(const struct perf_event_header *header)
 {
 	return header->type == RECORD_HEADER_ATTR || header->type == RECORD_HEADER_FEATURE ||
 	       header->type == RECORD_HEADER_TRACING_DATA ||
 	       record_has_tag(header, TAG_CHECKPOINT, sizeof(struct own_record));
 }
 
-/* Sections that speak of the old file's layout, or are in the other byte order, cannot be copied.
- */
-static void drop_stale_features(struct recording_info *info)
+void drop_stale_features(struct recording_info *info)
 {
 	for (int feature = FEATURE_BUILD_ID; feature < FEATURE_LIMIT; feature++)
 		if (feature == FEATURE_COMPRESSED || feature == FEATURE_AUXTRACE ||

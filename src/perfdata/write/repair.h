@@ -1,7 +1,7 @@
 /* Copies every whole record of a recording into a finished file. */
 #pragma once
 
-#include "base/error.h"
+#include "perfdata/format/info.h"
 
 struct repair_totals {
 	uint64_t records, samples;
@@ -11,3 +11,9 @@ struct repair_totals {
 MUST_CHECK struct tacho_error *repair_recording(const char *input, const char *output,
 						const struct notes *notes,
 						struct repair_totals *totals);
+
+/* A writer says anew what these records of a pipe or an unfinished file said. */
+bool is_description(const struct perf_event_header *header);
+/* Sections that speak of the old file's layout, or are in the other byte order, cannot be copied.
+ */
+void drop_stale_features(struct recording_info *info);

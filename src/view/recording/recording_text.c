@@ -87,11 +87,12 @@ void print_recording_header(struct out *out, struct reader *reader, bool whole)
 {
 	const struct reader_progress *progress = reader_progress(reader);
 	const struct recording_info *info = reader_info(reader);
+	time_t captured = progress->is_pipe ? time(NULL) : progress->modified;
 	struct tm parts;
 	char date[64];
 
 	out_text(out, "# ========\n");
-	if (progress->modified && localtime_r(&progress->modified, &parts) &&
+	if (captured && localtime_r(&captured, &parts) &&
 	    strftime(date, sizeof(date), "%a %b %e %T %Y", &parts))
 		print_text(out, "captured on   ", date);
 	print_number(out, "data offset   ", progress->data_offset, "");

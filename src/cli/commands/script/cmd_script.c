@@ -2,13 +2,15 @@
 #include "cli/recording_options.h"
 
 #include "base/escape.h"
+#include "base/text.h"
 #include "view/recording/recording_text.h"
+#include "view/script/sample_json.h"
 #include "view/script/script.h"
 
 struct script_arguments {
 	struct recording_arguments recording;
 	struct script_options script;
-	bool header, header_only, show_info;
+	bool json, header, header_only, show_info;
 };
 
 static struct tacho_error *parse_fields(void *request, const char *text)
@@ -27,6 +29,9 @@ static const struct option options[] = {
 	 "code_page_size, metric",
 	 OPTION_CALL, AT(script.fields), .parse = parse_fields},
 	{'G', "hide-call-graph", NULL, "print no stacks", OPTION_FLAG, AT(script.hides_stacks)},
+	{0, "json", NULL, "print a line of JSON for each sample, with all that it has", OPTION_FLAG,
+	 AT(json)},
+	{0, "unwind-style", "STYLE", "no effect: tacho unwinds by itself", OPTION_NO_EFFECT},
 	{0, "ns", NULL, "print times to the nanosecond", OPTION_FLAG, AT(script.nanoseconds)},
 	{0, "reltime", NULL, "print times from the first record", OPTION_FLAG,
 	 AT(script.relative_time)},
@@ -75,18 +80,26 @@ static struct tacho_error *run(struct invocation *call)
 	AUTO(arguments_free) struct script_arguments arguments = {0};
 
 	TRY(parse_options(call, &arguments));
-	if (call->argc)
+	if (call->argc && access(call->argv[0], F_OK) == 0 &&
+	    !text_ends_with(call->argv[0], ".py") && !text_ends_with(call->argv[0], ".pl"))
 		return error_hint(
 			error_new("tacho does not run scripts such as '%s'", call->argv[0]),
-			"name a recording with -i; 'tacho export' makes flame graphs and other "
-			"formats");
+			"name a recording with -i");
+	if (call->argc)
+		return error_hint(error_new("tacho does not run scripts such as '%s'; 'script "
+					    "--json' feeds any language",
+					    call->argv[0]),
+				  HINT_LEFT_TO_PERF);
+	if (arguments.json && (arguments.header || arguments.header_only))
+		return error_new("--json has no header; 'tacho data convert --to-json' has one");
 	TRY(open_recording(&arguments.recording, &notes, &stream));
 	if (arguments.header || arguments.header_only)
 		print_recording_header(call->out, stream->reader, arguments.show_info);
 	if (arguments.header_only)
 		return NULL;
 	arguments.script.merges_core_types = arguments.recording.hybrid_merge == CHOICE_YES;
-	TRY(print_script(call->out, &arguments.script, stream));
+	TRY(arguments.json ? print_sample_lines(call->out, stream, !arguments.script.hides_stacks)
+			   : print_script(call->out, &arguments.script, stream));
 	stream_state_trust(stream, &notes);
 	return NULL;
 }

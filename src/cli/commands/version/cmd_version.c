@@ -1,24 +1,10 @@
 #include "cli/command.h"
 
 #include "base/text.h"
+#include "cli/commands/version/features.h"
 
 /* The perf release whose command lines and output tacho follows. */
 #define PERF_LEVEL "7.3"
-
-/* Under perf's names, which clients look for. */
-static const struct {
-	const char *name;
-	bool present;
-} features[] = {
-	{"dwarf", true},       {"libelf", true},
-	{"libdw", true},       {"libdw-dwarf-unwind", true},
-	{"libcapstone", true}, {"debuginfod", true},
-	{"libpfm4", true},     {"libtraceevent", true},
-	{"zlib", true},        {"lzma", true},
-	{"zstd", true},        {"aio", true},
-	{"bpf", false},        {"libpython", false},
-	{"libperl", false},
-};
 
 static const struct option options[] = {
 	{0, "build-options", NULL, "list what this build can do", .kind = OPTION_FLAG},
@@ -36,9 +22,8 @@ static struct tacho_error *run(struct invocation *call)
 		out_text(call->out, "tacho version " TACHO_VERSION "\n");
 	else
 		out_text(call->out, "perf version " PERF_LEVEL ".0-tacho-" TACHO_VERSION "\n");
-	for (size_t i = 0; build_options && i < ARRAY_SIZE(features); i++)
-		out_printf(call->out, "%22s: [ %s ]\n", features[i].name,
-			   features[i].present ? "on " : "OFF");
+	if (build_options)
+		print_features(call->out);
 	return NULL;
 }
 

@@ -1,0 +1,90 @@
+#include "record/stack_copy.h"
+
+#include "perfdata/format/interpreted.h"
+#include "perfdata/write/encode.h"
+
+#define FIELDS_AFTER_STACK                                                          \
+	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | \
+	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |  \
+	 PERF_SAMPLE_CODE_PAGE_SIZE)
+
+struct event_attr attr_with_call_chains(struct event_attr attr, bool keeps_registers)
+{
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
+	attr.sample_stack_user = 0;
+	attr.exclude_callchain_user = 0;
+	attr.sample_max_stack = 2 * UNWIND_FRAME_LIMIT;
+	if (!keeps_registers) {
+		attr.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
+		attr.sample_regs_user = 0;
+	}
+	return attr;
+}
+
+static size_t registers_size(const struct sample_registers *registers)
+{
+	return sizeof(uint64_t) *
+	       (1 + (registers->abi ? (size_t)__builtin_popcountll(registers->mask) : 0));
+}
+
+/* Where the parts of a sample with a stack copy start, as offsets. */
+struct parts {
+	size_t registers, stack, rest;
+};
+
+static struct parts find_parts(const struct record *record, const struct sample *sample)
+{
+	uint64_t fields = record->event->attr.sample_type;
+	struct parts parts = {.rest = sample_fields_size(record->header) -
+				      sizeof(uint64_t) * (size_t)__builtin_popcountll(
+								 fields & FIELDS_AFTER_STACK)};
+
+	if (fields & PERF_SAMPLE_REGS_INTR)
+		parts.rest -= registers_size(&sample->interrupt_registers);
+	parts.stack = parts.rest - sizeof(uint64_t) -
+		      (sample->stack_room ? sample->stack_room + sizeof(uint64_t) : 0);
+	parts.registers = parts.stack - registers_size(&sample->user_registers);
+	return parts;
+}
+
+static void copy_part(struct out *out, const struct record *record, size_t start, size_t end)
+{
+	out_bytes(out, (const char *)record->header + start, end - start);
+}
+
+bool encode_without_room(struct out *out, const struct record *record, const struct sample *sample)
+{
+	size_t room = align_up(sample->stack_size + 1, sizeof(uint64_t));
+
+	if (room >= sample->stack_room)
+		return false;
+	struct parts parts = find_parts(record, sample);
+	copy_part(out, record, 0, parts.stack);
+	encode_u64(out, room);
+	out_bytes(out, sample->stack, room);
+	encode_u64(out, sample->stack_size);
+	copy_part(out, record, parts.rest, record->header->size);
+	return true;
+}
+
+void encode_with_call_chain(struct out *out, const struct record *record,
+			    const struct sample *sample, const struct unwound_stack *stack,
+			    bool keeps_registers)
+{
+	struct parts parts = find_parts(record, sample);
+	size_t chain = (size_t)((const char *)sample->callchain - (const char *)record->header);
+	size_t chain_end = chain + sample->callchain_length * sizeof(uint64_t);
+	size_t frames = MIN(stack->count, (RECORD_SIZE_LIMIT - record->header->size + parts.rest -
+					   parts.stack) / sizeof(uint64_t) -
+						  1);
+
+	copy_part(out, record, 0, chain - sizeof(uint64_t));
+	encode_u64(out, sample->callchain_length + (frames ? frames + 1 : 0));
+	copy_part(out, record, chain, chain_end);
+	if (frames) {
+		encode_u64(out, PERF_CONTEXT_USER);
+		out_bytes(out, stack->addresses, frames * sizeof(uint64_t));
+	}
+	copy_part(out, record, chain_end, keeps_registers ? parts.stack : parts.registers);
+	copy_part(out, record, parts.rest, record->header->size);
+}
