@@ -127,7 +127,7 @@ def test_ipc_of_a_group_that_perf_read() -> None:
         "fast": [(1000, 3000)] * 40,
         "slow": [(1000, 400), (1000, 600)] * 20,
         "rare": [(1000, 1000)] * 4,
-        "wild": [(1000, 10)] * 5 + [(1000, 30000)],
+        "wild": [(1000, 10 if index else 30000) for index in range(6)],
     }
     read_together(IPC, counts).save()
     found = rows("--metrics", "IPC", key="dso")
