@@ -27,6 +27,7 @@ struct splice {
 	const struct interpreted_frame *next, *end;
 	size_t evaluators, trampolines;
 	size_t outermost_evaluator;
+	bool folds, may_wait_for_gil;
 };
 
 bool recording_may_have_interpreter(const struct recording_info *info)
@@ -59,6 +60,12 @@ struct tacho_error *splicer_add_record(struct interpreter_splicer *splicer,
 						      .first_line = record->first_line});
 }
 
+bool python_owns_frame(const struct function *function)
+{
+	return function->image && !function->is_interpreted &&
+	       runtime_of_file(function->image->short_name) == &python_runtime;
+}
+
 static enum native_role role_of(const struct function *function)
 {
 	static const char *const c_libraries[] = {"libc.so", "libc-", "libpthread", "ld-musl",
@@ -72,7 +79,7 @@ static enum native_role role_of(const struct function *function)
 				       text_starts_with(function->symbol->name, PYTHON_ANNOUNCED)
 			       ? ROLE_TRAMPOLINE
 			       : ROLE_OTHER;
-	if (runtime_of_file(function->image->short_name) == &python_runtime)
+	if (python_owns_frame(function))
 		return !name                        ? ROLE_PLUMBING
 		       : text_equal(name, "_start") ? ROLE_ENTRY_POINT
 		       : python_is_evaluator(name)  ? ROLE_EVALUATOR
@@ -110,6 +117,7 @@ static struct tacho_error *find_roles(struct splice *splice)
 		if (!*known)
 			*known = (uint8_t)role_of(&frames->functions.items[function]);
 		role = *known;
+		splice->may_wait_for_gil |= role == ROLE_CONDITION_WAIT;
 		splice->trampolines += role == ROLE_TRAMPOLINE;
 		if (role == ROLE_EVALUATOR && !splice->evaluators++)
 			splice->outermost_evaluator = i;
@@ -232,7 +240,7 @@ static struct tacho_error *merge(struct splice *splice, bool is_cut)
 	for (size_t i = 0; i < builder->stack.count; i++) {
 		if (i && roles[i - 1] == ROLE_CONDITION_WAIT && roles[i] >= ROLE_EVALUATOR)
 			TRY(add_gil_wait(splice, i));
-		if (!splicer->folds || !is_folded(splice, i))
+		if (!splice->folds || !is_folded(splice, i))
 			TRY(keep(splicer, builder->stack.items[i], builder->addresses.items[i],
 				 builder->positions.items[i]));
 		if (roles[i] == ROLE_EVALUATOR && !is_inlined(builder, i)) {
@@ -268,12 +276,16 @@ struct tacho_error *splice_interpreted(struct stack_builder *builder,
 	}
 	splicer->has_folded_leaf = false;
 	TRY(find_roles(&splice));
-	if (!splice.end && !splice.trampolines) {
+	bool has_frames = splice.end || splice.trampolines;
+
+	if (has_frames)
+		*result = is_cut ? SPLICE_CUT : SPLICE_WHOLE;
+	else
 		*result = splice.evaluators ? SPLICE_MISSING : SPLICE_NATIVE;
+	if (!has_frames && !splice.may_wait_for_gil)
 		return NULL;
-	}
-	*result = is_cut ? SPLICE_CUT : SPLICE_WHOLE;
-	splicer->has_folded_leaf = splicer->folds && is_folded(&splice, 0);
+	splice.folds = splicer->folds && has_frames;
+	splicer->has_folded_leaf = splice.folds && builder->stack.count && is_folded(&splice, 0);
 	TRY(merge(&splice, is_cut));
 	SWAP(splicer->stack, builder->stack);
 	SWAP(splicer->addresses, builder->addresses);

@@ -40,5 +40,8 @@ MUST_CHECK struct tacho_error *splice_interpreted(struct stack_builder *builder,
 						  enum splice_result *result);
 void splicer_free(struct interpreter_splicer *splicer);
 
+/* Whether it is native code of the interpreter itself. */
+bool python_owns_frame(const struct function *function);
+
 /* Before any record is read: false if no sample can have such frames. */
 bool recording_may_have_interpreter(const struct recording_info *info);

@@ -31,10 +31,9 @@ void interpreter_trust_state(const struct interpreter_trust *trust, const struct
 		note(notes, "%s", trust->problems[i]);
 	if (!*trust->problems[0] && samples[SPLICE_MISSING] > all / NEGLIGIBLE_ONE_IN)
 		note(notes,
-		     "%" PRIu64 " of %" PRIu64
-		     " samples in Python lack its frames, as do those before tacho has seen a new "
-		     "interpreter and those with no room left beside a stack copy; run for longer, "
-		     "or copy less",
+		     "%" PRIu64 " of %" PRIu64 " samples in Python lack its frames, which start "
+		     "only once tacho has seen a new "
+		     "interpreter; run for longer, or give Python itself as the command",
 		     samples[SPLICE_MISSING], all);
 	if (samples[SPLICE_CUT])
 		note(notes, "%" PRIu64 " stacks have only the innermost %d of their Python frames",

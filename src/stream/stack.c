@@ -205,6 +205,27 @@ struct tacho_error *stack_build_spliced(struct stack_builder *builder, const str
 	return NULL;
 }
 
+struct tacho_error *stack_splice_frames(struct stack_builder *builder, u32_vec *frames,
+					const struct interpreted_stack *interpreted)
+{
+	enum splice_result result;
+
+	if (!interpreted)
+		return NULL;
+	/* The last sample's stack may still be in use. */
+	struct stack_builder apart = {
+		.frames = builder->frames, .stack = *frames, .splicer = builder->splicer};
+	struct tacho_error *error = VEC_EXTEND_TO(&apart.addresses, frames->count);
+
+	error = error ? error : VEC_EXTEND_TO(&apart.positions, frames->count);
+	error = error ? error : splice_interpreted(&apart, interpreted, &result);
+	builder->splicer = apart.splicer;
+	*frames = apart.stack;
+	VEC_FREE(&apart.addresses);
+	VEC_FREE(&apart.positions);
+	return error;
+}
+
 void stack_builder_free(struct stack_builder *builder)
 {
 	splicer_free(&builder->splicer);

@@ -41,4 +41,7 @@ MUST_CHECK struct tacho_error *stack_build_spliced(struct stack_builder *builder
 						   const struct sample *sample,
 						   const struct interpreted_stack *interpreted,
 						   enum splice_result *result);
+/* For frames that come from no sample, and so have no addresses. `interpreted` may be NULL. */
+MUST_CHECK struct tacho_error *stack_splice_frames(struct stack_builder *builder, u32_vec *frames,
+						   const struct interpreted_stack *interpreted);
 void stack_builder_free(struct stack_builder *builder);

@@ -40,26 +40,38 @@ struct interpreter_status_record {
 	char text[];
 };
 
-/* NULL if the sample has none. */
+/* NULL unless the words end in one. */
+static inline const struct interpreted_stack *interpreted_stack_in(const uint64_t *words,
+								   size_t count)
+{
+	enum { OWN_WORDS = sizeof(struct interpreted_stack) / sizeof(*words) };
+
+	if (count < OWN_WORDS || words[count - 1] != TAG_INTERPRETED_STACK)
+		return NULL;
+	const struct interpreted_stack *stack = (const void *)(words + count - OWN_WORDS);
+
+	return stack->count <= count - OWN_WORDS ? stack : NULL;
+}
+
 static inline const struct interpreted_stack *
 interpreted_stack_of(const struct perf_event_header *sample)
 {
-	if (sample->size < sizeof(*sample) + sizeof(struct interpreted_stack) || sample->size % 8)
-		return NULL;
-	const struct interpreted_stack *stack =
-		(const struct interpreted_stack *)((const char *)sample + sample->size) - 1;
-
-	return stack->tag == TAG_INTERPRETED_STACK &&
-			       stack->count <= (sample->size - sizeof(*sample) - sizeof(*stack)) /
-						       sizeof(struct interpreted_frame)
-		       ? stack
-		       : NULL;
+	return interpreted_stack_in((const uint64_t *)(sample + 1),
+				    (sample->size - sizeof(*sample)) / sizeof(uint64_t));
 }
 
 static inline const struct interpreted_frame *
 interpreted_frames(const struct interpreted_stack *stack)
 {
 	return (const struct interpreted_frame *)stack - stack->count;
+}
+
+/* How many of the words come before the frames. */
+static inline size_t words_before_interpreted(const uint64_t *words, size_t count)
+{
+	const struct interpreted_stack *stack = interpreted_stack_in(words, count);
+
+	return stack ? (size_t)((const uint64_t *)interpreted_frames(stack) - words) : count;
 }
 
 /* Where the fields that the kernel wrote end. */

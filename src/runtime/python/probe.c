@@ -30,10 +30,11 @@ static struct tacho_error *put(int map, const void *key, const void *value)
 #ifdef PYTHON_PROGRAM
 #include <bpf/libbpf.h>
 
-#define LIBBPF_FUNCTIONS(X)                                                         \
-	X(libbpf_set_print)                                                         \
-	X(bpf_object__open_mem)                                                     \
-	X(bpf_object__load) X(bpf_object__close) X(bpf_object__find_map_fd_by_name) \
+#define LIBBPF_FUNCTIONS(X)                                     \
+	X(libbpf_set_print)                                     \
+	X(bpf_object__open_mem)                                 \
+	X(bpf_object__load)                                     \
+	X(bpf_object__close) X(bpf_object__find_map_fd_by_name) \
 		X(bpf_object__find_program_by_name) X(bpf_program__fd)
 #define AS_POINTER(function) DYNAMIC_POINTER(function);
 #define AS_ROW(function) DYNAMIC_FUNCTION(struct libbpf_functions, function),
@@ -94,7 +95,7 @@ static void unload(UNUSED struct python_probe *probe)
 static int load_gate(int target)
 {
 	const struct bpf_insn code[] = {
-		{.code = BPF_LD | BPF_DW | BPF_IMM,
+		{.code = BPF_LD | BPF_DW, /* of an immediate, in two parts */
 		 .dst_reg = BPF_REG_2,
 		 .src_reg = BPF_PSEUDO_MAP_FD,
 		 .imm = target},

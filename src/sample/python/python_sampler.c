@@ -82,6 +82,7 @@ void python_sampler_destroy(struct python_sampler *python)
 	map_free(&python->instance_by_pid);
 	VEC_FREE(&python->unregistered);
 	VEC_FREE(&python->problems);
+	VEC_FREE(&python->looked.states);
 	arena_free(&python->arena);
 	python_code_table_free(&python->codes);
 	VEC_FOREACH(held, &python->held)
@@ -249,6 +250,30 @@ static struct tacho_error *rename_loss(struct python_sampler *python,
 	return replace_with_built(python, header);
 }
 
+/* Builds a copy of the sample that is `less` bytes shorter, at the cost of its copy of the stack.
+ */
+static bool build_shortened(struct python_sampler *python, const struct perf_event_header *header,
+			    size_t less)
+{
+	struct out *out = &python->built;
+	struct record record;
+	struct sample sample;
+
+	if (!record_identify(python->sampler->info, header, &record) ||
+	    !record_decode_sample(&record, &sample) || sample.stack_room <= less)
+		return false;
+	size_t room = sample.stack_room - less;
+	size_t start = (size_t)((const char *)sample.stack - (const char *)header);
+	size_t rest = start + sample.stack_room + sizeof(uint64_t);
+
+	out_bytes(out, header, start - sizeof(uint64_t));
+	encode_u64(out, room);
+	out_bytes(out, sample.stack, room);
+	encode_u64(out, MIN(sample.stack_size, room));
+	out_bytes(out, (const char *)header + rest, header->size - rest);
+	return true;
+}
+
 static struct tacho_error *pair_up(struct python_sampler *python, struct out *held,
 				   const struct perf_event_header **header,
 				   const struct record_sink *sink)
@@ -268,10 +293,13 @@ static struct tacho_error *pair_up(struct python_sampler *python, struct out *he
 	}
 	if ((*header)->type == PERF_RECORD_LOST)
 		return rename_loss(python, header);
-	if ((*header)->type != PERF_RECORD_SAMPLE || !held_size ||
-	    (*header)->size + held_size > RECORD_SIZE_LIMIT)
+	if ((*header)->type != PERF_RECORD_SAMPLE || !held_size)
 		return NULL;
-	out_bytes(&python->built, *header, (*header)->size);
+	size = (*header)->size + held_size;
+	if (size <= RECORD_SIZE_LIMIT)
+		out_bytes(&python->built, *header, (*header)->size);
+	else if (!build_shortened(python, *header, align_up(size - RECORD_SIZE_LIMIT, 8)))
+		return NULL;
 	out_bytes(&python->built, held->bytes, held_size);
 	return replace_with_built(python, header);
 }

@@ -35,3 +35,11 @@ MUST_CHECK struct tacho_error *python_sampler_describe(struct python_sampler *py
 /* How many of the program's messages the rings have lost, in all and since the last call. */
 uint64_t python_sampler_lost(const struct python_sampler *python);
 uint64_t python_sampler_take_lost(struct python_sampler *python);
+
+/*
+ * For a thread that is blocked, which no sample will show: appends its frames as they end a sample,
+ * or nothing if it has none. The sink gets the records that name their functions.
+ */
+MUST_CHECK struct tacho_error *python_look_at_thread(const struct sampler *sampler, int32_t pid,
+						     int32_t tid, const struct record_sink *sink,
+						     struct out *frames);

@@ -27,6 +27,11 @@ struct python_instance {
 	uint32_t problem;
 };
 
+struct python_thread_state {
+	uint64_t address;
+	uint32_t tid; /* perhaps: each state is listed once for each C library */
+};
+
 struct python_sampler {
 	struct sampler *sampler;
 	struct python_probe probe;
@@ -44,6 +49,11 @@ struct python_sampler {
 	VEC(struct python_problem) problems;
 	size_t untold_problems;
 	struct arena arena;
+
+	struct {
+		uint64_t pid, at;
+		VEC(struct python_thread_state) states;
+	} looked; /* the last process whose threads were looked at from outside */
 
 	struct python_code_table codes;
 	uint32_t told_functions;
