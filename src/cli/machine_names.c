@@ -25,11 +25,14 @@ struct tacho_error *machine_names_add_markers(struct event_names *names,
 					      const struct invocation *call,
 					      const struct target_spec *target)
 {
-	return markers_offer(names->machine,
-			     &(struct marker_scope){.command = call->argc ? call->argv : NULL,
-						    .pids = &target->pids,
-						    .tids = &target->tids,
-						    .notes = names->notes});
+	return markers_offer(
+		names->machine,
+		&(struct marker_scope){.command = call->argc ? call->argv : NULL,
+				       .pids = &target->pids,
+				       .tids = &target->tids,
+				       .has_other_tasks = target->all_cpus || target->cpus ||
+							  target->user || target->cgroups.count,
+				       .notes = names->notes});
 }
 
 void machine_names_close(struct event_names *names)

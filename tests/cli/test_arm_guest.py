@@ -49,6 +49,23 @@ def test_counts_stacks_and_code() -> None:
     assert "sink += i;" in tacho("annotate", "-i", "dwarf.data", "--stdio", "heavy").stdout
 
 
+def test_latency_and_kernel_probes() -> None:
+    cross_compile("calls", "slow_calls.c")
+    in_guest(
+        "virt",
+        """./tacho latency --json -o times nap pass_on escape -- sh -c '$0 jumps; $0 escape' ./calls
+        ./tacho probe -a 'opened=do_sys_openat2 name=$arg2:ustring'
+        ./tacho record -N -e probe:opened cat times
+        ./tacho probe -d opened""",
+    )
+    found = {x["name"]: x for x in json.loads(Path("times").read_text())["functions"]}
+    counted = {name: (x["calls"], x["unreturned"]) for name, x in found.items()}
+    assert counted == {"nap": (4, 0), "pass_on": (4, 0), "escape": (7, 3)}
+    slowest = found["nap"]["slowest"][0]
+    assert slowest["arguments"] == {"microseconds": 20000} and slowest["blocked"] > 0
+    assert 'name="times"' in tacho("script").stdout
+
+
 def test_code_without_a_frame_record_keeps_its_caller() -> None:
     no_tables = ("-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
     cross_compile("framed", "known.c")
