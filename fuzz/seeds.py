@@ -191,6 +191,15 @@ def jit_map() -> Seeds:
     yield b"1000 20 first\n0x1010 0x40 LazyCompile:*second a.js:1\r\nbad\nffffffffffffff00 ff last"
 
 
+def python() -> Seeds:
+    def text(value: str, encoding: str, width: int) -> bytes:
+        return struct.pack("<II512s", len(value) * width, width, value.encode(encoding))
+
+    for minor, lines in [(9, b"\0\1\4\xff"), (10, b"\4\1\2\x80"), (11, b"\xf1\x42\1\xd9\0\0")]:
+        names = text("hot", "latin-1", 1) + text("函数.py", "utf-16-le", 2)
+        yield struct.pack("<8xQII", 1, minor, 4) + names + struct.pack("<Q", len(lines)) + lines
+
+
 def jitdump() -> Seeds:
     run(workload("jit.c"), "dump")
     for path in Path().glob("jit-*.dump"):

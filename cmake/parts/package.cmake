@@ -21,7 +21,7 @@ string(REGEX MATCH "^[0-9]+" capstone_major "${CAPSTONE_VERSION}")
 find_library(ZYDIS_LIBRARY Zydis)
 get_filename_component(zydis_file "${ZYDIS_LIBRARY}" REALPATH)
 string(REGEX REPLACE ".*\\.so\\.([0-9]+\\.[0-9]+).*" "\\1" zydis_version "${zydis_file}")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libzydis${zydis_version}, libcapstone${capstone_major}, libpfm4, \
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libzydis${zydis_version}, libbpf1, libcapstone${capstone_major}, libpfm4, \
 libarchive13 | libarchive13t64, libdebuginfod1 | libdebuginfod1t64, libdeflate0")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3, git")
 include(CPack)

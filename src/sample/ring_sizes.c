@@ -85,8 +85,10 @@ static void fit_events_to_rings(struct sampler *sampler)
 {
 	const struct sampling_options *options = sampler->setup.options;
 	size_t ring_size = sampler->pages.samples * (size_t)getpagesize();
-	/* A process's user can be learnt only while it runs. */
-	bool is_prompt = options->prompt_mappings || sampler->setup.selection.by_owner;
+	/* A process's user can be learnt only while it runs, and Python has no frames until it is
+	 * seen. */
+	bool is_prompt =
+		options->prompt_mappings || sampler->python || sampler->setup.selection.by_owner;
 
 	VEC_FOREACH(channel, &sampler->channels) {
 		struct event_attr *attr = &channel->event->attr;

@@ -111,7 +111,8 @@ static struct tacho_error *count_object(struct cause_search *search, struct stre
 				  .call = wait.call,
 				  .kind = refine_kind(&wait, stretch, &waker)};
 
-	place.may_idle = place.kind != WAIT_DISK && place.kind != WAIT_PAGE_FAULT &&
+	place.may_idle = place.kind != WAIT_DISK && place.kind != WAIT_GIL &&
+			 place.kind != WAIT_PAGE_FAULT &&
 			 !(place.kind == WAIT_LOCK && wait.is_for_lock);
 	memcpy(place.callers, wait.callers, sizeof(place.callers));
 	TRY(add_time(&search->places, &place, sizeof(place), length, &id));

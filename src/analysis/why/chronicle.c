@@ -144,13 +144,14 @@ static struct tacho_error *add_found_thread(struct chronicle *chronicle,
 	if (open->start < note->time || open->stack == NO_STACK)
 		return NULL;
 	TRY(process_table_thread(chronicle->reader.stream->table, note->pid, note->tid, &known));
-	return note_argument(chronicle,
-			     (struct wait_site){.thread = known,
-						.addresses = note->addresses,
-						.depth = note->depth,
-						.stack = open->stack,
-						.argument = note->thread.argument},
-			     thread);
+	return note_argument(
+		chronicle,
+		(struct wait_site){.thread = known,
+				   .addresses = note->addresses,
+				   .depth = words_before_interpreted(note->addresses, note->depth),
+				   .stack = open->stack,
+				   .argument = note->thread.argument},
+		thread);
 }
 
 static struct tacho_error *add_quota(struct why *why, const struct wall_note *note,

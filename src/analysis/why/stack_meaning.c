@@ -1,6 +1,7 @@
 #include "analysis/why/stack_meaning.h"
 
 #include "analysis/why/own_code.h"
+#include "analysis/why/python_waits.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -117,8 +118,7 @@ static struct tacho_error *keep_name(struct interner *texts, const struct functi
 	return keep_text(texts, name, kept);
 }
 
-/* As a program would call it: without libc's private affixes, or C++'s types. */
-static struct tacho_error *keep_call(struct interner *texts, const char *name, const char **kept)
+struct tacho_error *keep_call(struct interner *texts, const char *name, const char **kept)
 {
 	bool has_types = name && *name != '<' && strstr(name, "::");
 	char plain[256] = {0};
@@ -185,12 +185,16 @@ struct tacho_error *stack_meaning_of(struct stack_meanings *meanings, uint32_t s
 	*meaning = meanings->by_stack.items[stack];
 	if (meaning->is_known)
 		return NULL;
+	bool is_python = false;
 	size_t depth;
 	const uint32_t *frames = span_stack(meanings->reader, stack, &depth);
 
 	TRY(read_kernel_part(meanings, frames, depth, meaning));
 	meaning->is_for_lock = meaning->kind == WAIT_LOCK && !meaning->is_on_futex;
-	TRY(read_user_part(meanings, frames, depth, meaning));
+	if (meanings->reader->stream->builder.splicer.is_needed)
+		TRY(read_python_part(meanings, frames, depth, meaning, &is_python));
+	if (!is_python)
+		TRY(read_user_part(meanings, frames, depth, meaning));
 	meaning->label = meaning->function;
 	if (meaning->function && meaning->function[0] == '[' && meaning->callers[0]) {
 		AUTO_FREE char *label =

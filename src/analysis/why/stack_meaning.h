@@ -31,3 +31,6 @@ void stack_meanings_free(struct stack_meanings *meanings);
 /* Sets *kept to the interner's copy, or to NULL for NULL. */
 MUST_CHECK struct tacho_error *keep_text(struct interner *texts, const char *text,
 					 const char **kept);
+/* The same for a function, as a program would call it: without libc's affixes, or C++'s types. */
+MUST_CHECK struct tacho_error *keep_call(struct interner *texts, const char *name,
+					 const char **kept);

@@ -10,12 +10,13 @@ enum wait_kind {
 	WAIT_CHILD,
 	WAIT_PAGE_FAULT,
 	WAIT_POLL,
+	WAIT_GIL, /* Python's lock on the interpreter */
 };
 
 static inline const char *wait_kind_name(enum wait_kind kind)
 {
 	static const char *const names[] = {"other", "lock",  "sleep",      "disk", "network",
-					    "pipe",  "child", "page fault", "poll"};
+					    "pipe",  "child", "page fault", "poll", "GIL"};
 
 	return names[kind];
 }

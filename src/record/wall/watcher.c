@@ -7,6 +7,7 @@
 #include "perfdata/write/encode.h"
 #include "record/wall/cpu_quota.h"
 #include "record/wall/survey.h"
+#include "sample/python/python_sampler.h"
 #include "stream/spans/wall_note.h"
 
 #include <limits.h>
@@ -345,15 +346,24 @@ static struct tacho_error *survey_some(struct watcher *watcher)
 		TRY(survey_thread(watcher->stream, task.pid, task.tid, &found, &watcher->text));
 		if (!found.letter)
 			continue;
-		TRY(send_note(watcher,
-			      &(struct wall_note){.kind = NOTE_THREAD,
-						  .time = task.since,
-						  .pid = task.pid,
-						  .tid = task.tid,
-						  .depth = (uint32_t)found.depth,
-						  .thread = {.argument = found.argument,
-							     .letter = found.letter}},
-			      found.addresses));
+		AUTO_OUT struct out stack = OUT_MEMORY;
+
+		if (found.depth) {
+			out_bytes(&stack, found.addresses, found.depth * sizeof(uint64_t));
+			TRY(python_look_at_thread(watcher->sampler, task.pid, task.tid,
+						  watcher->sink, &stack));
+		}
+		TRY(out_flush(&stack));
+		TRY(send_note(
+			watcher,
+			&(struct wall_note){
+				.kind = NOTE_THREAD,
+				.time = task.since,
+				.pid = task.pid,
+				.tid = task.tid,
+				.depth = (uint32_t)(stack.length / sizeof(uint64_t)),
+				.thread = {.argument = found.argument, .letter = found.letter}},
+			(const uint64_t *)stack.bytes));
 		if (found.depth)
 			TRY(watch_argument(watcher, task, found.argument));
 	}

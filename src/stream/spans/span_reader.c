@@ -465,7 +465,7 @@ static struct tacho_error *stack_of_note(struct span_reader *reader, const struc
 		TRY(frames_label(frames, *name, &frame));
 		TRY(VEC_PUSH(&found, frame));
 	}
-	for (size_t i = 0; i < note->depth; i++) {
+	for (size_t i = 0; i < words_before_interpreted(note->addresses, note->depth); i++) {
 		struct place place = {.mapping =
 					      address_space_find(thread->space, note->addresses[i]),
 				      .address = note->addresses[i],
@@ -479,6 +479,8 @@ static struct tacho_error *stack_of_note(struct span_reader *reader, const struc
 		for (; frame != NO_FRAME; frame = frames->frames.items[frame].caller)
 			TRY(VEC_PUSH(&found, frame));
 	}
+	TRY(stack_splice_frames(&reader->stream->builder, &found,
+				interpreted_stack_in(note->addresses, note->depth)));
 	return found.count ? span_reader_intern(reader, found.items, found.count, stack) : NULL;
 }
 

@@ -43,7 +43,8 @@ struct wall_note {
 			uint64_t throttled;       /* since the last such note, summed over CPUs */
 		} quota;
 	};
-	uint64_t addresses[]; /* `depth` of a user stack, leaf first; then the text */
+	uint64_t addresses[]; /* `depth` words: a user stack, leaf first, and any interpreter's
+				 frames. Then the text. */
 };
 
 /* NULL unless the record is a whole note. */
