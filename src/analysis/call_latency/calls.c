@@ -17,7 +17,7 @@ static struct tacho_error *find_fields(struct stream *stream, size_t event,
 				       struct probe_fields *fields)
 {
 	struct tracepoint_format *format;
-	char name[8];
+	char name[16];
 
 	TRY(stream_tracepoint(stream, stream->info->events.items[event], &format));
 	if (format)
