@@ -110,12 +110,12 @@ static void find_addresses(const struct zydis *zydis, const struct x86_instructi
 	}
 }
 
-struct spelling {
+struct respelling {
 	const char *given, *usual;
 };
 
 /* The list ends with an empty one. */
-static const char *respell(const struct spelling *list, const char *word)
+static const char *respell(const struct respelling *list, const char *word)
 {
 	while (list->given && !text_equal(list->given, word))
 		list++;
@@ -126,13 +126,13 @@ static const char *respell(const struct spelling *list, const char *word)
 static bool name_condition(const char *name, char word[WORD_LIMIT])
 {
 	static const char *const stems[] = {"j", "set", "cmov"};
-	static const struct spelling conditions[] = {{.given = "nbe", .usual = "a"},
-						     {.given = "nle", .usual = "g"},
-						     {.given = "nb", .usual = "ae"},
-						     {.given = "nl", .usual = "ge"},
-						     {.given = "nz", .usual = "ne"},
-						     {.given = "z", .usual = "e"},
-						     {0}};
+	static const struct respelling conditions[] = {{.given = "nbe", .usual = "a"},
+						       {.given = "nle", .usual = "g"},
+						       {.given = "nb", .usual = "ae"},
+						       {.given = "nl", .usual = "ge"},
+						       {.given = "nz", .usual = "ne"},
+						       {.given = "z", .usual = "e"},
+						       {0}};
 
 	for (size_t i = 0; i < ARRAY_SIZE(stems); i++) {
 		const char *usual = text_starts_with(name, stems[i])
@@ -169,13 +169,13 @@ static bool has_vector_register(const struct x86_instruction *decoded)
 static bool name_in_att(const struct x86_instruction *decoded, const char *name,
 			char word[WORD_LIMIT])
 {
-	static const struct spelling widenings[] = {{.given = "cbw", .usual = "cbtw"},
-						    {.given = "cwde", .usual = "cwtl"},
-						    {.given = "cdqe", .usual = "cltq"},
-						    {.given = "cwd", .usual = "cwtd"},
-						    {.given = "cdq", .usual = "cltd"},
-						    {.given = "cqo", .usual = "cqto"},
-						    {0}};
+	static const struct respelling widenings[] = {{.given = "cbw", .usual = "cbtw"},
+						      {.given = "cwde", .usual = "cwtl"},
+						      {.given = "cdqe", .usual = "cltq"},
+						      {.given = "cwd", .usual = "cwtd"},
+						      {.given = "cdq", .usual = "cltd"},
+						      {.given = "cqo", .usual = "cqto"},
+						      {0}};
 	const char *usual = respell(widenings, name);
 
 	if (text_starts_with(name, "movzx") || text_starts_with(name, "movsx"))
