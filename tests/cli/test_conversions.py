@@ -70,7 +70,7 @@ def test_samples_as_json() -> None:
     lines = json_lines(tacho("script", "--json").stdout)
     assert len(lines) == 21 and lines[-1]["fields"] == {"level": -3, "label": 'x"y'}
     assert (lines[-1]["timestamp"], lines[-1]["pid"], lines[-1]["event"]) == (10**12, PID, "a:b")
-    assert lines[-1]["callchain"] == [{"ip": "0x1000", "dso": "hot"}]
+    assert lines[-1]["callchain"] == [{"ip": "0x1000", "dso": "app"}]
     tacho("data", "convert", "--to-json", "out.json")
     document = json.loads(Path("out.json").read_text())
     assert document["linux-perf-json-version"] == 1 and document["samples"][:20] == lines[:20]

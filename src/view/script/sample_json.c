@@ -1,6 +1,7 @@
 #include "view/script/sample_json.h"
 
 #include "base/json_out.h"
+#include "base/text.h"
 
 #include <time.h>
 
@@ -50,6 +51,8 @@ static struct tacho_error *add_fields(struct sample_writer *writer, const struct
 	if (!writer->as_perf)
 		json_out_begin_object(json, "fields");
 	VEC_FOREACH(field, &format->fields) {
+		if (!writer->as_perf && text_starts_with(field->name, "common_"))
+			continue;
 		bool is_number = field->kind == FIELD_IS_NUMBER && !field->is_pointer &&
 				 tracepoint_number(field, sample, 0, &number);
 
