@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "debuginfo/source.h"
 #include "debuginfo/split_dwarf.h"
+#include "debuginfo/types/access.h"
 #include "debuginfo/variable.h"
 #include "object/packed_sections.h"
 
@@ -116,6 +117,10 @@ static struct tacho_error *index_units(struct dwarf_info *info)
 
 struct tacho_error *dwarf_info_load(struct dwarf_info *info)
 {
+	if (!elf_file_find_section(info->file, ".debug_loc", &info->old_locations))
+		info->old_locations.handle = NULL;
+	if (!elf_file_find_section(info->file, ".debug_loclists", &info->locations))
+		info->locations.handle = NULL;
 	TRY(dwarf_open_file(info->file, &info->dwarf));
 	if (info->dwarf && info->shared_file)
 		TRY(dwarf_open_file(info->shared_file, &info->shared));
@@ -132,6 +137,8 @@ void dwarf_info_destroy(struct dwarf_info *info)
 		return;
 	VEC_FOREACH(unit, &info->units)
 		split_unit_destroy(unit->split);
+	known_accesses_destroy(info->accesses);
+	type_catalog_destroy(info->types);
 	variables_destroy(info->variables);
 	source_destroy(info->source);
 	arena_free(&info->arena);
@@ -141,6 +148,19 @@ void dwarf_info_destroy(struct dwarf_info *info)
 	dwarf_end(info->shared);
 	elf_file_close(info->shared_file);
 	free(info);
+}
+
+struct tacho_error *dwarf_location_lists(struct dwarf_info *info, unsigned version,
+					 struct bytes *lists)
+{
+	struct elf_section *section = version < 5 ? &info->old_locations : &info->locations;
+
+	*lists = (struct bytes){0};
+	if (!section->handle || !gelf_getshdr(section->handle, &section->header))
+		return NULL;
+	TRY(unpack_debug_section(info->file, section));
+	*lists = elf_section_bytes(section);
+	return NULL;
 }
 
 struct tacho_error *dwarf_unit_open(const struct dwarf_info *info, struct dwarf_unit *unit)

@@ -44,6 +44,10 @@ struct dwarf_info {
 	range_index units_by_address;
 	struct unit_source *source;
 	struct variables *variables;
+	struct type_catalog *types;
+	struct known_accesses *accesses;
+	struct elf_section old_locations,
+		locations; /* hidden from libdw; the handles may be NULL */
 	struct arena arena;
 };
 
@@ -59,6 +63,10 @@ MUST_CHECK struct tacho_error *dwarf_unit_open(const struct dwarf_info *info,
 /* Adds each address range of a DIE of the unit's contents. */
 MUST_CHECK struct tacho_error *dwarf_unit_ranges(const struct dwarf_unit *unit, Dwarf_Die *die,
 						 size_t value, range_index *index);
+
+/* The location lists of units of this version of DWARF, which are unpacked on first need. */
+MUST_CHECK struct tacho_error *dwarf_location_lists(struct dwarf_info *info, unsigned version,
+						    struct bytes *lists);
 
 /* *dwarf is NULL if libdw cannot read the file. */
 MUST_CHECK struct tacho_error *dwarf_open_file(struct elf_file *file, Dwarf **dwarf);

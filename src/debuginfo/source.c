@@ -145,6 +145,9 @@ static struct tacho_error *choose_function(struct dwarf_info *dwarf, uint64_t ad
 					   const struct symbol_entry *symbol,
 					   struct function_choice *choice)
 {
+	if (!dwarf->source)
+		TRY_ALLOC(dwarf->source = calloc(1, sizeof(*dwarf->source)));
+	TRY(VEC_EXTEND_TO(&dwarf->source->units, dwarf->units.count));
 	FOREACH_RANGE_AT(unit, &dwarf->units_by_address, address)
 	{
 		struct unit_functions *functions = &dwarf->source->units.items[unit->value];
@@ -294,9 +297,6 @@ struct tacho_error *source_find(struct dwarf_info *dwarf, uint64_t address,
 		return NULL;
 	struct function_choice choice = {.unit = range->value, .function = NO_FUNCTION};
 
-	if (!dwarf->source)
-		TRY_ALLOC(dwarf->source = calloc(1, sizeof(*dwarf->source)));
-	TRY(VEC_EXTEND_TO(&dwarf->source->units, dwarf->units.count));
 	TRY(choose_function(dwarf, address, symbol, &choice));
 	if (choice.relation == RELATION_FOLDED)
 		return NULL;
@@ -311,6 +311,20 @@ struct tacho_error *source_find(struct dwarf_info *dwarf, uint64_t address,
 
 	TRY_LIBDW(TRY(find_scope(dwarf->source, unit, function, address, &scope)));
 	TRY_LIBDW(TRY(list_frames(dwarf, unit, scope, with_lines, frames, count)));
+	return NULL;
+}
+
+struct tacho_error *source_function(struct dwarf_info *dwarf, uint64_t address,
+				    const struct symbol_entry *symbol, struct dwarf_unit **unit,
+				    Dwarf_Die *function)
+{
+	struct function_choice choice = {.function = NO_FUNCTION};
+
+	TRY(choose_function(dwarf, address, symbol, &choice));
+	if (choice.function != NO_FUNCTION && choice.relation != RELATION_FOLDED) {
+		*unit = &dwarf->units.items[choice.unit];
+		*function = dwarf->source->functions.items[choice.function].die;
+	}
 	return NULL;
 }
 

@@ -3,7 +3,10 @@
 
 #include "base/error.h"
 
+#include <elfutils/libdw.h>
+
 struct dwarf_info;
+struct dwarf_unit;
 struct symbol_entry;
 struct unit_source;
 
@@ -23,4 +26,8 @@ MUST_CHECK struct tacho_error *source_find(struct dwarf_info *dwarf, uint64_t ad
 					   const struct symbol_entry *symbol, bool with_lines,
 					   struct source_frame frames[INLINE_DEPTH_LIMIT],
 					   size_t *count);
+/* The real function by the same rules. Leaves both outputs alone if there is none. */
+MUST_CHECK struct tacho_error *source_function(struct dwarf_info *dwarf, uint64_t address,
+					       const struct symbol_entry *symbol,
+					       struct dwarf_unit **unit, Dwarf_Die *function);
 void source_destroy(struct unit_source *source);

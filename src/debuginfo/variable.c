@@ -3,10 +3,7 @@
 #include "base/out.h"
 #include "debuginfo/dwarf.h"
 #include "debuginfo/split_dwarf.h"
-
-#include <inttypes.h>
-
-enum { TYPE_DEPTH_LIMIT = 64, DIMENSION_LIMIT = 16 };
+#include "debuginfo/types/field.h"
 
 struct variables {
 	VEC(Dwarf_Die) dies;
@@ -85,107 +82,6 @@ static struct tacho_error *need_variables(struct dwarf_info *dwarf)
 	return NULL;
 }
 
-static size_t read_dimensions(Dwarf_Die *array, uint64_t lengths[DIMENSION_LIMIT])
-{
-	size_t count = 0;
-
-	FOREACH_CHILD(die, array)
-	if (dwarf_tag(die) == DW_TAG_subrange_type && count < DIMENSION_LIMIT)
-		lengths[count++] = die_number(die, DW_AT_count,
-					      die_number(die, DW_AT_upper_bound, UINT64_MAX) + 1);
-	return count;
-}
-
-static void write_type(struct out *out, Dwarf_Die *type, int depth)
-{
-	uint64_t lengths[DIMENSION_LIMIT];
-	const char *name = dwarf_diename(type);
-	int tag = dwarf_tag(type);
-	Dwarf_Die inner;
-
-	if (tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
-	    tag == DW_TAG_enumeration_type) {
-		out_text(out, tag == DW_TAG_structure_type ? "struct "
-			      : tag == DW_TAG_union_type   ? "union "
-							   : "enum ");
-		out_text(out, name ? name : "{...}");
-	} else if (!name && depth < TYPE_DEPTH_LIMIT && type_of(type, &inner)) {
-		write_type(out, &inner, depth + 1);
-	} else {
-		out_text(out, name ? name : "void");
-	}
-	if (tag == DW_TAG_pointer_type && !name)
-		out_text(out, " *");
-	size_t dimensions = tag == DW_TAG_array_type ? read_dimensions(type, lengths) : 0;
-
-	for (size_t i = 0; i < dimensions; i++)
-		out_printf(out, "[%" PRIu64 "]", lengths[i]);
-}
-
-/* Each narrows the type and the offset to the part that holds that offset. */
-static bool enter_element(struct out *path, Dwarf_Die *type, uint64_t *offset)
-{
-	uint64_t lengths[DIMENSION_LIMIT], stride = size_of(type);
-	size_t dimensions = read_dimensions(type, lengths);
-
-	for (size_t i = 0; i < dimensions; i++) {
-		if (!lengths[i] || !(stride /= lengths[i]))
-			return false;
-		out_printf(path, "[%" PRIu64 "]", *offset / stride);
-		*offset %= stride;
-	}
-	return type_of(type, type);
-}
-
-static bool enter_member(struct out *path, Dwarf_Die *type, uint64_t *offset)
-{
-	FOREACH_CHILD(member, type)
-	{
-		uint64_t first_bit = die_number(member, DW_AT_data_bit_offset, UINT64_MAX);
-		bool is_bit_field = first_bit != UINT64_MAX;
-		uint64_t start = is_bit_field ? first_bit / 8
-					      : die_number(member, DW_AT_data_member_location, 0);
-		int tag = dwarf_tag(member);
-		Dwarf_Die inner;
-
-		/* A base class with no members takes no room, whatever its size says. */
-		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
-		    dwarf_hasattr(member, DW_AT_declaration) || !type_of(member, &inner) ||
-		    (tag == DW_TAG_inheritance && size_of(&inner) <= 1))
-			continue;
-		uint64_t size =
-			is_bit_field
-				? (first_bit % 8 + die_number(member, DW_AT_bit_size, 0) + 7) / 8
-				: size_of(&inner);
-
-		if (*offset - start >= size)
-			continue;
-		if (dwarf_diename(member))
-			out_printf(path, ".%s", dwarf_diename(member));
-		*offset -= start;
-		*type = inner;
-		return true;
-	}
-	return false;
-}
-
-/* Returns the size of the innermost field, or 0 in padding. */
-static uint64_t write_field(struct out *path, Dwarf_Die type, uint64_t offset)
-{
-	for (int depth = 0; depth < TYPE_DEPTH_LIMIT && dwarf_peel_type(&type, &type) == 0;
-	     depth++) {
-		int tag = dwarf_tag(&type);
-
-		if (tag != DW_TAG_array_type && tag != DW_TAG_structure_type &&
-		    tag != DW_TAG_class_type && tag != DW_TAG_union_type)
-			return size_of(&type);
-		if (!(tag == DW_TAG_array_type ? enter_element : enter_member)(path, &type,
-									       &offset))
-			break;
-	}
-	return 0;
-}
-
 static struct tacho_error *keep_text(struct dwarf_info *dwarf, struct out *text, const char **kept)
 {
 	const char *string = out_string(text);
@@ -196,25 +92,45 @@ static struct tacho_error *keep_text(struct dwarf_info *dwarf, struct out *text,
 	return NULL;
 }
 
+static Dwarf_Die *variable_at(struct type_catalog *catalog, uint64_t address, uint64_t *offset)
+{
+	catalog->failure = error_first(catalog->failure, need_variables(catalog->dwarf));
+	const struct variables *variables = catalog->dwarf->variables;
+	const struct range *range =
+		catalog->failure ? NULL : range_index_find(&variables->by_address, address);
+
+	if (!range)
+		return NULL;
+	*offset = address - range->start;
+	return &variables->dies.items[range->value];
+}
+
+struct data_type *variable_type_at(struct type_catalog *catalog, uint64_t address, uint64_t *offset)
+{
+	Dwarf_Die *variable = variable_at(catalog, address, offset);
+
+	return variable ? type_of_die(catalog, variable) : NULL;
+}
+
 struct tacho_error *variable_find(struct dwarf_info *dwarf, uint64_t address,
 				  struct variable_part *part)
 {
 	AUTO_OUT struct out text = OUT_MEMORY;
-	Dwarf_Die type;
+	struct type_catalog *catalog;
+	struct type_field field = {0};
 
-	TRY(need_variables(dwarf));
-	const struct range *range = range_index_find(&dwarf->variables->by_address, address);
-	Dwarf_Die *variable = range ? &dwarf->variables->dies.items[range->value] : NULL;
+	TRY(dwarf_types(dwarf, &catalog));
+	Dwarf_Die *variable = variable_at(catalog, address, &field.offset);
 
-	if (!variable || !type_of(variable, &type))
-		return NULL;
-	part->offset = address - range->start;
-	write_type(&text, &type, 0);
+	if (!variable || !(field.type = type_of_die(catalog, variable)))
+		return TAKE(catalog->failure);
+	part->offset = field.offset;
+	type_write_declared(variable, &text);
 	TRY(keep_text(dwarf, &text, &part->type));
-	part->size = write_field(&text, type, part->offset);
+	part->size = field_write(&field, 0, &text).size;
 	TRY(keep_text(dwarf, &text, &part->field));
 	part->variable = dwarf_diename(variable);
-	return NULL;
+	return TAKE(catalog->failure);
 }
 
 void variables_destroy(struct variables *variables)

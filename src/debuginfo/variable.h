@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 struct dwarf_info;
+struct type_catalog;
 struct variables;
 
 /* The strings live as long as the DWARF. */
@@ -18,4 +19,7 @@ struct variable_part {
 /* Leaves *part alone if there is no variable. Fails only for lack of memory. */
 MUST_CHECK struct tacho_error *variable_find(struct dwarf_info *dwarf, uint64_t address,
 					     struct variable_part *part);
+/* The type of the variable at an address, and the offset in it. NULL if there is none. */
+struct data_type *variable_type_at(struct type_catalog *catalog, uint64_t address,
+				   uint64_t *offset);
 void variables_destroy(struct variables *variables);

@@ -8,6 +8,7 @@ const struct export_format export_formats[] = {
 	{"html", ".html", {.keeps_times = true, .under_command = true}, true, .write = export_html},
 	{"pprof", ".pb", {.by_address = true}, true, true, export_pprof},
 	{"speedscope", ".speedscope.json", {.keeps_times = true}, .write = export_speedscope},
+	{"trace", ".trace.json", .write = export_trace_events, .is_of_states = true},
 	{"firefox", ".json", {.keeps_times = true}, .write = export_firefox},
 	{0},
 };

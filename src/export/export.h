@@ -10,6 +10,7 @@ struct export_format {
 	bool has_every_event, is_gzipped;
 	struct tacho_error *(*write)(struct out *out, const struct stack_profile *stacks,
 				     bool inverted);
+	bool is_of_states; /* it is drawn from stack_profile.wall, and needs no stacks */
 };
 
 /* Ends with a NULL name. */
@@ -27,6 +28,8 @@ MUST_CHECK struct tacho_error *export_firefox(struct out *out, const struct stac
 					      bool inverted);
 MUST_CHECK struct tacho_error *export_speedscope(struct out *out,
 						 const struct stack_profile *stacks, bool inverted);
+MUST_CHECK struct tacho_error *
+export_trace_events(struct out *out, const struct stack_profile *stacks, bool inverted);
 
 /* Writes the format, through gzip if it or `gzip` asks for that. */
 MUST_CHECK struct tacho_error *export_write(struct out *out, const struct export_format *format,

@@ -7,10 +7,13 @@
 /* A category for each enum site_kind. */
 #define CATEGORY(name, colour) \
 	"{\"name\":\"" name "\",\"color\":\"" colour "\",\"subcategories\":[\"Other\"]}"
-#define CATEGORIES                                                                         \
-	"[" CATEGORY("User", "yellow") "," CATEGORY("Kernel", "orange") "," CATEGORY(      \
-		"JIT", "green") "," CATEGORY("Inlined", "lightblue") "," CATEGORY("Other", \
-										  "grey") "]"
+#define CATEGORIES                                                                            \
+	"[" CATEGORY("User", "yellow") "," CATEGORY("Kernel", "orange") "," CATEGORY(         \
+		"JIT",                                                                        \
+		"green") "," CATEGORY("Inlined",                                              \
+				      "lightblue") "," CATEGORY("Other",                      \
+								"grey") "," CATEGORY("State", \
+										     "blue") "]"
 
 /* The part of the timeline's sites, nodes or images that one thread uses, numbered from 0. */
 struct subset {

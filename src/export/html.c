@@ -6,8 +6,6 @@
 #include "base/json_out.h"
 #include "base/text.h"
 
-enum { TIME_SLICES = 4096 };
-
 static void write_base64(struct out *out, const struct out *packed)
 {
 	static const char digits[] =
@@ -29,8 +27,7 @@ static void write_base64(struct out *out, const struct out *packed)
  */
 static struct tacho_error *write_numbers(struct out *out, const struct timeline *timeline)
 {
-	double slices_per_ns =
-		TIME_SLICES / ((double)(timeline->last_time - timeline->first_time) + 1);
+	uint64_t slice = timeline_slice(timeline);
 	AUTO_OUT struct out packed = OUT_MEMORY;
 	AUTO_VEC u64_vec periods = {0};
 
@@ -42,9 +39,7 @@ static struct tacho_error *write_numbers(struct out *out, const struct timeline 
 	VEC_FOREACH(sample, &timeline->samples) {
 		out_varint(&packed, sample->source);
 		out_varint(&packed, sample->stack);
-		out_varint(&packed, MIN((uint64_t)((double)(sample->time - timeline->first_time) *
-						   slices_per_ns),
-					TIME_SLICES - 1));
+		out_varint(&packed, (sample->time - timeline->first_time) / slice);
 		out_varint(&packed, sample->period == periods.items[sample->source]
 					    ? 0
 					    : sample->period + 1);
@@ -122,7 +117,8 @@ static struct tacho_error *write_description(struct out *out, const struct stack
 	json_out_bool(&json, "inverted", inverted);
 	json_out_u64(&json, "nodeCount", MAX(timeline->nodes.count, 1));
 	json_out_u64(&json, "sampleCount", timeline->samples.count);
-	json_out_u64(&json, "slices", TIME_SLICES);
+	json_out_u64(&json, "slices",
+		     (timeline->last_time - timeline->first_time) / timeline_slice(timeline) + 1);
 	json_out_u64(&json, "duration", timeline->last_time - timeline->first_time);
 	write_weighings(&json, stacks);
 	write_names(&json, timeline);

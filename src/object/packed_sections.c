@@ -52,3 +52,8 @@ struct tacho_error *unpack_debug_sections(struct elf_file *file)
 			TRY(unpack_section(file, &section, &library));
 	return NULL;
 }
+
+struct tacho_error *unpack_debug_section(struct elf_file *file, struct elf_section *section)
+{
+	return unpack_section(file, section, &(struct libdeflate){0});
+}

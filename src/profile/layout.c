@@ -93,6 +93,9 @@ struct tacho_error *layout_parse(const struct layout_options *options, struct st
 		TRY(add_list(layout, options->fields, stream, !options->sort));
 	if (options->sort)
 		layout->order_count = 0;
+	add_number_if(layout, !exact_fields && options->latency && options->children,
+		      MEASURE(CHILDREN_LATENCY));
+	add_number_if(layout, !exact_fields && options->latency, MEASURE(LATENCY));
 	add_number_if(layout, !exact_fields && options->children, MEASURE(CHILDREN));
 	add_number_if(layout, !exact_fields, MEASURE(SELF));
 	add_number_if(layout, options->modes, MEASURE(KERNEL));
@@ -105,7 +108,13 @@ struct tacho_error *layout_parse(const struct layout_options *options, struct st
 	}
 	if (!exact_sort && (!exact_fields || options->sort || !layout->keys.count))
 		TRY(add_list(layout, options->default_sort, stream, false));
-	return options->sort ? add_list(layout, options->sort, stream, false) : NULL;
+	if (options->sort)
+		TRY(add_list(layout, options->sort, stream, false));
+	if (options->latency && !layout->order_count)
+		add_column(layout->order, &layout->order_count,
+			   (struct column){.measure = options->children ? MEASURE(CHILDREN_LATENCY)
+									: MEASURE(LATENCY)});
+	return NULL;
 }
 
 void layout_hide_key(struct layout *layout, const struct sort_key *key)

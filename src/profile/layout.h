@@ -9,8 +9,8 @@ struct layout_options {
 	const char *sort,
 		*fields; /* as typed, where a leading + adds to the default; may be NULL */
 	const char *default_sort;
-	bool children, samples, period, modes; /* which numbers to show by default */
-	const struct metric_columns *metrics;  /* may be NULL */
+	bool children, samples, period, modes, latency; /* which numbers to show by default */
+	const struct metric_columns *metrics;           /* may be NULL */
 };
 
 /* Every column's member is WHOLE_VIEW. */

@@ -70,6 +70,21 @@ static struct cell user_of(const struct histogram *histogram, const struct row *
 	return share_of(histogram, row, member, period - in_kernel);
 }
 
+static struct cell latency_share(const struct histogram *histogram, const struct row *row,
+				 int member, bool with_children)
+{
+	uint64_t whole = 0;
+
+	if (!histogram->profile->weighs_wall_time)
+		return PERCENT_CELL(NAN);
+	for (size_t i = 0; i < histogram->view->member_count; i++)
+		if (member == WHOLE_VIEW ? !i || view_is_merged(histogram->view) : (int)i == member)
+			whole += histogram->member_totals.items[i].weight;
+	return PERCENT_CELL(
+		percent_of((double)totals_of(histogram, row, member, with_children, NULL).weight,
+			   (double)whole));
+}
+
 /* Defines a measure's function as an expression of its arguments. */
 #define FORMULA(function, ...)                                                                \
 	static struct cell function(const struct histogram *histogram, const struct row *row, \
@@ -83,7 +98,9 @@ static struct cell user_of(const struct histogram *histogram, const struct row *
 
 FORMULA(samples_of, SUM(samples))
 FORMULA(period_of, SUM(period))
-FORMULA(weight_of, SUM(weight))
+FORMULA(weight_of, histogram->profile->weighs_wall_time ? NO_CELL : SUM(weight))
+FORMULA(latency_of, latency_share(histogram, row, member, false))
+FORMULA(children_latency_of, latency_share(histogram, row, member, true))
 FORMULA(instructions_of, PERCENT_CELL(EFFICIENCY(instructions, false)))
 FORMULA(children_instructions_of, PERCENT_CELL(EFFICIENCY(instructions, true)))
 FORMULA(instruction_count_of, NUMBER_CELL(EFFICIENCY(instructions, false) *
@@ -99,6 +116,9 @@ const struct measure measures[] = {
 	[MEASURE_WEIGHT] = {"total_weight", "Weight", weight_of},
 	[MEASURE_KERNEL] = {"overhead_sys", "sys", kernel_of, .is_share = true},
 	[MEASURE_USER] = {"overhead_us", "usr", user_of, .is_share = true},
+	[MEASURE_LATENCY] = {"latency", "Latency", latency_of, .is_share = true},
+	[MEASURE_CHILDREN_LATENCY] = {"latency_children", "Latency+Children", children_latency_of,
+				      .is_share = true},
 	[MEASURE_INSTRUCTIONS] = {NULL, "Overhead", instructions_of, .is_share = true},
 	[MEASURE_CHILDREN_INSTRUCTIONS] = {NULL, "Children", children_instructions_of,
 					   .is_share = true},

@@ -33,6 +33,9 @@ enum measure_id {
 	MEASURE_WEIGHT,
 	MEASURE_KERNEL,
 	MEASURE_USER,
+	/* These need a profile that weighs wall time. */
+	MEASURE_LATENCY,
+	MEASURE_CHILDREN_LATENCY,
 	/* These need a histogram of an efficiency, whose core types are their members. */
 	MEASURE_INSTRUCTIONS,
 	MEASURE_CHILDREN_INSTRUCTIONS,

@@ -3,6 +3,7 @@
 #include "perfdata/decode/data_source.h"
 #include "profile/memory_place.h"
 #include "profile/profile.h"
+#include "profile/type_keys.h"
 
 #include <inttypes.h>
 
@@ -247,6 +248,12 @@ static const struct key_type page_type = {.format = format_page_size};
 	}
 #define OF_ADDRESS(function) \
 	OF(function, ADDR, "-d, or 'tacho mem record'"), .looks_up_addresses = true
+#define OF_TYPE(facet)                                                                \
+	.of_sample = type_key_of, .is_thread_safe = true, .looks_up_addresses = true, \
+	.context = &(const enum type_facet)                                           \
+	{                                                                             \
+		TYPE_##facet                                                          \
+	}
 #define OF_PHYSICAL(function) OF(function, PHYS_ADDR, "--phys-data")
 #define OF_LATENCY(function) OF(function, WEIGHT_TYPE, "-W")
 
@@ -264,6 +271,9 @@ const struct sort_key memory_keys[] = {
 	{"variable", "Variable", &text_type, OF_ADDRESS(variable_of)},
 	{"dso_daddr", "Data Object", &text_type, OF_ADDRESS(data_object_of)},
 	{"dcacheline", "Data Cacheline", &line_type, OF_ADDRESS(cache_line_of)},
+	{"type", "Data Type", &text_type, OF_TYPE(WHOLE)},
+	{"typeoff", "Data Type Offset", &text_type, OF_TYPE(OFFSET)},
+	{"typecln", "Data Type Cacheline", &text_type, OF_TYPE(CACHE_LINE)},
 	{"phys_daddr", "Data Physical Address", &physical_type, OF_PHYSICAL(physical_of)},
 	{"phys_node", "Data Node", &node_type, OF_PHYSICAL(node_of), .alias = "node"},
 	{"phys_range", "Data Physical Range", &range_type, OF_PHYSICAL(range_of)},

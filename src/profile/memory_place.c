@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "perfdata/format/cursor.h"
+#include "symbol/code.h"
 
 enum {
 	USUAL_LINE_SIZE = 64,
@@ -10,7 +11,7 @@ enum {
 	FEATURE_CACHE_LINE_SIZE = 34
 };
 /* The anonymous part of a .bss may have been split by mprotect or madvise. */
-enum { BSS_PIECE_LIMIT = 4 };
+enum { BSS_PIECE_LIMIT = 4, DATA_PIECE_LIMIT = 8 };
 
 /* The data mapping of the file whose .bss an anonymous mapping may be, or NULL. */
 static const struct mapping *file_before(struct address_space *space, const struct mapping *mapping)
@@ -19,6 +20,34 @@ static const struct mapping *file_before(struct address_space *space, const stru
 	     i < BSS_PIECE_LIMIT && mapping && mapping->image->key.kind == OBJECT_NAMELESS; i++)
 		mapping = address_space_find(space, mapping->start - 1);
 	return mapping && mapping->image->key.kind == OBJECT_FILE ? mapping : NULL;
+}
+
+/* The file's code, which lies before its data with at most a few mappings between; or NULL. */
+static const struct mapping *code_before(struct address_space *space, const struct mapping *data)
+{
+	const struct mapping *mapping = data;
+
+	for (int i = 0; i < DATA_PIECE_LIMIT && mapping && mapping->image == data->image; i++) {
+		if (mapping->executable)
+			return mapping;
+		mapping = address_space_find(space, mapping->start - 1);
+	}
+	return NULL;
+}
+
+/* Segments may share a page of the file, and .bss has no place there, so the code is surer. */
+static bool find_linked(struct address_space *space, const struct mapping *mapping,
+			struct object *object, uint64_t address, uint64_t *linked)
+{
+	const struct mapping *code =
+		mapping->image->key.kind == OBJECT_FILE ? code_before(space, mapping) : NULL;
+	uint64_t shift;
+
+	if (!code || !object_code_shift(object, code->start + code->to_position,
+					code->end - code->start, &shift))
+		return object_data_address(object, address + mapping->to_position, linked);
+	*linked = address + code->to_position + shift;
+	return object_is_loaded_at(object, *linked);
 }
 
 struct tacho_error *data_place_find(struct process_table *table, const struct thread *thread,
@@ -36,12 +65,51 @@ struct tacho_error *data_place_find(struct process_table *table, const struct th
 	if (!mapping || mapping->image->key.kind == OBJECT_JIT || mapping->image->only_symbol.name)
 		return NULL;
 	TRY(image_object(table, mapping->image, &object));
-	if (!object_data_address(object, address + mapping->to_position, &linked))
+	if (!find_linked(thread->space, mapping, object, address, &linked))
 		return NULL;
 	place->is_linked = true;
 	place->image = mapping->image;
 	place->linked_address = linked;
 	return object_variable(object, linked, &place->variable);
+}
+
+bool sample_ip_is_exact(const struct sample *sample)
+{
+	const struct event_attr *attr = &sample->event->attr;
+
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+		       attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		       attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ||
+		       attr->config == PERF_COUNT_SW_ALIGNMENT_FAULTS;
+	return sample->misc & PERF_RECORD_MISC_EXACT_IP || attr->precise_ip >= 2;
+}
+
+struct tacho_error *instruction_access(struct process_table *table, struct image *image,
+				       uint64_t position, struct data_access *access)
+{
+	struct object *object;
+
+	*access = (struct data_access){.kind = DATA_UNDESCRIBED};
+	if (!image || image->key.kind == OBJECT_JIT || image->key.kind == OBJECT_NAMELESS ||
+	    image->only_symbol.name)
+		return NULL;
+	TRY(image_object(table, image, &object));
+	return object_data_access(object, position, access);
+}
+
+struct tacho_error *access_by_address(struct process_table *table, struct image *image,
+				      uint64_t linked_address, struct data_access *access)
+{
+	struct data_access found;
+	struct object *object;
+
+	TRY(image_object(table, image, &object));
+	TRY(object_variable_access(object, linked_address, &found));
+	found.width = access->width;
+	if (found.kind == DATA_TYPED || access->is_global)
+		*access = found;
+	return NULL;
 }
 
 const char *data_place_object_name(const struct data_place *place)

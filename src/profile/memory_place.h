@@ -1,6 +1,7 @@
 /* What lies at a sample's data address: an object, a variable, and a node's physical memory. */
 #pragma once
 
+#include "debuginfo/types/access.h"
 #include "stream/stream.h"
 
 struct data_place {
@@ -26,6 +27,25 @@ static inline bool is_kernel_address(uint64_t address)
 MUST_CHECK struct tacho_error *data_place_find(struct process_table *table,
 					       const struct thread *thread, uint64_t address,
 					       struct data_place *place);
+
+/* Whether the sampled instruction is the one that caused the sample, and not a later one. */
+bool sample_ip_is_exact(const struct sample *sample);
+
+/* The image may be NULL. */
+MUST_CHECK struct tacho_error *instruction_access(struct process_table *table, struct image *image,
+						  uint64_t position, struct data_access *access);
+
+/* Whether a sample's address in a global variable says more than its instruction. */
+static inline bool access_needs_address(const struct data_access *access)
+{
+	return access->is_global || access->kind == DATA_UNKNOWN ||
+	       access->kind == DATA_UNDESCRIBED;
+}
+
+/* Replaces such an access with what lies at a linked address of the image. */
+MUST_CHECK struct tacho_error *access_by_address(struct process_table *table, struct image *image,
+						 uint64_t linked_address,
+						 struct data_access *access);
 
 /* "anon" for anonymous memory, as perf has it. */
 const char *data_place_object_name(const struct data_place *place);

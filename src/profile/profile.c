@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/parallelism.h"
+
 #include "profile/metrics/rows.h"
 
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
@@ -206,6 +208,8 @@ struct tacho_error *profile_take_sample(struct profile *profile,
 				  .period = profile->weighs_by_latency ? MAX(sample->weight, 1)
 								       : sample->period,
 				  .weight = sample->weight};
+	if (profile->weighs_wall_time)
+		totals->weight = parallelism_latency(profile->parallelism, sample->period);
 	totals_add(&profile->events.items[sample->event->index].totals, totals);
 	return resolved->hidden ? NULL
 				: pack_values(profile, &(struct key_input){.resolved = resolved},

@@ -66,7 +66,9 @@ struct profile {
 	struct stream *stream;
 	struct key_list keys; /* those of samples only */
 	bool counts_branches, weighs_by_latency, full_source_paths;
-	const struct bound_metrics *metrics; /* NULL if there are none */
+	const struct bound_metrics *metrics;   /* NULL if there are none */
+	const struct parallelism *parallelism; /* NULL unless a report follows it */
+	bool weighs_wall_time;                 /* by that, and in place of a sample's own weight */
 	uint64_t time_quantum;
 	VEC(struct profile_event)
 	events; /* by the recording's index, as far as samples were seen */

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "profile/leaf_namer.h"
+#include "profile/parallelism.h"
+#include "profile/weighing.h"
 
 static bool find_word(const char *word, const char *const *words, size_t count, int *index)
 {
@@ -68,8 +70,16 @@ struct report_loading {
 static struct tacho_error *take_sample(void *context, const struct stream_event *event)
 {
 	const struct report_loading *loading = context;
+	struct report *report = loading->report;
 	bool keep = true;
 
+	if (report->parallelism) {
+		TRY(parallelism_add(report->parallelism, event));
+		if (event->kind != STREAM_SAMPLE)
+			return NULL;
+		if (!parallelism_is_wanted(report->parallelism))
+			return profile_count(report->profile, event->resolved);
+	}
 	if (loading->namer)
 		return leaf_namer_add(loading->namer, event->resolved);
 	if (loading->hook)
@@ -83,13 +93,16 @@ struct tacho_error *report_load(struct report *report, report_sample_hook *hook,
 	struct stream *stream = report->stream;
 	AUTO(leaf_namer_free) struct leaf_namer namer = {0};
 
-	if (!hook && leaf_namer_start(&namer, report->profile, &report->needs))
+	if (!hook && !report->parallelism &&
+	    leaf_namer_start(&namer, report->profile, &report->needs))
 		loading.namer = &namer;
 	TRY(stream_run(stream, &(struct analysis){.needs = report->needs,
 						  .context = &loading,
 						  .on_event = take_sample}));
 	if (loading.namer)
 		TRY(leaf_namer_finish(&namer));
+	if (report->parallelism)
+		TRY(parallelism_finish(report->parallelism, stream->options.notes));
 	TRY(profile_flush(report->profile));
 	interner_drop_index(&report->profile->buckets.keys);
 	return profile_views_build(report->profile, report->merge, report->grouping,
@@ -114,6 +127,9 @@ struct tacho_error *report_histogram(const struct report *report, const struct e
 void report_free(struct report *report)
 {
 	event_views_free(&report->views);
+	if (report->parallelism)
+		parallelism_free(report->parallelism);
+	free(report->parallelism);
 	profile_destroy(report->profile);
 	metric_columns_free(&report->metrics);
 	stream_close(report->stream);

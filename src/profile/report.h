@@ -38,13 +38,14 @@ struct report {
 	struct graph_style graph;
 	double percent_limit;
 	struct stream_needs needs;
+	struct parallelism *parallelism; /* NULL unless the table needs it */
 };
 
 /* What the user asked for, mostly as typed. All zeros is the default. */
 struct report_request {
 	struct layout_options layout;
 	struct metric_choice metrics;
-	const char *call_graph, *percentage, *time_quantum;
+	const char *call_graph, *percentage, *time_quantum, *parallelism;
 	enum choice children, group, branch_stack;
 	enum hybrid_merge merge;
 	double percent_limit;

@@ -1,6 +1,7 @@
 /* From what the user asked for, and what the recording has, to how it is read and shown. */
 #include "base/text.h"
 #include "profile/memory_keys.h"
+#include "profile/parallelism.h"
 #include "profile/report.h"
 
 #define USUAL_GRAPH_THRESHOLD 0.5
@@ -120,6 +121,28 @@ static struct tacho_error *parse_quantum(const char *text, uint64_t *ns)
 	return error_new("--time-quantum: '%s' is not a time such as 10ms", text);
 }
 
+static struct tacho_error *plan_parallelism(struct report *report,
+					    const struct report_request *request)
+{
+	struct profile *profile = report->profile;
+
+	profile->weighs_wall_time = request->layout.latency;
+	for (size_t i = 0; i < report->layout.field_count; i++)
+		profile->weighs_wall_time |=
+			report->layout.fields[i].measure == MEASURE(LATENCY) ||
+			report->layout.fields[i].measure == MEASURE(CHILDREN_LATENCY);
+	if (!profile->weighs_wall_time && !request->parallelism &&
+	    key_list_find(&profile->keys, parallelism_keys) < 0)
+		return NULL;
+	if (profile->weighs_wall_time && (request->mem_mode || profile->counts_branches))
+		return error_new("latency is a share of time, and this table counts branches or "
+				 "memory accesses");
+	TRY_ALLOC(profile->parallelism = report->parallelism =
+			  calloc(1, sizeof(*report->parallelism)));
+	report->needs.kinds = SPAN_EVENT_KINDS;
+	return parallelism_start(report->parallelism, report->stream, request->parallelism);
+}
+
 struct tacho_error *report_plan(struct report *report, const struct report_request *request)
 {
 	struct profile_options profile = {.full_source_paths = request->full_source_path,
@@ -137,5 +160,6 @@ struct tacho_error *report_plan(struct report *report, const struct report_reque
 								  : layout_detail(&report->layout),
 		.stacks = report->histogram.children || report->histogram.keeps_stacks};
 	report->histogram.keeps_stacks |= request->annotates;
-	return profile_create(report->stream, &profile, &report->profile);
+	TRY(profile_create(report->stream, &profile, &report->profile));
+	return plan_parallelism(report, request);
 }

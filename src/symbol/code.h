@@ -26,6 +26,15 @@ enum code_role { CODE_ORDINARY, CODE_PLT, CODE_ENTRY_POINT };
 /* What the file's layout alone says about a position at which object_code found code. */
 enum code_role object_code_role(const struct object *object, const struct object_code *code);
 
+struct data_access;
+
+/* What the instruction at a position reads or writes. Fails if the decoder is not installed. */
+MUST_CHECK struct tacho_error *object_data_access(struct object *object, uint64_t position,
+						  struct data_access *access);
+/* The same for an address that object_variable takes. */
+MUST_CHECK struct tacho_error *
+object_variable_access(struct object *object, uint64_t linked_address, struct data_access *access);
+
 struct cfi_row;
 
 /*

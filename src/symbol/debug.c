@@ -2,6 +2,7 @@
 #include "debuginfo/cfi.h"
 #include "debuginfo/dwarf.h"
 #include "debuginfo/go_table.h"
+#include "debuginfo/types/access.h"
 #include "symbol/code.h"
 #include "symbol/locate.h"
 
@@ -92,6 +93,41 @@ struct tacho_error *object_variable_part(struct object *object, uint64_t linked_
 	if (!object->dwarf->dwarf)
 		return NULL;
 	return variable_find(object->dwarf, linked_address + object->linked_shift, part);
+}
+
+struct tacho_error *object_data_access(struct object *object, uint64_t position,
+				       struct data_access *access)
+{
+	const struct symbol_entry *symbol = NULL;
+	uint64_t address;
+
+	*access = (struct data_access){.kind = DATA_UNDESCRIBED};
+	TRY(object_enter(&object, position));
+	TRY(need_dwarf(object));
+	const struct elf_file *file = object_layout(object);
+
+	if (!object->dwarf->dwarf || !file->has_code ||
+	    !object_address_of(object, position, &address))
+		return NULL;
+	if (object->key.kind == OBJECT_FILE) {
+		TRY(object_need_symbols(object));
+		symbol = symbol_table_find(&object->symbols, address);
+	}
+	if (!object->cfi)
+		TRY(cfi_create(file, &object->cfi));
+	return data_access_find(
+		&(struct described_code){.dwarf = object->dwarf, .file = file, .cfi = object->cfi},
+		address, symbol, access);
+}
+
+struct tacho_error *object_variable_access(struct object *object, uint64_t linked_address,
+					   struct data_access *access)
+{
+	*access = (struct data_access){0};
+	TRY(need_dwarf(object));
+	if (!object->dwarf->dwarf)
+		return NULL;
+	return data_access_at(object->dwarf, linked_address + object->linked_shift, access);
 }
 
 static struct tacho_error *seek_debug_frame(struct object *object)

@@ -314,6 +314,32 @@ bool object_data_address(struct object *object, uint64_t position, uint64_t *lin
 	       position - last->offset < last->memory_size;
 }
 
+bool object_code_shift(struct object *object, uint64_t position, uint64_t length, uint64_t *shift)
+{
+	tacho_error_free(object_need_image(object));
+	const struct elf_file *layout = object_layout(object);
+
+	for (size_t i = 0; layout && i < layout->segments.count; i++) {
+		const struct elf_segment *segment = &layout->segments.items[i];
+		uint64_t start = segment->offset + object->displacement;
+
+		if (segment->is_code && start < position + length &&
+		    position < start + segment->size) {
+			*shift = segment->address - start;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool object_is_loaded_at(const struct object *object, uint64_t linked_address)
+{
+	VEC_FOREACH(segment, &object_layout(object)->segments)
+		if (linked_address - segment->address < segment->memory_size)
+			return true;
+	return false;
+}
+
 void object_destroy(struct object *object)
 {
 	if (!object)

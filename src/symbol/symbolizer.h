@@ -115,6 +115,13 @@ MUST_CHECK struct tacho_error *object_variable_part(struct object *object, uint6
 
 /* What object_variable takes for a position, .bss included. False outside the object. */
 bool object_data_address(struct object *object, uint64_t position, uint64_t *linked_address);
+/*
+ * What takes a position in this mapping of the object's code to a linked address. Data lies at the
+ * same distance from the code in both. False if the mapping has none of its code.
+ */
+bool object_code_shift(struct object *object, uint64_t position, uint64_t length, uint64_t *shift);
+/* After either of those: whether a segment has the linked address. */
+bool object_is_loaded_at(const struct object *object, uint64_t linked_address);
 
 /*
  * The source of a position: the innermost inlined function first and the real one last, each with

@@ -80,6 +80,74 @@ static struct tacho_error *name_data(struct contention *contention, struct conte
 	return out_flush(&names);
 }
 
+/* What the instructions of these touches, which have one offset, agree that they access. */
+static struct tacho_error *agree_on_field(struct contention *contention, const struct touch *touch,
+					  const struct touch *end, struct data_access *agreed)
+{
+	const struct frames *frames = &contention->stream->frames;
+	struct data_access access;
+
+	*agreed = (struct data_access){0};
+	for (uint32_t last = NO_FRAME; touch < end; touch++) {
+		if (!touch->accessor->is_exact || touch->accessor->frame == last)
+			continue;
+		last = touch->accessor->frame;
+		TRY(instruction_access(contention->stream->table,
+				       frame_function(frames, last)->image,
+				       frames->frames.items[last].position, &access));
+		if (!field_reconcile(&agreed->field, access.field)) {
+			agreed->field.type = NULL;
+			return NULL;
+		}
+		if (agreed->field.type == access.field.type)
+			agreed->catalog = access.catalog;
+		agreed->width = MAX(agreed->width, access.width);
+	}
+	return NULL;
+}
+
+static struct tacho_error *name_field(struct contention *contention, struct offset_row *first,
+				      struct offset_row *last)
+{
+	AUTO_OUT struct out path = OUT_MEMORY;
+	struct data_access access;
+
+	TRY(agree_on_field(contention, first->touches, last->touches + last->touch_count, &access));
+	if (!access.field.type)
+		return NULL;
+	struct field_extent extent = field_write(&access.field, access.width, &path);
+	const char *data =
+		path.length ? arena_string(&contention->texts, out_string(&path) + 1) : NULL;
+
+	TRY_ALLOC(data || !path.length);
+	for (struct offset_row *row = first; row <= last; row++) {
+		row->data = data;
+		row->part.type = type_name(access.catalog, access.field.type);
+		row->part.size = data ? extent.size : 0;
+	}
+	return error_first(out_flush(&path), TAKE(access.catalog->failure));
+}
+
+/* Memory outside any global is known only by the code that touches it. */
+static struct tacho_error *name_fields(struct contention *contention, struct contended_line *line)
+{
+	struct offset_row *rows = line->rows.items;
+	bool is_mixed = line->symbol;
+
+	for (size_t first = 0, next = 0; first < line->rows.count; first = next) {
+		while (next < line->rows.count &&
+		       rows[next].touches->offset == rows[first].touches->offset)
+			next++;
+		if (!rows[first].data)
+			TRY(name_field(contention, &rows[first], &rows[next - 1]));
+		const char *type = rows[first].part.type;
+
+		is_mixed |= type && line->type && !text_equal(type, line->type);
+		line->type = is_mixed ? NULL : type ? type : line->type;
+	}
+	return NULL;
+}
+
 /* The idle task and an unknown thread have one id on all CPUs. */
 static bool same_thread(const struct accessor *a, const struct accessor *b)
 {
@@ -90,15 +158,19 @@ struct use {
 	bool written, by_several;
 };
 
-/* Intel samples a locked read-modify-write as a load. */
+bool touch_writes(const struct touch *touch)
+{
+	struct data_source source = data_source_decode(touch->accessor->data_src);
+
+	return source.access & ACCESS_STORE || source.lock == LOCK_HELD;
+}
+
 static struct use use_of(const struct touch *first, const struct touch *end)
 {
 	struct use use = {0};
 
 	for (const struct touch *touch = first; touch < end; touch++) {
-		struct data_source source = data_source_decode(touch->accessor->data_src);
-
-		use.written |= source.access & ACCESS_STORE || source.lock == LOCK_HELD;
+		use.written |= touch_writes(touch);
 		use.by_several |= !same_thread(first->accessor, touch->accessor);
 	}
 	return use;
@@ -122,6 +194,7 @@ static void blame_transfers(struct contended_line *line)
 			next++;
 		struct use use = use_of(rows[first].touches,
 					rows[next - 1].touches + rows[next - 1].touch_count);
+		rows[first].starts_datum = true;
 		for (size_t i = first; i < next; i++) {
 			rows[i].truly_shared = use.written && use.by_several;
 			line->true_transfers +=
@@ -155,6 +228,7 @@ struct tacho_error *contended_line_analyse(struct contention *contention,
 	TRY(make_rows(contention, line));
 	if (line->is_linked)
 		TRY(name_data(contention, line));
+	TRY(name_fields(contention, line));
 	blame_transfers(line);
 	line->verdict = judge(contention, line);
 	return NULL;
@@ -170,6 +244,10 @@ bool touch_trait(const struct contention *contention, const struct touch *touch,
 	switch (trait) {
 	case TRAIT_THREAD:
 		number = accessor->tid;
+		break;
+	case TRAIT_WRITER:
+	case TRAIT_READER:
+		number = touch_writes(touch) == (trait == TRAIT_WRITER) ? accessor->tid : -1;
 		break;
 	case TRAIT_CPU:
 		number = accessor->cpu;

@@ -17,7 +17,8 @@ struct accessor {
 	uint64_t code_address;
 	int32_t pid, tid, cpu;
 	uint32_t comm_id, frame;
-	int32_t stack; /* in contention.stacks */
+	int32_t stack;     /* in contention.stacks */
+	uint64_t is_exact; /* the code is the access's own, and not a later instruction */
 };
 
 /* The samples that share a line, an offset, a physical address and an accessor. */
@@ -34,8 +35,10 @@ struct offset_row {
 	size_t touch_count;
 	struct access_counts counts;
 	bool truly_shared; /* these bytes are written, and more than one thread touches them */
-	const char *data;  /* as "stats.rows[2].hits" or "table+0x18"; may be NULL */
-	struct variable_part part;
+	bool starts_datum; /* the row before is of other bytes */
+	/* As "stats.rows[2].hits" or "table+0x18", or "head" outside any global; may be NULL. */
+	const char *data;
+	struct variable_part part; /* outside any global, it has only a type and a size */
 };
 
 enum sharing_verdict { FALSE_SHARING, TRUE_SHARING, PRIVATE_LINE, READ_ONLY_LINE, WRITER_UNSEEN };
@@ -53,6 +56,7 @@ struct contended_line {
 	uint64_t transfers;      /* of the ranking set */
 	uint64_t true_transfers; /* of every kind, in rows that are truly shared */
 	const char *symbol;      /* the variables that are touched in it; may be NULL */
+	const char *type;        /* without one, the type that all its named rows have; or NULL */
 	VEC(struct offset_row) rows;
 };
 
@@ -112,10 +116,21 @@ int touch_compare(const struct contention *contention, const struct touch *a,
 MUST_CHECK struct tacho_error *contended_line_analyse(struct contention *contention,
 						      struct contended_line *line);
 
+/* Intel samples a locked read-modify-write as a load. */
+bool touch_writes(const struct touch *touch);
+
 /* As "false sharing". */
 const char *verdict_name(enum sharing_verdict verdict);
 
-enum touch_trait { TRAIT_THREAD, TRAIT_CPU, TRAIT_CPU_NODE, TRAIT_DATA_NODE, TRAIT_PHYSICAL_LINE };
+enum touch_trait {
+	TRAIT_THREAD,
+	TRAIT_WRITER,
+	TRAIT_READER,
+	TRAIT_CPU,
+	TRAIT_CPU_NODE,
+	TRAIT_DATA_NODE,
+	TRAIT_PHYSICAL_LINE
+};
 
 /* False where the recording does not say. */
 bool touch_trait(const struct contention *contention, const struct touch *touch,

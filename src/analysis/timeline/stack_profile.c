@@ -1,6 +1,7 @@
 #include "analysis/timeline/stack_profile.h"
 
 #include "base/text.h"
+#include "sample/attrs.h"
 
 struct stack_loading {
 	struct stack_profile *stacks;
@@ -16,8 +17,54 @@ static struct tacho_error *take_sample(void *context, const struct stream_event 
 	if (options->on_sample)
 		TRY(options->on_sample(options->context, loading->stacks->profile,
 				       event->resolved));
-	return options->skips_stacks ? NULL
-				     : timeline_add(&loading->stacks->timeline, event->resolved);
+	if (options->skips_stacks)
+		return NULL;
+	/* Counted samples cannot be cut into pieces. */
+	bool is_wait = !options->weighing.counts_samples &&
+		       text_starts_with(event->resolved->sample->event->name, OFF_CPU_EVENT);
+
+	return (is_wait ? timeline_add_wait : timeline_add)(&loading->stacks->timeline,
+							    event->resolved);
+}
+
+static bool weighs_wall_time(const struct stack_profile_options *options,
+			     const struct recording_info *info)
+{
+	if (options->event)
+		return text_equal(options->event, WALL_EVENT);
+	return choice_or(options->wall, options->wakers || (options->prefers_wall &&
+							    !options->weighing.counts_samples &&
+							    recording_is_of_wall_time(info)));
+}
+
+static struct tacho_error *load_wall_time(struct stack_profile *stacks,
+					  const struct stack_profile_options *options)
+{
+	static const struct event_attr clock = {.type = PERF_TYPE_SOFTWARE,
+						.config = PERF_COUNT_SW_CPU_CLOCK,
+						.sample_period = NS_PER_MS};
+	struct weighing weighing = {.name = WALL_EVENT,
+				    .measure = "wall time, summed over threads",
+				    .attr = &clock,
+				    .in_nanoseconds = true,
+				    .is_off_cpu = true};
+
+	if (options->weighing.counts_samples)
+		return error_new("wall time is not made of samples, so it cannot take --samples");
+	TRY_ALLOC(stacks->wall = calloc(1, sizeof(*stacks->wall)));
+	TRY(wall_time_read(stacks->wall, stacks->stream));
+	if (options->wakers && !stacks->wall->chronicle.reader.has_wakes)
+		return error_hint(error_new("the recording has no wake-ups"),
+				  "make one as root with 'tacho record --wall'");
+	if (!options->skips_stacks)
+		TRY(wall_time_fill(stacks->wall, options->wakers, &stacks->timeline));
+	TRY_ALLOC(weighing.events =
+			  arena_array(&stacks->weighings.arena, stacks->stream->info->events.count,
+				      sizeof(*weighing.events)));
+	weighing.events[0].per_period = 1;
+	TRY(VEC_PUSH(&stacks->weighings.list, weighing));
+	stacks->weighing = stacks->weighings.list.items;
+	return timeline_spread_waits(&stacks->timeline);
 }
 
 struct tacho_error *stack_profile_load(struct stack_profile *stacks,
@@ -31,10 +78,13 @@ struct tacho_error *stack_profile_load(struct stack_profile *stacks,
 	struct stack_loading loading = {.stacks = stacks, .options = options};
 
 	stacks->timeline = (struct timeline){.stream = stream, .options = options->timeline};
+	if (!options->on_sample && weighs_wall_time(options, stream->info))
+		return load_wall_time(stacks, options);
 	TRY(profile_create(stream, &(struct profile_options){0}, &stacks->profile));
 	TRY(stream_run(
 		stream,
 		&(struct analysis){.needs = needs, .context = &loading, .on_event = take_sample}));
+	TRY(timeline_spread_waits(&stacks->timeline));
 	TRY(weighings_build(stacks->profile, &options->weighing, stream->options.notes,
 			    &stacks->weighings));
 	return weighings_choose(&stacks->weighings, options->event, &stacks->weighing);
@@ -45,6 +95,9 @@ void stack_profile_free(struct stack_profile *stacks)
 	bound_metrics_free(&stacks->metrics);
 	weighings_free(&stacks->weighings);
 	timeline_free(&stacks->timeline);
+	if (stacks->wall)
+		wall_time_free(stacks->wall);
+	free(stacks->wall);
 	profile_destroy(stacks->profile);
 	stream_close(stacks->stream);
 }

@@ -1,7 +1,7 @@
 /* A recording as stacks with weights: what flame graphs and exports are drawn from. */
 #pragma once
 
-#include "analysis/timeline/timeline.h"
+#include "analysis/timeline/wall_time.h"
 #include "profile/metrics/bound.h"
 #include "stream/stream.h"
 
@@ -12,6 +12,7 @@ struct stack_profile {
 	struct timeline timeline;
 	struct weighings weighings;
 	const struct weighing *weighing; /* the chosen one */
+	struct wall_time *wall;          /* NULL unless wall time is what is weighed */
 	/* The caller may fill these in, for a flame graph that is coloured by that metric. */
 	struct bound_metrics metrics;
 	const struct bound_metric *colour_metric;
@@ -28,6 +29,9 @@ struct stack_profile_options {
 	void *context;
 	enum frame_detail detail;
 	bool skips_stacks;
+	enum choice wall;  /* by default, only where the event is WALL_EVENT */
+	bool prefers_wall; /* and also for a recording of wall time, unless an event is chosen */
+	bool wakers;
 };
 
 MUST_CHECK struct tacho_error *stack_profile_load(struct stack_profile *stacks,

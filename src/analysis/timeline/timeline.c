@@ -230,6 +230,7 @@ void timeline_free(struct timeline *timeline)
 	VEC_FREE(&timeline->sources);
 	VEC_FREE(&timeline->totals);
 	VEC_FREE(&timeline->samples);
+	VEC_FREE(&timeline->waits);
 	interner_free(&timeline->site_keys);
 	interner_free(&timeline->source_keys);
 	interner_free(&timeline->stack_keys);

@@ -65,8 +65,9 @@ struct timeline {
 	VEC(struct timeline_thread) threads;
 	VEC(struct sample_source) sources;
 	VEC(struct stack_total) totals;
-	VEC(struct timed_sample) samples; /* in the recording's order */
+	VEC(struct timed_sample) samples; /* mostly in the recording's order */
 	uint64_t first_time, last_time;
+	u32_vec waits; /* the samples that are not spread yet */
 
 	struct interner site_keys, source_keys, stack_keys, texts;
 	u32_vec site_of_frame; /* + 1, or 0 */
@@ -78,6 +79,20 @@ struct timeline {
 /* Ignores a sample that a filter hides. */
 MUST_CHECK struct tacho_error *timeline_add(struct timeline *timeline,
 					    const struct resolved_sample *resolved);
+/* The same for a sample whose period is the time that ended with it. */
+MUST_CHECK struct tacho_error *timeline_add_wait(struct timeline *timeline,
+						 const struct resolved_sample *resolved);
+/* Once all are added: cuts each wait into a sample for each slice that it lasted through. */
+MUST_CHECK struct tacho_error *timeline_spread_waits(struct timeline *timeline);
+
+/* The nanoseconds in each of the few thousand slices that a picture divides the time into. */
+static inline uint64_t timeline_slice(const struct timeline *timeline)
+{
+	enum { SLICE_LIMIT = 4096 };
+
+	return (timeline->last_time - timeline->first_time) / SLICE_LIMIT + 1;
+}
+
 void timeline_free(struct timeline *timeline);
 
 static inline struct amount weigh_total(const struct timeline *timeline,

@@ -31,11 +31,11 @@ struct tacho_error *tracks_build(const struct timeline *timeline, const struct w
 
 	TRY(VEC_EXTEND_TO(&tracks->ends, timeline->threads.count));
 	size_t *next = tracks->ends.items;
-	VEC_FOREACH(total, &timeline->totals) {
-		const struct sample_source *source = &timeline->sources.items[total->source];
+	VEC_FOREACH(sample, &timeline->samples) {
+		const struct sample_source *source = &timeline->sources.items[sample->source];
 
 		if (weighing_counts(weighing, source->event))
-			next[source->thread] += total->tally.samples;
+			next[source->thread]++;
 	}
 	VEC_FOREACH(start, &tracks->ends) {
 		count += *start;

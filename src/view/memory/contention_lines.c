@@ -72,6 +72,8 @@ static struct tacho_error *list_code(struct contention *contention, const struct
 	if (row->data)
 		out_printf(&text, row->part.type ? "%s (%s) in  " : "%s in  ", row->data,
 			   row->part.type);
+	else if (row->part.type)
+		out_printf(&text, "(%s) in  ", row->part.type);
 	if (seen.count > 1)
 		out_text(&text, "(several places)");
 	else
@@ -125,6 +127,13 @@ static struct cell rounded_latency(struct timed_count count)
 		       : TEXT_CELL(NULL);
 }
 
+static struct cell offset_cell(struct contention *contention, const struct offset_row *row)
+{
+	return COUNT_CELL(
+		row->touches->offset,
+		.shown = arena_format(&contention->texts, "0x%02" PRIx32, row->touches->offset));
+}
+
 static struct tacho_error *list_offsets(struct contention *contention,
 					const struct contended_line *line, struct table **offsets)
 {
@@ -158,17 +167,87 @@ static struct tacho_error *list_offsets(struct contention *contention,
 				  &nodes));
 		TRY(list_code(contention, row, &code));
 		TRY(list_stacks(contention, row, &stacks, &commonest));
-		TRY(TABLE_ADD(
-			*offsets,
-			COUNT_CELL(row->touches->offset,
-				   .shown = arena_format(&contention->texts, "0x%02" PRIx32,
-							 row->touches->offset)),
-			TEXT_CELL(row->data), TEXT_CELL(row->part.type), ACCESS_CELLS(&row->counts),
-			PERCENT_CELL(
-				percent_of((double)transfers.samples, (double)line->transfers)),
-			COUNT_CELL(row->counts.loads), COUNT_CELL(row->counts.stores),
-			rounded_latency(transfers), rounded_latency(row->counts.other_loads),
-			threads, cpus, nodes, code, TABLE_CELL(stacks), TABLE_CELL(commonest)));
+		TRY(TABLE_ADD(*offsets, offset_cell(contention, row), TEXT_CELL(row->data),
+			      TEXT_CELL(row->part.type), ACCESS_CELLS(&row->counts),
+			      PERCENT_CELL(percent_of((double)transfers.samples,
+						      (double)line->transfers)),
+			      COUNT_CELL(row->counts.loads), COUNT_CELL(row->counts.stores),
+			      rounded_latency(transfers), rounded_latency(row->counts.other_loads),
+			      threads, cpus, nodes, code, TABLE_CELL(stacks),
+			      TABLE_CELL(commonest)));
+	}
+	return NULL;
+}
+
+/* The function with the most samples among those that write. */
+static const char *chief_writer(const struct contention *contention, const struct touch *touches,
+				size_t count)
+{
+	const struct touch *chief = NULL;
+
+	for (const struct touch *touch = touches; touch < touches + count; touch++)
+		if (touch_writes(touch) &&
+		    (!chief || touch->amount.samples > chief->amount.samples))
+			chief = touch;
+	return chief ? frame_function(&contention->stream->frames, chief->accessor->frame)->name
+		     : NULL;
+}
+
+static struct tacho_error *list_fields(struct contention *contention,
+				       const struct contended_line *line, struct table **fields)
+{
+	static const struct table_column columns[] = {
+		{"offset", "Offset", 11, 2},
+		{"data", "Field", -5, 2, .fits_cells = true},
+		{"type", "Of", -4, 2, .fits_cells = true},
+		{"writers", "Written by", -10, 2, .fits_cells = true},
+		{"readers", "Read by", -7, 2, .fits_cells = true},
+		{NULL, "Written in", -1, 2}};
+	const struct offset_row *end = line->rows.items + line->rows.count;
+
+	*fields = TABLE_NEW(&contention->texts, columns);
+	for (const struct offset_row *row = line->rows.items, *next = row; row < end; row = next) {
+		struct cell writers, readers;
+		size_t count = 0;
+
+		do
+			count += next++->touch_count;
+		while (next < end && !next->starts_datum);
+		TRY(list_distinct(contention, row->touches, count, TRAIT_WRITER, &writers));
+		TRY(list_distinct(contention, row->touches, count, TRAIT_READER, &readers));
+		TRY(TABLE_ADD(*fields, offset_cell(contention, row), TEXT_CELL(row->data),
+			      TEXT_CELL(row->part.type), writers, readers,
+			      TEXT_CELL(chief_writer(contention, row->touches, count))));
+	}
+	return NULL;
+}
+
+static const char *describe_data(struct contention *contention, const struct contended_line *line)
+{
+	const char *object = line->image ? line->image->short_name : UNKNOWN_NAME;
+
+	return line->symbol ? line->symbol
+	       : line->type ? arena_format(&contention->texts, "%s in %s", line->type, object)
+			    : object;
+}
+
+struct tacho_error *contention_collisions(struct contention *contention, struct table **table)
+{
+	static const struct table_column columns[] = {{NULL, "Index", 5},
+						      {NULL, "Address", 18, 2},
+						      {NULL, "Falsely shared data", -1, 2},
+						      {NULL, ""}};
+
+	TRY_ALLOC(*table = TABLE_NEW(&contention->texts, columns));
+	for (size_t i = 0; i < contention->shown_lines; i++) {
+		const struct contended_line *line = &contention->lines.items[i];
+		struct table *fields;
+
+		if (line->verdict != FALSE_SHARING)
+			continue;
+		TRY(list_fields(contention, line, &fields));
+		TRY(TABLE_ADD(*table, COUNT_CELL(i), ADDRESS_CELL(line->address),
+			      TEXT_CELL(describe_data(contention, line)), TABLE_CELL(fields)));
 	}
 	return NULL;
 }
@@ -189,18 +268,21 @@ struct tacho_error *contention_lines(struct contention *contention, struct table
 						      {"data_nodes", "Node", 4, 2},
 						      {NULL, "Verdict", -13, 2},
 						      {NULL, "Data", -1, 2},
-						      {"offsets", ""}};
+						      {"offsets", ""},
+						      {"type"},
+						      {"fields"}};
 
 	TRY_ALLOC(*table = TABLE_NEW(&contention->texts, columns));
 	for (size_t i = 0; i < contention->shown_lines; i++) {
 		const struct contended_line *line = &contention->lines.items[i];
 		const char *object = line->image ? line->image->short_name : NULL;
 		struct cell verdict = TEXT_CELL(verdict_name(line->verdict)), nodes;
-		struct table *offsets;
+		struct table *offsets, *fields;
 
 		TRY(list_distinct(contention, line->touches, line->touch_count, TRAIT_DATA_NODE,
 				  &nodes));
 		TRY(list_offsets(contention, line, &offsets));
+		TRY(list_fields(contention, line, &fields));
 		TRY(TABLE_ADD(
 			*table, COUNT_CELL(i), ADDRESS_CELL(line->address), TEXT_CELL(line->symbol),
 			TEXT_CELL(object), verdict,
@@ -211,11 +293,8 @@ struct tacho_error *contention_lines(struct contention *contention, struct table
 			COUNT_CELL(
 				access_counts_transfers(&line->counts, REMOTE_TRANSFERS).samples),
 			COUNT_CELL(line->counts.loads), COUNT_CELL(line->counts.stores), nodes,
-			verdict,
-			TEXT_CELL(line->symbol ? line->symbol
-				  : object     ? object
-					       : UNKNOWN_NAME),
-			TABLE_CELL(offsets)));
+			verdict, TEXT_CELL(describe_data(contention, line)), TABLE_CELL(offsets),
+			TEXT_CELL(line->type), TABLE_CELL(fields)));
 	}
 	return NULL;
 }

@@ -13,6 +13,9 @@ MUST_CHECK struct tacho_error *contention_totals(struct contention *contention,
 /* Each contended line with its verdict, its offsets, and their stacks. */
 MUST_CHECK struct tacho_error *contention_lines(struct contention *contention,
 						struct table **table);
+/* For people: the fields of each falsely shared line, and the threads that write and read each. */
+MUST_CHECK struct tacho_error *contention_collisions(struct contention *contention,
+						     struct table **table);
 /* What those lines leave out, or NULL. */
 MUST_CHECK struct tacho_error *contention_remark(struct contention *contention,
 						 const char **remark);

@@ -176,6 +176,10 @@ static struct tacho_error *write_rows(struct json_out *json, struct json_rows *o
 	TRY(add_column(own, "overhead", MEASURE(SELF), NULL));
 	if (histogram->options.children)
 		TRY(add_column(own, "overhead_children", MEASURE(CHILDREN), NULL));
+	if (histogram->profile->weighs_wall_time)
+		TRY(add_column(own, "latency", MEASURE(LATENCY), NULL));
+	if (histogram->profile->weighs_wall_time && histogram->options.children)
+		TRY(add_column(own, "latency_children", MEASURE(CHILDREN_LATENCY), NULL));
 	TRY(add_column(own, "samples", MEASURE(SAMPLES), NULL));
 	TRY(add_column(own, "period", &period, NULL));
 	TRY(add_column(own, "total_weight", &weight, NULL));

@@ -1,12 +1,13 @@
 #include "base/nearest.h"
 #include "base/text.h"
+#include "cli/commands/annotate/annotate_types.h"
 #include "cli/commands/report/report_command.h"
 #include "view/annotate/annotation_text.h"
 #include "view/metrics/metric_lines.h"
 
 struct annotate_arguments {
 	struct report_arguments report;
-	const char *symbol;
+	const char *symbol, *data_type;
 	bool brief, hot_lines, samples, period, skip_missing;
 	struct invocation *call;
 };
@@ -16,6 +17,8 @@ struct annotate_arguments {
 static const struct option options[] = {
 	{'s', "symbol", "NAME", "the function to annotate, as the operand does", OPTION_TEXT,
 	 AT(symbol)},
+	{0, "data-type", "NAME", "show the layouts of the accessed types, or of this one, not code",
+	 OPTION_TEXT, AT(data_type), .implied = ""},
 	{0, "stdio2", NULL, "print text as the browser draws it, with labels and arrows",
 	 OPTION_FLAG, AT(brief)},
 	{'l', "print-line", NULL, "print the hottest source lines before each function",
@@ -193,6 +196,14 @@ static struct tacho_error *run(struct invocation *call)
 	arguments.report.interface.stdio |= arguments.brief;
 	call->quiet = arguments.report.table.hides_header;
 	arguments.report.table.hides_header = true;
+	if (arguments.data_type && arguments.symbol)
+		return error_hint(
+			error_new("--data-type shows types, and '%s' would name a function",
+				  arguments.symbol),
+			"name a type with --data-type=NAME, or choose functions with "
+			"--symbols");
+	if (arguments.data_type)
+		return annotate_types(call, &arguments.report, arguments.data_type);
 	return run_report(call, &arguments.report,
 			  &(struct report_variant){.context = &arguments,
 						   .print_tables = print_functions,

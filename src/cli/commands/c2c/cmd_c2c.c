@@ -123,7 +123,7 @@ static struct tacho_error *run_report(struct invocation *call)
 	AUTO(stream_close_p) struct stream *stream = NULL;
 	AUTO(contention_free) struct contention contention = {0};
 	struct text_style style = {.spaces_rows = true};
-	struct table *statistics, *lines = NULL;
+	struct table *statistics, *collisions, *lines = NULL;
 	const char *remark;
 
 	TRY(parse_options(call, &arguments));
@@ -141,6 +141,7 @@ static struct tacho_error *run_report(struct invocation *call)
 		return print_json(call->out, &contention, lines);
 	TRY(contention_statistics(&contention, &statistics));
 	TRY(contention_remark(&contention, &remark));
+	TRY(contention_collisions(&contention, &collisions));
 	if (tui)
 		return outline_run(
 			tui,
@@ -148,13 +149,18 @@ static struct tacho_error *run_report(struct invocation *call)
 				{.title = "Contended cache lines",
 				 .table = lines,
 				 .remark = remark},
-				{.title = "Statistics", .table = statistics, .starts_open = true}},
-			2);
+				{.title = "Statistics", .table = statistics, .starts_open = true},
+				{.title = "Fields that collide",
+				 .table = collisions,
+				 .starts_open = true}},
+			collisions->row_count ? 3 : 2);
 	TRY(table_print(call->out, statistics, &style));
 	if (lines)
 		TRY(table_print(call->out, lines, &style));
 	if (lines && remark)
 		out_printf(call->out, "%s\n", remark);
+	if (lines && collisions->row_count)
+		TRY(table_print(call->out, collisions, &style));
 	return NULL;
 }
 

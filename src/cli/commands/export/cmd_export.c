@@ -5,12 +5,13 @@
 #include "cli/stack_profile_options.h"
 #include "export/export.h"
 
-#define FORMATS "folded|svg|html|pprof|firefox|speedscope"
+#define FORMATS "folded|svg|html|pprof|firefox|speedscope|trace"
 
 struct export_arguments {
 	struct stack_profile_arguments stacks;
 	const char *format, *output;
-	bool inverted;
+	enum choice wall;
+	bool inverted, wakers;
 	struct metric_choice colour;
 };
 
@@ -28,6 +29,11 @@ static const struct option options[] = {
 	 OPTION_TEXT, AT(output), .completion = COMPLETE_FILE},
 	{0, "inverted", NULL, "for folded, svg and html: start from the sampled functions",
 	 OPTION_FLAG, AT(inverted)},
+	{0, "wall", NULL,
+	 "weigh by wall time, waits included (default: for a recording made with --wall)",
+	 OPTION_CHOICE, AT(wall)},
+	{0, "wakers", NULL, "in wall time, put the stack that ended each wait on top of it",
+	 OPTION_FLAG, AT(wakers)},
 	{0, "colour-by", "METRIC", "for svg: colour each box by this metric", OPTION_TEXT,
 	 AT(colour.names), .completion = COMPLETE_METRIC},
 	{0},
@@ -61,6 +67,11 @@ static struct tacho_error *say_what_was_weighed(const struct stack_profile *stac
 {
 	AUTO_OUT struct out others = OUT_MEMORY;
 
+	if (format->is_of_states)
+		return NULL;
+	if (stacks->wall && !chosen_by_user)
+		note(notes,
+		     "exported wall time, summed over threads; --no-wall takes the samples alone");
 	if (!stacks->timeline.totals.count)
 		note(notes,
 		     "no samples were exported: the recording has none, or none pass the filters");
@@ -107,6 +118,15 @@ static struct tacho_error *run(struct invocation *call)
 				  "its viewer inverts it");
 	if (arguments.colour.names && format->write != export_svg)
 		return error_new("--colour-by is for the svg format");
+	if (format->is_of_states || arguments.wakers || arguments.wall == CHOICE_YES) {
+		const char *event = arguments.stacks.event;
+
+		if (arguments.wall == CHOICE_NO || (event && !text_equal(event, WALL_EVENT)))
+			return error_new(
+				"--wall, --wakers and the trace format are of wall time, so they "
+				"take neither --event nor --no-wall");
+		arguments.wall = CHOICE_YES;
+	}
 	TRY(output_file_open(call, arguments.output, &file));
 	if (format->is_gzipped && isatty(file.out->fd))
 		return error_hint(
@@ -114,7 +134,11 @@ static struct tacho_error *run(struct invocation *call)
 			"name a file with -o");
 	TRY(refuse_same_file(recording_path(&arguments.stacks.recording), arguments.output));
 	TRY(open_stack_profile(&arguments.stacks,
-			       (struct stack_profile_options){.timeline = format->needs},
+			       (struct stack_profile_options){.timeline = format->needs,
+							      .skips_stacks = format->is_of_states,
+							      .wall = arguments.wall,
+							      .prefers_wall = true,
+							      .wakers = arguments.wakers},
 			       call->notes, &stacks));
 	if (arguments.colour.names)
 		TRY(choose_colour(&arguments.colour, call->notes, &stacks));
@@ -122,7 +146,8 @@ static struct tacho_error *run(struct invocation *call)
 			 arguments.output && text_ends_with(arguments.output, ".gz")));
 	TRY(output_file_commit(&file));
 	stream_state_trust(stacks.stream, call->notes);
-	return say_what_was_weighed(&stacks, format, arguments.stacks.event, call->notes);
+	return say_what_was_weighed(&stacks, format, arguments.stacks.event || arguments.wall,
+				    call->notes);
 }
 
 const struct command cmd_export = {
@@ -131,7 +156,9 @@ const struct command cmd_export = {
 	.usage = "--format FORMAT [OPTIONS] [RECORDING]",
 	.description =
 		"Write a recording as folded stacks, a flame graph in SVG, a page that needs no "
-		"network, or a profile for pprof, the Firefox Profiler or speedscope.",
+		"network, a profile for pprof, the Firefox Profiler or speedscope, or the states "
+		"of "
+		"its threads for Perfetto.",
 	.groups = (const struct option_group[]){{options, 0},
 						{input_options, 0},
 						{metric_source_options, AT(colour)},

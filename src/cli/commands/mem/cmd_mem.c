@@ -8,10 +8,12 @@
 struct mem_arguments {
 	struct memory_record_arguments record; /* first, since it parses into this */
 	struct report_arguments report;
+	bool by_type;
 };
 
 struct memory_report {
 	unsigned accesses; /* 0: all */
+	bool by_type;
 	struct memory_levels levels;
 };
 
@@ -40,7 +42,10 @@ static struct tacho_error *prepare(void *context, const struct recording_info *i
 	if (!has_sources && ((struct memory_report *)context)->accesses)
 		return error_hint(error_new("the recording does not tell loads from stores"),
 				  "leave out -t");
-	if (!has_sources)
+	if (((struct memory_report *)context)->by_type)
+		arguments->request.layout.default_sort =
+			has_sources ? "mem,snoop,tlb,type,typeoff" : "type,typeoff";
+	else if (!has_sources)
 		arguments->request.layout.default_sort = "symbol,dso,symbol_daddr,dso_daddr";
 	arguments->request.mem_mode = arguments->request.layout.samples = true;
 	return NULL;
@@ -83,6 +88,7 @@ static struct tacho_error *report(struct invocation *call, struct mem_arguments 
 
 	TRY(parse_options(call, arguments));
 	TRY(refuse_operands(call));
+	memory.by_type = arguments->by_type;
 	if (arguments->record.types)
 		TRY(memory_accesses_parse(arguments->record.types, &memory.accesses));
 	return run_report(
@@ -126,6 +132,12 @@ static const struct option table_options[] = {
 	{0},
 };
 
+static const struct option report_only_options[] = {
+	{'T', "type-profile", NULL, "group by the type and the field that were accessed",
+	 OPTION_FLAG, AT(by_type)},
+	{0},
+};
+
 static struct tacho_error *run(struct invocation *call);
 
 static const struct command mem_record = {
@@ -149,13 +161,15 @@ static const struct command mem_report = {
 	.name = "mem report",
 	.summary = "show where loads and stores were served, and how long they took",
 	.usage = "[OPTIONS]",
-	.description = "Show the memory hierarchy, and then the samples as 'tacho report' does, "
-		       "with shares of the summed latency. Further sort keys are mem, cache, "
-		       "memory, region, snoop, tlb, locked, blocked, op, symbol_daddr, dso_daddr, "
-		       "dcacheline, phys_daddr, data_page_size and local_weight.",
+	.description =
+		"Show the memory hierarchy, and then the samples as 'tacho report' does, "
+		"with shares of the summed latency. Further sort keys are mem, cache, "
+		"memory, region, snoop, tlb, locked, blocked, op, symbol_daddr, dso_daddr, "
+		"dcacheline, type, typeoff, typecln, phys_daddr, data_page_size and local_weight.",
 	.groups =
 		(const struct option_group[]){{type_options, 0, .overrides = "-t"},
 					      {table_options, 0, .overrides = "--field-separator"},
+					      {report_only_options, 0},
 					      REPORT_OPTION_GROUPS(AT(report)),
 					      {0}},
 	.run = run,

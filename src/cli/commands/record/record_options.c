@@ -105,6 +105,8 @@ const struct option record_options[] = {
 	{'n', "no-samples", NULL, "take no samples", OPTION_FLAG, AT(sampling.no_samples)},
 	{0, "switch-events", NULL, "record context switches", OPTION_FLAG,
 	 AT(sampling.switch_events)},
+	{0, "latency", NULL, "record how many threads run, for 'report --latency'", OPTION_FLAG,
+	 AT(sampling.switch_events)},
 	{0, "namespaces", NULL, "record namespaces", OPTION_FLAG, AT(sampling.namespaces)},
 	{0, "all-cgroups", NULL, "record each sample's cgroup", OPTION_FLAG, AT(sampling.cgroups)},
 	{0, "user-callchains", NULL, "keep only the user's part of stacks", OPTION_FLAG,
