@@ -119,6 +119,13 @@ def objects() -> Seeds:
     yield Path("app.apk").read_bytes()
 
 
+def accesses() -> Seeds:
+    small = ("-g", "-nostdlib", "-Wl,-e,0,-z,noseparate-code,-z,max-page-size=4096")
+    for flags in (["-O0"], ["-O2"], ["-O2", "-gdwarf-4", "-fno-pie", "-no-pie"]):
+        run("cc", *small, *flags, "-o", "program", ROOT / "tests/workloads/accesses.c")
+        yield Path("program").read_bytes()
+
+
 def archive() -> Seeds:
     for mode in ("w", "w:gz"):
         packed = io.BytesIO()

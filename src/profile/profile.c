@@ -3,6 +3,7 @@
 #include "profile/parallelism.h"
 
 #include "profile/metrics/rows.h"
+#include "profile/type_keys.h"
 
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
 /* A decayed bucket below this share of its event shows as 0.00% even with hundreds like it. */
@@ -87,6 +88,7 @@ void profile_destroy(struct profile *profile)
 	interner_free(&profile->texts);
 	map_free(&profile->source_texts);
 	out_free(&profile->scratch);
+	type_memo_destroy(profile->types);
 	free(profile);
 }
 

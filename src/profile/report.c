@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "profile/leaf_namer.h"
 #include "profile/parallelism.h"
+#include "profile/type_keys.h"
 #include "profile/weighing.h"
 
 static bool find_word(const char *word, const char *const *words, size_t count, int *index)
@@ -105,6 +106,7 @@ struct tacho_error *report_load(struct report *report, report_sample_hook *hook,
 		TRY(parallelism_finish(report->parallelism, stream->options.notes));
 	TRY(profile_flush(report->profile));
 	interner_drop_index(&report->profile->buckets.keys);
+	type_keys_state(report->profile, stream->options.notes);
 	return profile_views_build(report->profile, report->merge, report->grouping,
 				   stream->options.notes, &report->views);
 }

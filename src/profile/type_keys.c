@@ -191,6 +191,7 @@ struct tacho_error *type_key_of(struct profile *profile, const struct key_input 
 	if (!memo->samples || memo->sample_number != profile->stream->trust.samples)
 		TRY(find_access(profile, input->resolved, &memo->latest));
 	memo->sample_number = profile->stream->trust.samples;
+	ASSUME(memo->accesses.items);
 	*value = memo->accesses.items[memo->latest]
 			 .values[*(const enum type_facet *)input->key->context];
 	return NULL;
