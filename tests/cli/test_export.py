@@ -25,7 +25,8 @@ def test_profile_does_it_all() -> None:
         "profile", "sh", "-c", f"{known('-O2', '-fomit-frame-pointer')} split 400; exit 3", status=3
     )
     share, _, function, _ = done.stdout.split("Object\n")[1].splitlines()[0].split()
-    assert function == "work" and 90 <= float(share[:-1]) <= 110, done.stdout
+    assert function == "heavy" and 60 <= float(share[:-1]) <= 85, done.stdout
+    assert "in work (inlined)" in done.stdout
     assert re.search(r"Trust: 0 lost samples, \d+ cut stacks, \d+ samples at unnamed", done.stdout)
     assert "heavy" in Path("profile.html").read_text() and ";main;split;heavy" in exported("folded")
 
