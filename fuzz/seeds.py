@@ -207,6 +207,14 @@ def python() -> Seeds:
         yield struct.pack("<8xQII", 1, minor, 4) + names + struct.pack("<Q", len(lines)) + lines
 
 
+def names() -> Seeds:
+    template = b"void a::f<b<int, %s>, c>(d<e> const&, unsigned long) const\n"
+    yield template % b"long" + template % b"char"
+    yield b"JS:*get size /a/index.js:4:15\nJS:~ file:///b/../c/index.js:4:9\nf (/a/b.js:1:2)"
+    yield b"long a.B$$Lambda$1/0x7f.run(int)\nLa/B;::c\npy::f:/a.py"
+    yield b"<a::B<T> as c::D>::e::{{closure}}"
+
+
 def jitdump() -> Seeds:
     run(workload("jit.c"), "dump")
     for path in Path().glob("jit-*.dump"):

@@ -26,6 +26,9 @@ const struct option symbol_options[] = {
 	 AT(stream.vmlinux), .completion = COMPLETE_FILE},
 	{0, "demangle", NULL, "show C++ and Rust names as in the source (default: on)",
 	 OPTION_CHOICE, AT(demangle)},
+	{0, "whole-names", NULL,
+	 "keep every template argument, parameter and folder (default: in output for programs)",
+	 OPTION_CHOICE, AT(whole_names)},
 	{0, "itrace", NULL,
 	 "say so when the recording has hardware trace that tacho does not decode (default: on)",
 	 OPTION_CHOICE, AT(itrace)},
@@ -100,6 +103,9 @@ struct tacho_error *recording_stream_options(const struct recording_arguments *a
 	options->folds_interpreter = !arguments->shows_interpreter;
 	options->inlines = choice_or(arguments->inlines, true);
 	options->keep_mangled = arguments->demangle == CHOICE_NO;
+	if (!options->keep_mangled &&
+	    (arguments->for_people || arguments->whole_names == CHOICE_NO))
+		options->names = arguments->whole_names == CHOICE_YES ? NAMES_WHOLE : NAMES_SHORT;
 	options->skips_trace = arguments->itrace == CHOICE_NO;
 	options->notes = notes;
 	return NULL;

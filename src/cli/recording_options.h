@@ -11,7 +11,8 @@ struct recording_arguments {
 	struct stream_options stream;
 	int max_stack;
 	bool shows_interpreter;
-	enum choice inlines, demangle, hybrid_merge, itrace;
+	enum choice inlines, demangle, whole_names, hybrid_merge, itrace;
+	bool for_people; /* the command sets it unless its output is for programs */
 };
 
 /* Each table's offsets count from a struct recording_arguments. */

@@ -68,6 +68,7 @@ struct tacho_error *measurement_prepare(struct measurement *measurement)
 {
 	struct workload_options options = {.stdout_to_stderr =
 						   measurement->options.stdout_to_stderr,
+					   .settings = measurement->options.settings,
 					   .descriptor_limit = &measurement->descriptor_limit};
 	struct target *target = measurement->target;
 	char *const *command = measurement->options.command;

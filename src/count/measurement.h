@@ -19,6 +19,7 @@ struct stop_source {
 struct measurement_options {
 	char *const *command;        /* ends with NULL, and may have no words */
 	const char *delay, *control; /* as typed, or NULL */
+	const char *const *settings; /* for the command's environment; may be NULL */
 	bool stdout_to_stderr;
 	const struct stop_source *stop;
 	int *exit_status; /* gets the command's, as a shell gives it, unless that is 0 */

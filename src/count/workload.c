@@ -72,6 +72,8 @@ static _Noreturn void run_child(const char *path, char *const *argv,
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (options && options->descriptor_limit)
 		setrlimit(RLIMIT_NOFILE, options->descriptor_limit);
+	for (size_t i = 0; options && options->settings && options->settings[i]; i++)
+		putenv((char *)options->settings[i]);
 	if (read_fully(channel, &go, 1, -1) == 1) {
 		execvp(path, argv);
 		int failure = errno;

@@ -19,6 +19,7 @@ struct workload {
 
 struct workload_options {
 	bool stdout_to_stderr;                 /* for when standard output carries a recording */
+	const char *const *settings;           /* NAME=VALUE, and then NULL; may be NULL */
 	const struct rlimit *descriptor_limit; /* NULL: inherited */
 };
 

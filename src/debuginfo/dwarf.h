@@ -32,7 +32,7 @@ struct dwarf_unit {
 struct dwarf_info {
 	struct elf_file *file;        /* the object's image or debug file */
 	struct elf_file *shared_file; /* dwz's, which it owns; may be NULL */
-	bool keep_mangled;
+	bool keep_mangled, places_lambdas;
 	/* Split files are sought under the root, beside the object's path, and in the store. */
 	const char *root, *path;
 	bool (*find_stored)(const void *store, const struct build_id *key, char path[PATH_MAX]);

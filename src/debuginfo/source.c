@@ -1,5 +1,6 @@
 #include "debuginfo/source.h"
 
+#include "base/text.h"
 #include "debuginfo/dwarf.h"
 #include "debuginfo/folding.h"
 #include "debuginfo/line_table.h"
@@ -265,6 +266,30 @@ static void find_call_site(struct dwarf_unit *unit, Dwarf_Die *call, struct sour
 	frame->line = (uint32_t)die_number(call, DW_AT_call_line, 0);
 }
 
+static bool follow_to(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), die);
+}
+
+/* GCC gives a place only to a lambda's class, which `this` points to. */
+static void place_lambda(Dwarf_Die die, struct source_frame *frame)
+{
+	int line = 0, column = 0;
+
+	if (dwarf_decl_line(&die, &line) != 0 &&
+	    !(follow_to(&die, DW_AT_abstract_origin) && follow_to(&die, DW_AT_object_pointer) &&
+	      follow_to(&die, DW_AT_type) && dwarf_peel_type(&die, &die) == 0 &&
+	      follow_to(&die, DW_AT_type) && dwarf_peel_type(&die, &die) == 0 &&
+	      dwarf_decl_line(&die, &line) == 0))
+		return;
+	dwarf_decl_column(&die, &column);
+	frame->lambda_file = dwarf_decl_file(&die);
+	frame->lambda_line = (uint32_t)line;
+	frame->lambda_column = (uint32_t)column;
+}
+
 /* Past the limit, the last frame keeps being replaced, so that it ends as the real function. */
 static struct tacho_error *list_frames(struct dwarf_info *dwarf, struct dwarf_unit *unit,
 				       uint32_t index, bool with_lines, struct source_frame *frames,
@@ -275,6 +300,10 @@ static struct tacho_error *list_frames(struct dwarf_info *dwarf, struct dwarf_un
 
 		TRY(name_scope(dwarf, scope));
 		frame->function = scope->name;
+		if (dwarf->places_lambdas && scope->name && scope->caller != NO_SCOPE &&
+		    (text_starts_with(scope->name, "operator()") ||
+		     text_ends_with(scope->name, RUST_CLOSURE)))
+			place_lambda(scope->die, frame);
 		*count = (size_t)(frame - frames) + 1;
 		if ((index = scope->caller) == NO_SCOPE)
 			return NULL;

@@ -14,6 +14,9 @@ struct source_frame {
 	const char *function; /* demangled; NULL if DWARF does not name it */
 	const char *file;     /* NULL if unknown */
 	uint32_t line;
+	/* Where a lambda is written, if its name does not tell it from others; otherwise NULL. */
+	const char *lambda_file;
+	uint32_t lambda_line, lambda_column;
 };
 
 enum { INLINE_DEPTH_LIMIT = 64 };

@@ -1,6 +1,7 @@
 #include "process/images.h"
 
 #include "base/text.h"
+#include "runtime/runtime.h"
 
 #include <sys/mman.h>
 
@@ -87,6 +88,7 @@ static struct tacho_error *add_image(struct images *images, struct object_key ke
 	TRY_ALLOC(image);
 	image->key = key;
 	image->is_injected = key.kind == OBJECT_FILE && is_injected(key.path);
+	image->runtime = key.kind == OBJECT_FILE ? runtime_of_file(key.path) : NULL;
 	TRY(name_image(&images->arena, image));
 	TRY(VEC_RESERVE(&images->all, 1));
 	TRY(intern(&images->identities, identity, identity_size, &image->index));
@@ -138,9 +140,23 @@ struct tacho_error *images_find(struct images *images, const struct mmap_record 
 		(*result)->key.pid = key.pid;
 		if (!(*result)->key.code.length)
 			(*result)->key.code = key.code;
-		return NULL;
+	} else {
+		TRY(add_image(images, key, identity, sizeof(identity), result));
 	}
-	return add_image(images, key, identity, sizeof(identity), result);
+	return (*result)->runtime
+		       ? map_put(&images->runtime_by_pid, (uint32_t)key.pid, (*result)->index)
+		       : NULL;
+}
+
+const struct runtime *images_runtime(const struct images *images, const struct image *image)
+{
+	for (; image && image->key.kind == OBJECT_JIT; image = image->forked_from) {
+		const uint32_t *index = map_find(&images->runtime_by_pid, (uint32_t)image->key.pid);
+
+		if (index)
+			return images->all.items[*index]->runtime;
+	}
+	return NULL;
 }
 
 struct tacho_error *images_find_source(struct images *images, const char *path,
@@ -204,5 +220,6 @@ void images_free(struct images *images)
 	interner_free(&images->identities);
 	interner_free(&images->paths);
 	map_free(&images->build_id_by_path);
+	map_free(&images->runtime_by_pid);
 	arena_free(&images->arena);
 }

@@ -10,6 +10,7 @@ struct images {
 	VEC(struct image *) all;
 	struct interner identities, paths;
 	struct map build_id_by_path; /* index in info->build_ids */
+	struct map runtime_by_pid;   /* the index of the last runtime's image that it mapped */
 	size_t build_ids_seen;
 	struct arena arena;
 };
@@ -26,5 +27,8 @@ MUST_CHECK struct tacho_error *images_fork(struct images *images, struct image *
 
 /* Gives the image the build ID that the recording lists for its path, if it has none yet. */
 MUST_CHECK struct tacho_error *images_complete(struct images *images, struct image *image);
+
+/* The runtime that generated a JIT image's code, or NULL. */
+const struct runtime *images_runtime(const struct images *images, const struct image *image);
 
 void images_free(struct images *images);

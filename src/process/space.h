@@ -9,11 +9,12 @@ struct address_space;
 /* What is mapped. It lives as long as the process table. */
 struct image {
 	struct object_key key;
-	const char *long_name;     /* as script prints it */
-	const char *short_name;    /* as report prints it */
-	uint32_t index;            /* 0, 1, 2... in order of first sight */
-	struct object *object;     /* use image_object() */
-	struct symbol only_symbol; /* a BPF program has a name and no file */
+	const char *long_name;         /* as script prints it */
+	const char *short_name;        /* as report prints it */
+	uint32_t index;                /* 0, 1, 2... in order of first sight */
+	struct object *object;         /* use image_object() */
+	struct symbol only_symbol;     /* a BPF program has a name and no file */
+	const struct runtime *runtime; /* whose program or library it is; may be NULL */
 	bool is_injected; /* a file that `perf inject --jit` made for one generated function */
 	/* For the generated code of a child: its parent's, and when the two parted. */
 	struct image *forked_from;

@@ -320,6 +320,12 @@ struct image *process_table_image(const struct process_table *table, size_t inde
 	return index < table->images.all.count ? table->images.all.items[index] : NULL;
 }
 
+const struct runtime *process_table_runtime(const struct process_table *table,
+					    const struct image *image)
+{
+	return images_runtime(&table->images, image);
+}
+
 const char *process_table_name(const struct process_table *table, uint32_t comm_id)
 {
 	return interned_bytes(&table->names, comm_id);

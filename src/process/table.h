@@ -41,6 +41,10 @@ struct image *process_table_image(const struct process_table *table, size_t inde
 MUST_CHECK struct tacho_error *process_table_source_image(struct process_table *table,
 							  const char *path, struct image **image);
 
+/* The runtime that generated the image's code, or NULL. */
+const struct runtime *process_table_runtime(const struct process_table *table,
+					    const struct image *image);
+
 const char *process_table_name(const struct process_table *table, uint32_t comm_id);
 
 /* The path of a cgroup id, or NULL. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/profile.h"
+#include "profile/source_key.h"
 
 #include <inttypes.h>
 
@@ -221,31 +222,6 @@ static void format_symbol_offset(const struct profile *profile, uint64_t value, 
 		out_printf(out, "+0x%" PRIx64, value >> 32);
 }
 
-/* Without debug information, a line is named by its function and offset. */
-static struct tacho_error *source_text(struct profile *profile, uint32_t frame, bool with_line,
-				       uint64_t *value)
-{
-	const struct function *function = frame_function(frames_of(profile), frame);
-	AUTO_OUT struct out text = OUT_MEMORY;
-	struct source_frame source;
-
-	TRY(frame_source(&profile->stream->frames, frame, &source));
-	if (source.file)
-		out_text(&text,
-			 profile->full_source_paths ? source.file : path_base_name(source.file));
-	else
-		out_text(&text, !with_line       ? UNKNOWN_NAME
-				: function->name ? function->name
-						 : "??:0");
-	if (with_line && source.file)
-		out_printf(&text, ":%" PRIu32, source.line);
-	else if (with_line && function->name)
-		out_printf(&text, "+%" PRIu32,
-			   frames_of(profile)->frames.items[frame].symbol_offset);
-	TRY(out_flush(&text));
-	return profile_text(profile, out_string(&text), value);
-}
-
 static struct tacho_error *cached_source_text(struct profile *profile, uint32_t frame,
 					      bool with_line, uint64_t *value)
 {
@@ -271,6 +247,7 @@ static struct tacho_error *source_file_of(struct profile *profile, uint32_t fram
 }
 
 const struct key_type text_type = {.format = format_text_key, .compare = compare_text_key};
+static const struct key_type source_type = {.format = format_source, .compare = compare_text_key};
 const struct key_type number_type = {.format = format_number_key};
 static const struct key_type comm_type = {.format = format_comm, .compare = compare_comm};
 static const struct key_type thread_type = {.format = format_thread, .mark = align_thread};
@@ -296,8 +273,8 @@ const struct sort_key usual_keys[] = {
 	{"symoff", "Symbol Offset", &offset_type, OF_FRAME(symbol_offset_of),
 	 .alias = "symbol_iaddr", .needs_addresses = true},
 	{"symbol_size", "Symbol size", &number_type, OF_FRAME(symbol_size_of)},
-	{"srcline", "Source:Line", &text_type, OF_SOURCE(source_line_of)},
-	{"srcfile", "Source File", &text_type, OF_SOURCE(source_file_of)},
+	{"srcline", "Source:Line", &source_type, OF_SOURCE(source_line_of)},
+	{"srcfile", "Source File", &source_type, OF_SOURCE(source_file_of)},
 	{"cpu", "CPU", &cpu_type, OF_SAMPLE(cpu_of), NEEDS(CPU, "--sample-cpu")},
 	{"socket", "Socket", &cpu_type, OF_SAMPLE(socket_of), NEEDS(CPU, "--sample-cpu")},
 	{"pmu", "PMU", &text_type, OF_SAMPLE(pmu_of)},
@@ -362,9 +339,9 @@ const struct sort_key branch_keys[] = {
 	{"dso_to", "Target Shared Object", &dso_type, TO(dso_of)},
 	{"symbol_from", "Source Symbol", &symbol_type, FROM(symbol_of), .alias = "sym_from"},
 	{"symbol_to", "Target Symbol", &symbol_type, TO(symbol_of), .alias = "sym_to"},
-	{"srcline_from", "From Source:Line", &text_type, FROM(source_line_of),
+	{"srcline_from", "From Source:Line", &source_type, FROM(source_line_of),
 	 .needs_addresses = true},
-	{"srcline_to", "To Source:Line", &text_type, TO(source_line_of), .needs_addresses = true},
+	{"srcline_to", "To Source:Line", &source_type, TO(source_line_of), .needs_addresses = true},
 	{"mispredict", "Branch Mispredicted", &text_type, OF_BRANCH(mispredict_of)},
 	{"cycles", "Basic Block Cycles", &cycles_type, OF_BRANCH(cycles_of)},
 	{0},

@@ -14,6 +14,7 @@
 #include "record/wall/watcher.h"
 #include "sample/describe.h"
 #include "symbol/capture.h"
+#include "symbol/runtime_care.h"
 
 /* A sample waits for two passes over the rings and one flush, which must all fit in a second. */
 enum { PASS_PERIOD_MS = 200 };
@@ -32,6 +33,7 @@ struct recorder {
 	struct recorder_totals totals;
 	struct watcher *watcher; /* the rewriter's; NULL without --wall */
 	bool is_paused;
+	bool maps_may_grow, went_to_pipe;
 	uint64_t flushed_at;
 	char *finished_path;
 	char *spare_path; /* for the later files of a series, while another file has the name */
@@ -69,11 +71,28 @@ static struct tacho_error *take_note_of_object(struct recorder *recorder,
 	struct build_id id = image->key.build_id;
 	if (recorder->capture)
 		TRY(capture_object(recorder->capture, &image->key, &id));
+	if (recorder->options->runtimes && image->runtime)
+		TRY(runtime_care_note_file(recorder->options->runtimes, mmap.pid, image->runtime));
+	if (recorder->options->runtimes && image->key.kind == OBJECT_JIT)
+		TRY(runtime_care_note_code(recorder->options->runtimes, mmap.pid));
 	if (image->index < known || !id.size || recorder->options->no_build_ids)
 		return NULL;
 	return VEC_PUSH(&recorder->stored.build_ids,
 			(struct recorded_build_id){
 				.path = image->long_name, .id = id, .pid = -1, .cpumode = cpumode});
+}
+
+static struct tacho_error *take_note_of_fork(struct recorder *recorder, const struct record *record)
+{
+	struct task_record task;
+
+	if (!record_decode_task(record, &task) || task.pid == task.parent_pid ||
+	    task.pid != task.tid)
+		return NULL;
+	if (recorder->options->runtimes)
+		TRY(runtime_care_note_fork(recorder->options->runtimes, task.parent_pid, task.pid));
+	return recorder->capture ? capture_fork(recorder->capture, task.parent_pid, task.pid)
+				 : NULL;
 }
 
 static struct tacho_error *store(void *context, const struct record *record)
@@ -98,6 +117,8 @@ static struct tacho_error *take_in(void *context, const struct record *record)
 
 	if (record->header->type == PERF_RECORD_MMAP2 || record->header->type == PERF_RECORD_MMAP)
 		TRY(take_note_of_object(recorder, record));
+	else if (record->header->type == PERF_RECORD_FORK)
+		TRY(take_note_of_fork(recorder, record));
 	return recorder->rewriter ? rewriter_add(recorder->rewriter, record)
 				  : store(recorder, record);
 }
@@ -342,10 +363,26 @@ static struct tacho_error *finish_file(struct recorder *recorder, bool stops)
 	TRY(writer_finish(recorder->writer));
 	recorder->totals.bytes += writer_size(recorder->writer);
 	TRY(name_finished_file(recorder));
+	recorder->went_to_pipe = writer_is_pipe(recorder->writer);
 	writer_close(TAKE(recorder->writer));
+	if (recorder->options->runtimes)
+		recorder->maps_may_grow = runtime_care_ask_for_maps(recorder->options->runtimes);
 	return recorder->capture
 		       ? capture_finish(recorder->capture, recorder->stored.first_sample_time)
 		       : NULL;
+}
+
+struct tacho_error *recorder_tidy(struct recorder *recorder)
+{
+	struct capture *capture = recorder->capture;
+
+	if (!recorder->options->runtimes)
+		return NULL;
+	if (capture && recorder->maps_may_grow)
+		TRY(capture_finish(capture, recorder->stored.first_sample_time));
+	return runtime_care_tidy(recorder->options->runtimes,
+				 capture && capture_is_complete(capture) &&
+					 !recorder->went_to_pipe);
 }
 
 struct tacho_error *recorder_switch(struct recorder *recorder)

@@ -5,11 +5,13 @@
 #include "stream/trust.h"
 
 struct recorder;
+struct runtime_care;
 
 struct recorder_options {
 	const char *path; /* "-": standard output */
 	char *const *command_line;
 	const char *metric_definitions; /* go at the start of each file; may be NULL */
+	struct runtime_care *runtimes;  /* may be NULL */
 	int compression_level;
 	bool no_build_ids;
 	bool no_capture;  /* leaves the store of objects alone */
@@ -46,6 +48,9 @@ MUST_CHECK struct tacho_error *recorder_switch(struct recorder *recorder);
 MUST_CHECK struct tacho_error *recorder_snapshot(struct recorder *recorder);
 /* Stops the events and finishes the file. */
 MUST_CHECK struct tacho_error *recorder_finish(struct recorder *recorder);
+
+/* After that, and once the command has ended: removes what runtimes wrote for the recording. */
+MUST_CHECK struct tacho_error *recorder_tidy(struct recorder *recorder);
 
 /* The name of the file that was finished last, valid until the next one is. */
 const char *recorder_finished_path(const struct recorder *recorder);

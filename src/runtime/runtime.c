@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 
-const struct runtime *const runtimes[] = {&python_runtime, NULL};
+const struct runtime *const runtimes[] = {&python_runtime, &node_runtime,   &jvm_runtime,
+					  &dotnet_runtime, &ruby_runtime,   &php_runtime,
+					  &erlang_runtime, &luajit_runtime, NULL};
 
 const struct runtime *runtime_of_file(const char *path)
 {
@@ -15,9 +17,9 @@ const struct runtime *runtime_of_file(const char *path)
 }
 
 struct tacho_error *runtime_spell(const char *announced, struct arena *arena,
-				  struct spelling *spelling)
+				  struct code_spelling *spelling)
 {
-	*spelling = (struct spelling){0};
+	*spelling = (struct code_spelling){0};
 	for (const struct runtime *const *runtime = runtimes; *runtime && !spelling->function;
 	     runtime++)
 		if ((*runtime)->spell)

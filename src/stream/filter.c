@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "symbol/name_outline.h"
 
 #define NAME_FILE_LIMIT (16 * MIB)
 #define NAME_FILE_PREFIX "file://"
@@ -184,6 +185,18 @@ static bool allows_name(const string_vec *names, const char *name)
 	       (name && bsearch(&name, names->items, names->count, sizeof(name), compare_texts));
 }
 
+static bool allows_symbol(const string_vec *names, const char *symbol)
+{
+	if (allows_name(names, symbol))
+		return true;
+	if (!symbol || !name_may_be_shortened(symbol))
+		return false;
+	VEC_FOREACH(name, names)
+		if (name_stands_for(*name, symbol))
+			return true;
+	return false;
+}
+
 bool filter_covers(const struct filter *filter, const struct sample *sample)
 {
 	if (!allows_number(&filter->cpus, sample->cpu))
@@ -223,8 +236,9 @@ bool filter_accepts_thread(const struct filter *filter, const struct sample *sam
 bool filter_accepts_function(const struct filter *filter, const char *short_dso,
 			     const char *long_dso, const char *symbol)
 {
-	if (filter->symbol_part && (!symbol || !strstr(symbol, filter->symbol_part)))
+	if (filter->symbol_part && (!symbol || (!strstr(symbol, filter->symbol_part) &&
+						!name_stands_for(filter->symbol_part, symbol))))
 		return false;
-	return allows_name(&filter->symbols, symbol) &&
+	return allows_symbol(&filter->symbols, symbol) &&
 	       (allows_name(&filter->dsos, short_dso) || allows_name(&filter->dsos, long_dso));
 }

@@ -1,6 +1,7 @@
 #include "stream/frames.h"
 
 #include "base/text.h"
+#include "stream/spelling.h"
 
 /* Kept beside a frame's number, which saves most samples two more cache misses. */
 #define NAMED_BIT (UINT32_C(1) << 31)
@@ -20,10 +21,8 @@ static struct tacho_error *add_function(struct frames *frames, struct function f
 {
 	const char *dso = function.image ? function.image->short_name : UNKNOWN_NAME;
 
-	TRY(intern_string(&frames->names, dso, &function.dso));
-	function.hidden = !filter_accepts_function(
-		frames->filter, dso, function.image ? function.image->long_name : NULL,
-		function.name);
+	TRY(intern_string(&frames->names, spell_object(frames, &function, dso), &function.dso));
+	TRY(settle_names(frames, dso, &function));
 	*id = (uint32_t)frames->functions.count;
 	return VEC_PUSH(&frames->functions, function);
 }
@@ -88,10 +87,9 @@ static struct tacho_error *add_inlined_frames(struct frames *frames, struct fram
 	TRY(add_frame(frames, frame, id));
 	function.kind = FRAME_INLINED;
 	while (frame.inline_level) {
-		const char *name = sources[--frame.inline_level].function;
 		uint32_t name_id;
 
-		TRY(intern_string(&frames->names, name ? name : UNKNOWN_NAME, &name_id));
+		TRY(spell_inlined(frames, &sources[--frame.inline_level], &name_id));
 		function.name = interned_bytes(&frames->names, name_id);
 		TRY(find_function(frames, &frames->function_by_inlined_name,
 				  (uint64_t)function.image->index << 32 | name_id, function,
@@ -159,6 +157,31 @@ static struct tacho_error *find_unnamed_function(struct frames *frames, const st
 	return add_function(frames, function, id);
 }
 
+/* For people, the tiers of generated code are one function, which has the first one's symbol. */
+static struct tacho_error *find_named_function(struct frames *frames, struct function function,
+					       uint32_t *id)
+{
+	uint64_t spelling = 0;
+
+	if (!map_find(&frames->function_by_symbol, (uintptr_t)function.symbol))
+		TRY(spell_function(frames, &function, &spelling));
+	if (!spelling)
+		return find_function(frames, &frames->function_by_symbol,
+				     (uintptr_t)function.symbol, function, id);
+	TRY(find_function(frames, &frames->function_by_spelling, spelling, function, id));
+	return map_put(&frames->function_by_symbol, (uintptr_t)function.symbol, *id);
+}
+
+static bool is_frame_of(const struct frames *frames, uint32_t frame, const struct symbol *symbol)
+{
+	if (frame_function(frames, frame)->symbol == symbol)
+		return true;
+	const uint32_t *function =
+		symbol ? map_find(&frames->function_by_symbol, (uintptr_t)symbol) : NULL;
+
+	return function && *function == frames->frames.items[frame].function;
+}
+
 static struct tacho_error *add_place(struct frames *frames, const struct place *place,
 				     uint64_t position, const struct symbol *symbol, uint32_t *id)
 {
@@ -177,8 +200,7 @@ static struct tacho_error *add_place(struct frames *frames, const struct place *
 	}
 	function.name = symbol->name;
 	frame.symbol_offset = (uint32_t)(position - symbol->start);
-	TRY(find_function(frames, &frames->function_by_symbol, (uintptr_t)symbol, function,
-			  &frame.function));
+	TRY(find_named_function(frames, function, &frame.function));
 	return place->with_inlines && function.image && function.image->object
 		       ? add_inlined_frames(frames, frame, id)
 		       : add_frame(frames, frame, id);
@@ -202,7 +224,7 @@ resolve_place(struct frames *frames, const struct place *place, uint64_t positio
 
 	TRY(VEC_EXTEND_TO(&frames->by_position, first_map_of(place) + WAYS_OF_LOOKING));
 	TRY(find_symbol(frames, place, position, &symbol));
-	if (*entry != NO_FRAME && frame_function(frames, *entry & ~NAMED_BIT)->symbol == symbol)
+	if (*entry != NO_FRAME && is_frame_of(frames, *entry & ~NAMED_BIT, symbol))
 		return NULL;
 	TRY_ALLOC(frames->frames.count < NAMED_BIT - 2 * INLINE_DEPTH_LIMIT);
 	/* A new address is mostly in a known function, and the long way there misses the cache
@@ -306,6 +328,7 @@ void frames_free(struct frames *frames)
 	map_free(&frames->frame_by_symbol);
 	map_free(&frames->function_by_interpreted_name);
 	map_free(&frames->frame_by_line);
+	map_free(&frames->function_by_spelling);
 }
 
 struct tacho_error *frame_source(struct frames *frames, uint32_t id, struct source_frame *source)
@@ -316,6 +339,8 @@ struct tacho_error *frame_source(struct frames *frames, uint32_t id, struct sour
 	struct object *object;
 	size_t count = 0;
 
+	if (frames->short_names && function_is_generated(frame_function(frames, id)))
+		return spell_source(frames, frame_function(frames, id), source);
 	if (image && frame_function(frames, id)->is_interpreted) {
 		sources[count++] =
 			(struct source_frame){.function = frame_function(frames, id)->name,
@@ -332,7 +357,9 @@ struct tacho_error *frame_source(struct frames *frames, uint32_t id, struct sour
 
 void function_label(const struct function *function, struct out *out)
 {
-	if (function->name)
+	if (function->short_name)
+		out_text(out, short_name_text(function->short_name));
+	else if (function->name)
 		out_text(out, function->name);
 	else if (function->image || function->position)
 		out_full_hex(out, function->position);

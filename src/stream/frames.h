@@ -4,6 +4,7 @@
 #include "base/out.h"
 #include "process/table.h"
 #include "stream/filter.h"
+#include "symbol/short_names.h"
 
 #define NO_FRAME UINT32_MAX
 #define UNKNOWN_NAME "[unknown]"
@@ -19,8 +20,9 @@ struct function {
 	struct image *image;         /* NULL: nothing was mapped there */
 	const struct symbol *symbol; /* for an inlined function, any that holds it; NULL: unnamed */
 	const char *name;            /* NULL: unnamed */
-	uint64_t position;           /* of an unnamed one */
-	uint32_t dso;                /* in frames.names: the image's short name */
+	const struct short_name *short_name; /* may be NULL */
+	uint64_t position;                   /* of an unnamed one */
+	uint32_t dso;                        /* in frames.names: the image's short name */
 	char level; /* perf's mark: '.' user, 'k' kernel, 'g' and 'u' guest, 'H' other */
 	enum frame_kind kind;
 	bool is_interpreted; /* its image is a source file, and a position is a line */
@@ -45,18 +47,19 @@ enum frame_detail {
 	DETAIL_OBJECT,   /* a frame for each address, and no symbols are read */
 };
 
-/* Set the first four fields, and zero the rest. */
+/* Set the first five fields, and zero the rest. */
 struct frames {
 	struct process_table *table;
 	const struct filter *filter;
 	enum frame_detail detail;
 	bool merges_unmapped; /* even sampled addresses, so that a live run stays small */
+	struct short_names *short_names; /* NULL: names are as the symbols have them */
 	VEC(struct frame) frames;
 	VEC(struct function) functions;
 	struct interner names;
 	VEC(struct map) by_position; /* for each image and way of looking */
 	struct map function_by_symbol, function_by_inlined_name, function_by_extent, frame_by_label,
-		frame_by_function, frame_by_symbol;
+		frame_by_function, frame_by_symbol, function_by_spelling;
 	struct map function_by_interpreted_name, frame_by_line;
 };
 
@@ -96,5 +99,8 @@ static inline const struct function *frame_function(const struct frames *frames,
 MUST_CHECK struct tacho_error *frame_source(struct frames *frames, uint32_t frame,
 					    struct source_frame *source);
 
-/* Its name or its address, and " (inlined)". The text is not escaped. */
+/* Whether the text is its name, whole or short. It must have a symbol. */
+bool function_goes_by(const struct function *function, const char *text);
+
+/* Its name, short if it has one, or its address, and " (inlined)". The text is not escaped. */
 void function_label(const struct function *function, struct out *out);

@@ -41,6 +41,7 @@ struct tacho_error *stream_start(struct stream *stream, struct stream_needs need
 					     .kallsyms = options->kallsyms,
 					     .vmlinux = options->vmlinux,
 					     .keep_mangled = options->keep_mangled,
+					     .places_lambdas = options->names != NAMES_AS_GIVEN,
 					     .live = !stream->reader,
 					     .notes = options->notes};
 
@@ -56,6 +57,10 @@ struct tacho_error *stream_start(struct stream *stream, struct stream_needs need
 					 .filter = &stream->filter,
 					 .detail = needs.detail,
 					 .merges_unmapped = !stream->reader};
+	if (options->names != NAMES_AS_GIVEN) {
+		stream->frames.short_names = options->shared_names ?: &stream->own_names;
+		stream->frames.short_names->shows_whole = options->names == NAMES_WHOLE;
+	}
 	stream->queue.keeps_records = needs.records_as_they_are;
 	stream->builder.frames = &stream->frames;
 	stream->builder.arch = stream->info->arch;
@@ -74,6 +79,7 @@ void stream_close(struct stream *stream)
 	sample_queue_free(&stream->queue);
 	trust_free(&stream->trust);
 	frames_free(&stream->frames);
+	short_names_free(&stream->own_names);
 	filter_free(&stream->filter);
 	symbolizer_destroy(stream->symbolizer);
 	process_table_destroy(stream->table);

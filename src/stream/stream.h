@@ -9,12 +9,20 @@
 #include "stream/stack.h"
 #include "stream/trust.h"
 
+enum name_form {
+	NAMES_AS_GIVEN, /* by the symbols: for programs */
+	NAMES_SHORT,    /* in the spelling of their language, and with tiers merged */
+	NAMES_WHOLE,    /* the same, with nothing left out */
+};
+
 /* The strings must outlive the stream. */
 struct stream_options {
 	const char *path; /* of the recording; NULL for the live rings */
 	const char *symfs, *kallsyms, *vmlinux;
 	bool keep_mangled;
-	bool inlines;           /* stacks include inlined functions */
+	enum name_form names;
+	struct short_names *shared_names; /* of streams that are compared; may be NULL */
+	bool inlines;                     /* stacks include inlined functions */
 	bool folds_interpreter; /* its plumbing gives way to the frames of the program that it runs
 				 */
 	bool skips_trace;       /* the user knows that hardware trace is not decoded */
@@ -98,6 +106,7 @@ struct stream {
 	struct sample trailer;
 	struct sample_queue queue;
 	struct stack_builder builder;
+	struct short_names own_names;
 	struct resolved_sample resolved;
 	struct tracepoints *tracepoints;
 	struct tacho_error *naming_failure;

@@ -57,11 +57,12 @@ void trust_state(const struct trust *trust, const struct process_table *table,
 	interpreter_trust_state(&trust->interpreter, notes);
 	trust_state_stacks(trust, notes);
 	trust_state_unnamed(trust, table, notes);
+	trust_state_interpreters(trust, table, notes);
 }
 
 void trust_free(struct trust *trust)
 {
 	VEC_FOREACH(event, &trust->leaves)
-		VEC_FREE(&event->unnamed);
+		VEC_FREE(&event->images);
 	VEC_FREE(&trust->leaves);
 }

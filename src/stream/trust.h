@@ -6,9 +6,13 @@
 #include "stream/interpreter_trust.h"
 #include "unwind/unwind.h"
 
+struct image_leaves {
+	uint64_t all, unnamed;
+};
+
 struct leaf_counts {
 	uint64_t samples;
-	u64_vec unnamed; /* by image index + 1; at 0, those outside every mapping */
+	VEC(struct image_leaves) images; /* by index + 1; at 0, those outside every mapping */
 };
 
 enum { DOUBT_SPAN_LIMIT = 4 };
@@ -60,6 +64,8 @@ void trust_state_losses(const struct trust *trust, const struct notes *notes);
 void trust_state_stacks(const struct trust *trust, const struct notes *notes);
 void trust_state_unnamed(const struct trust *trust, const struct process_table *table,
 			 const struct notes *notes);
+void trust_state_interpreters(const struct trust *trust, const struct process_table *table,
+			      const struct notes *notes);
 void trust_free(struct trust *trust);
 
 static inline double trust_percent(uint64_t part, uint64_t whole)

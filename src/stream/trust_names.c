@@ -14,10 +14,11 @@ struct tacho_error *trust_add_leaf(struct trust *trust, size_t event, const stru
 	TRY(VEC_EXTEND_TO(&trust->leaves, event + 1));
 	struct leaf_counts *counts = &trust->leaves.items[event];
 
-	TRY(VEC_EXTEND_TO(&counts->unnamed, index + 1));
+	TRY(VEC_EXTEND_TO(&counts->images, index + 1));
 	counts->samples++;
+	counts->images.items[index].all++;
 	/* With no branch, since it cannot be predicted. */
-	counts->unnamed.items[index] += !named;
+	counts->images.items[index].unnamed += !named;
 	return NULL;
 }
 
@@ -26,8 +27,8 @@ uint64_t trust_unnamed_samples(const struct trust *trust)
 	uint64_t total = 0;
 
 	VEC_FOREACH(event, &trust->leaves)
-		VEC_FOREACH(count, &event->unnamed)
-			total += *count;
+		VEC_FOREACH(count, &event->images)
+			total += count->unnamed;
 	return total;
 }
 
@@ -39,10 +40,10 @@ static uint64_t unnamed_in(const struct leaf_counts *event, long place)
 	uint64_t sum = 0;
 
 	for (size_t i = place < 0 ? 0 : (size_t)place;
-	     i < event->unnamed.count && (place < 0 || i == (size_t)place); i++)
-		if ((trust_percent(event->unnamed.items[i], event->samples) <
+	     i < event->images.count && (place < 0 || i == (size_t)place); i++)
+		if ((trust_percent(event->images.items[i].unnamed, event->samples) <
 		     UNNAMED_PERCENT_SHOWN) == (place == SCATTERED))
-			sum += event->unnamed.items[i];
+			sum += event->images.items[i].unnamed;
 	return trust_percent(sum, event->samples) < UNNAMED_PERCENT_SHOWN ? 0 : sum;
 }
 
@@ -73,7 +74,7 @@ void trust_state_unnamed(const struct trust *trust, const struct process_table *
 	char share[256];
 
 	VEC_FOREACH(event, &trust->leaves)
-		places = MAX(places, event->unnamed.count);
+		places = MAX(places, event->images.count);
 	for (size_t i = 0; i < places; i++) {
 		const struct image *image = i ? process_table_image(table, i - 1) : NULL;
 
@@ -81,7 +82,8 @@ void trust_state_unnamed(const struct trust *trust, const struct process_table *
 			continue;
 		if (image && image->object)
 			note(notes, "%s have no symbol name, in %s: %s", share, image->long_name,
-			     object_explain_missing_names(image->object));
+			     object_explain_missing_names(image->object,
+							  process_table_runtime(table, image)));
 		else if (!image)
 			note(notes,
 			     "%s lie outside every recorded mapping, so they "

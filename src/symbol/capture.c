@@ -8,7 +8,7 @@
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
 #include "symbol/layout.h"
-#include "symbol/running_process.h"
+#include "symbol/watched_processes.h"
 
 #include <stdio.h>
 
@@ -22,20 +22,14 @@ struct copy {
 	uint64_t number; /* for store_private_id, if it is held until the end */
 };
 
-/* A process with generated code. Its map may only appear as it exits. */
-struct jit_process {
-	int32_t pid;
-	struct process_facts facts;
-	int tmp; /* its /tmp, which stays reachable through this after its mounts are gone */
-};
-
 struct capture {
 	const struct notes *notes;
 	struct store store;
 	struct interner seen;
 	VEC(struct build_id) ids; /* by id in `seen` */
 	VEC(struct copy) at_end;
-	VEC(struct jit_process) jit_processes;
+	struct watched_processes jit_processes; /* whose maps may appear only as they exit */
+	bool lacks_copies;
 	struct arena arena;
 
 	struct relay
@@ -229,19 +223,6 @@ static struct tacho_error *capture_jitdump(struct capture *capture, const struct
 	return is_owned_by(fd, facts.user) ? hold_until_end(capture, copy, &fd) : NULL;
 }
 
-static struct tacho_error *capture_jit_process(struct capture *capture, int32_t pid)
-{
-	struct jit_process process = {.pid = pid};
-
-	if (capture->jit_processes.count >= HELD_LIMIT || !process_read_facts(pid, &process.facts))
-		return NULL;
-	TRY(VEC_RESERVE(&capture->jit_processes, 1));
-	process.tmp = process_open_folder(pid, JIT_MAP_FOLDER);
-	if (process.tmp >= 0)
-		capture->jit_processes.items[capture->jit_processes.count++] = process;
-	return NULL;
-}
-
 static struct tacho_error *capture_running(struct capture *capture, enum store_kind kind,
 					   const char *origin, const struct build_id *id)
 {
@@ -261,7 +242,8 @@ static struct tacho_error *capture_new(struct capture *capture, const struct obj
 		return is_jitdump_path(key->path) ? capture_jitdump(capture, key)
 						  : capture_file(capture, key, id, reached);
 	case OBJECT_JIT:
-		return capture_jit_process(capture, key->pid);
+		return watched_add(&capture->jit_processes, key->pid,
+				   &(struct watched_process *){0});
 	case OBJECT_VDSO:
 		*id = build_id_of_vdso();
 		return capture_running(capture, STORE_ELF, "[vdso]", id);
@@ -298,7 +280,18 @@ struct tacho_error *capture_object(struct capture *capture, const struct object_
 	return NULL;
 }
 
-static struct tacho_error *copy_jit_map(struct capture *capture, const struct jit_process *process,
+struct tacho_error *capture_fork(struct capture *capture, int32_t parent, int32_t child)
+{
+	return watched_note_fork(&capture->jit_processes, parent, child);
+}
+
+bool capture_is_complete(const struct capture *capture)
+{
+	return !capture->lacks_copies;
+}
+
+static struct tacho_error *copy_jit_map(struct capture *capture,
+					const struct watched_process *process,
 					uint64_t first_sample_time)
 {
 	char path[64];
@@ -324,10 +317,12 @@ struct tacho_error *capture_finish(struct capture *capture, uint64_t first_sampl
 			copy->entry.id = store_private_id(first_sample_time, copy->number);
 			error = error_first(error, make_copy(capture, copy));
 		}
-		VEC_FOREACH(process, &capture->jit_processes)
+		error = error_first(error, watched_add_descendants(&capture->jit_processes));
+		VEC_FOREACH(process, &capture->jit_processes.all)
 			error = error_first(error,
 					    copy_jit_map(capture, process, first_sample_time));
 	}
+	capture->lacks_copies |= error || (capture->knows_limit && !capture->limit);
 	if (capture->copied)
 		error = error_first(error, store_trim(&capture->store, capture->limit));
 	capture->copied = 0;
@@ -350,10 +345,8 @@ void capture_destroy(struct capture *capture)
 	pthread_mutex_destroy(&capture->lock);
 	VEC_FOREACH(copy, &capture->at_end)
 		close_fd(&copy->fd);
-	VEC_FOREACH(process, &capture->jit_processes)
-		close_fd(&process->tmp);
 	VEC_FREE(&capture->at_end);
-	VEC_FREE(&capture->jit_processes);
+	watched_free(&capture->jit_processes);
 	VEC_FREE(&capture->ids);
 	interner_free(&capture->seen);
 	tacho_error_free(capture->failure);

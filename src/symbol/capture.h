@@ -23,6 +23,12 @@ DEFINE_AUTO(struct capture, capture_destroy)
 MUST_CHECK struct tacho_error *capture_object(struct capture *capture, const struct object_key *key,
 					      struct build_id *id);
 
+/* A child that inherits generated code may write a map without mapping anything itself. */
+MUST_CHECK struct tacho_error *capture_fork(struct capture *capture, int32_t parent, int32_t child);
+
+/* After capture_finish: whether the store took everything. */
+bool capture_is_complete(const struct capture *capture);
+
 /*
  * Waits for the copies and trims the store. What has no build ID is stored for the recording that
  * has this first sample time in its header. Capturing may go on afterwards, for the next file.

@@ -28,6 +28,7 @@ static struct tacho_error *need_dwarf(struct object *object)
 	*info = (struct dwarf_info){.file = elf_file_has_dwarf(object->image) ? object->image
 									      : object->debug,
 				    .keep_mangled = symbolizer->options.keep_mangled,
+				    .places_lambdas = symbolizer->options.places_lambdas,
 				    .root = symbolizer->options.symfs ?: "",
 				    .path = object->key.path,
 				    .find_stored = find_split_file,

@@ -2,6 +2,7 @@
 #include "symbol/object.h"
 
 #include "base/text.h"
+#include "runtime/runtime.h"
 
 #define SEPARATOR ", "
 
@@ -24,19 +25,26 @@ struct name_diagnosis {
 	const char *cause, *remedy;
 };
 
-static struct name_diagnosis diagnose(const struct object *object)
+static struct name_diagnosis diagnose(const struct object *object, const struct runtime *runtime)
 {
 	bool has_symtab = elf_file_has_section(object->image, ".symtab") ||
 			  elf_file_has_section(object->debug, ".symtab");
 
 	if (object->key.kind == OBJECT_NAMELESS)
 		return (struct name_diagnosis){.cause = "this memory belongs to no file"};
+	if (object->key.kind == OBJECT_JIT && object_names_generated_code(object))
+		return (struct name_diagnosis){
+			.cause = "its JIT map or jitdump lacks this generated code, which may have "
+				 "been "
+				 "freed before that was written, or made after"};
 	if (object->key.kind == OBJECT_JIT)
 		return (struct name_diagnosis){
 			.cause = "no JIT map or jitdump names this generated code",
-			.remedy = "have the runtime write one (node --perf-basic-prof, python -X "
-				  "perf, java "
-				  "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)"};
+			.remedy = runtime && runtime != &python_runtime
+					  ? runtime->to_get_frames
+					  : "have the runtime write one (node --perf-basic-prof, "
+					    "python -X perf, java -XX:+UnlockDiagnosticVMOptions "
+					    "-XX:+DumpPerfMapAtExit)"};
 	if (object->lacked_memory)
 		return (struct name_diagnosis){
 			.cause = "there was not enough memory to map its symbols",
@@ -48,6 +56,11 @@ static struct name_diagnosis diagnose(const struct object *object)
 		return (struct name_diagnosis){
 			.cause = "the recorded kernel's symbols were not found",
 			.remedy = "pass --kallsyms or --vmlinux"};
+	if (object->key.kind == OBJECT_VDSO && text_equal(object->key.path, "[vdso32]") &&
+	    !object->image)
+		return (struct name_diagnosis){.cause = "the 32-bit vDSO's image is unavailable, "
+							"since the kernel maps it only "
+							"into 32-bit programs"};
 	if (!object->image)
 		return (struct name_diagnosis){.cause = "the file that was recorded was not found",
 					       .remedy = "pass --symfs, add it with 'tacho "
@@ -59,23 +72,25 @@ static struct name_diagnosis diagnose(const struct object *object)
 						 "'tacho buildid-cache --add FILE'"};
 }
 
-const char *object_explain_missing_names(struct object *object)
+const char *object_explain_missing_names(struct object *object, const struct runtime *runtime)
 {
 	AUTO_OUT struct out text = OUT_MEMORY;
 	char id_text[BUILD_ID_TEXT_SIZE];
 
 	tacho_error_free(object_need_symbols(object));
 	if (object->unnamed_member)
-		return object_explain_missing_names(object->unnamed_member);
+		return object_explain_missing_names(object->unnamed_member, NULL);
 	if (object->explanation)
 		return object->explanation;
-	struct name_diagnosis diagnosis = diagnose(object);
+	struct name_diagnosis diagnosis = diagnose(object, runtime);
 	const struct build_id *id =
 		object->image ? &object->image->build_id : &object->key.build_id;
 
 	if (object->image && object->image->borrowed)
 		out_printf(&text, "%s: ", path_base_name(object->image->path));
 	out_text(&text, diagnosis.cause);
+	if (runtime)
+		out_printf(&text, " (%s)", runtime->name);
 	if (id->size)
 		out_printf(&text, "; build ID %s", build_id_format(id, id_text));
 	else if (object->key.kind == OBJECT_FILE)

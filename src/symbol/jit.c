@@ -167,6 +167,12 @@ static struct tacho_error *own_symbol(struct object *object, uint64_t address, u
 	return NULL;
 }
 
+bool object_names_generated_code(const struct object *object)
+{
+	return object->jit &&
+	       (object->jit->mapped.entries.count || object->jit->dumped.entries.count);
+}
+
 void object_set_forked(struct object *child, struct object *parent, uint64_t time)
 {
 	child->forked_from = parent;

@@ -282,6 +282,53 @@ struct tacho_error *object_symbol(struct object *object, uint64_t position, uint
 	return NULL;
 }
 
+/* The part of a closure's mangled name before its hash, or 0. */
+static uint64_t closure_key(const char *name)
+{
+	const char *end = strstr(name, "closure$u7d$$u7d$17h");
+
+	return end ? hash_bytes(name, (size_t)(end - name)) : 0;
+}
+
+static struct tacho_error *number_closures(struct object *object)
+{
+	AUTO(map_free) struct map counts = {0};
+
+	VEC_FOREACH(entry, &object->symbols.entries) {
+		uint64_t key = closure_key(entry->name);
+		const uint32_t *count = key ? map_find(&counts, key) : NULL;
+		uint32_t number = count ? *count + 1 : 1;
+
+		if (!key)
+			continue;
+		TRY(map_put(&counts, key, number));
+		TRY(map_put(&object->closure_numbers, entry->start, number));
+	}
+	VEC_FOREACH(entry, &object->symbols.entries) {
+		uint32_t *number = map_find(&object->closure_numbers, entry->start);
+
+		if (number && *map_find(&counts, closure_key(entry->name)) == 1)
+			*number = 0;
+	}
+	return NULL;
+}
+
+struct tacho_error *object_number_closure(struct object *object, const struct symbol *symbol,
+					  uint32_t *number)
+{
+	uint64_t address;
+
+	*number = 0;
+	if (object->key.kind != OBJECT_FILE || !object_address_of(object, symbol->start, &address))
+		return NULL;
+	if (!object->closure_numbers.count)
+		TRY(number_closures(object));
+	const uint32_t *found = map_find(&object->closure_numbers, address);
+
+	*number = found ? *found : 0;
+	return NULL;
+}
+
 struct tacho_error *object_variable(struct object *object, uint64_t linked_address,
 				    const struct symbol **symbol)
 {
@@ -355,6 +402,7 @@ void object_destroy(struct object *object)
 	symbol_table_free(&object->symbols);
 	symbol_table_free(&object->stubs);
 	map_free(&object->resolved);
+	map_free(&object->closure_numbers);
 	VEC_FREE(&object->named);
 	free(object->kallsyms);
 	elf_file_close(object->image);

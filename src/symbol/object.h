@@ -59,6 +59,7 @@ struct object {
 	bool is_placed;
 	struct map resolved; /* from a table's entry to its index in `named` */
 	VEC(struct symbol *) named;
+	struct map closure_numbers;    /* by start; empty until asked for */
 	VEC(struct object *) members;  /* parallel to a zip file's; each NULL until hit */
 	struct object *unnamed_member; /* the last one that lacked a name */
 	struct jit *jit;

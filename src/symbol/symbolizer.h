@@ -13,13 +13,15 @@
 #include "object/symbol_table.h"
 
 struct recording_info;
+struct runtime;
 struct symbolizer;
 struct object;
 
 struct symbolizer_options {
 	const char *symfs, *kallsyms, *vmlinux; /* the user's; each may be NULL */
 	bool keep_mangled;
-	bool live;                               /* the processes are running on this machine now */
+	bool places_lambdas; /* in source frames, which takes reading their units' file tables */
+	bool live;           /* the processes are running on this machine now */
 	const char *hostname, *osrelease, *arch; /* of the recording; each may be NULL */
 	const struct notes *notes;
 	/* More about the recording; what is not known is zero. */
@@ -86,6 +88,9 @@ MUST_CHECK struct tacho_error *symbolizer_map_jitdump(struct symbolizer *symboli
 /* Generated code that a child does not name itself has the name that its parent had at the fork. */
 void object_set_forked(struct object *child, struct object *parent, uint64_t time);
 
+/* Whether a JIT map or jitdump that has been read for it names anything. */
+bool object_names_generated_code(const struct object *object);
+
 const struct object_key *object_key(const struct object *object);
 
 /* True if one thread may ask for its symbols while another uses the symbolizer. */
@@ -97,6 +102,10 @@ void object_prefetch(struct object *object);
 /* Sets *symbol, to NULL where there is none. Fails only for lack of memory. */
 MUST_CHECK struct tacho_error *object_symbol(struct object *object, uint64_t position,
 					     uint64_t time, const struct symbol **symbol);
+
+/* Rust calls all the closures of a function the same. Counts them from 1; 0 for the only one. */
+MUST_CHECK struct tacho_error *object_number_closure(struct object *object,
+						     const struct symbol *symbol, uint32_t *number);
 
 /* For a position without a name: where the unwind table says that its function starts. */
 MUST_CHECK struct tacho_error *object_function_start(struct object *object, uint64_t position,
@@ -139,5 +148,8 @@ MUST_CHECK struct tacho_error *object_inlines(struct object *object, uint64_t po
 /* True once it is known that the object has no debug information. */
 bool object_lacks_source(const struct object *object);
 
-/* Why some of the object's addresses have no name, where tacho looked, and the remedy. */
-const char *object_explain_missing_names(struct object *object);
+/*
+ * Why some of the object's addresses have no name, where tacho looked, and the remedy. `runtime` is
+ * the one that generated its code, and may be NULL.
+ */
+const char *object_explain_missing_names(struct object *object, const struct runtime *runtime);

@@ -88,7 +88,7 @@ static bool is_function_to_annotate(void *context, size_t item)
 	const char *wanted = browser->options->annotates;
 
 	return is_sampled_function(context, item) &&
-	       (!*wanted || text_equal(function_at(browser, item)->name, wanted));
+	       (!*wanted || function_goes_by(function_at(browser, item), wanted));
 }
 
 /* Quitting the function that the command line asked for quits the browser. */

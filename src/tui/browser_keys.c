@@ -167,6 +167,22 @@ static struct tacho_error *toggle(void *context, int key)
 	return browser_rebuild(browser);
 }
 
+static struct short_names *names_of(const struct browser *browser)
+{
+	return browser->sheet.options.profile->stream->frames.short_names;
+}
+
+static bool has_short_names(const void *context)
+{
+	return names_of(context);
+}
+
+static struct tacho_error *toggle_whole_names(void *context, UNUSED int key)
+{
+	names_of(context)->shows_whole ^= true;
+	return browser_rebuild(context);
+}
+
 static struct tacho_error *steer(void *context, int key)
 {
 	struct browser *browser = context;
@@ -270,6 +286,8 @@ const struct key_binding browser_bindings[] = {
 	{"F", "F", "take percentages of the zoom or of everything", toggle},
 	{"L", "L", "hide rows below a percentage", set_limit},
 	{"V", "V", "show or hide the objects of callers and callees", toggle},
+	{"W", "W", "show whole names and paths, or short ones", toggle_whole_names,
+	 has_short_names},
 	{"H", "H", "show or hide the headers", toggle},
 	{"i", "i", "describe the recording", show_information, has_information},
 	{"l", "l", "show every level of the memory hierarchy", show_levels, has_levels},

@@ -117,7 +117,7 @@ static struct tacho_error *draw(void *context)
 	struct tui *tui = code->screen.tui;
 	int y = 1;
 
-	out_printf(&code->text, "%s  %s", annotation->symbol->name, annotation->image->long_name);
+	out_printf(&code->text, "%s  %s", annotation->heading, annotation->image->long_name);
 	draw_title(tui, take_text(code), "");
 	annotation_describe(annotation, code->options, &code->text);
 	TRY(draw_paragraph(tui, STYLE_PLAIN, take_text(code), false, &y));
@@ -321,6 +321,8 @@ static struct tacho_error *open_code(struct tui *tui, const struct sheet *sheet,
 
 	if (error)
 		return dialog_error(tui, error);
+	code.annotation->heading =
+		short_names_find(sheet->options.profile->stream->frames.short_names, symbol->name);
 	TRY(recount(&code));
 	TRY(go_to(&code, 0));
 	code.list = (struct list){.count = code.shown.count};

@@ -183,6 +183,7 @@ struct tacho_error *annotation_build(struct process_table *table, struct image *
 	TRY_ALLOC(annotation);
 	annotation->image = image;
 	annotation->symbol = symbol;
+	annotation->heading = symbol->name;
 	struct tacho_error *error = build(table, annotation, options);
 	if (error)
 		return error_prefix(error, "cannot annotate %s", symbol->name);

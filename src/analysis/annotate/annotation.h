@@ -29,6 +29,7 @@ struct annotation_source {
 struct annotation {
 	struct image *image;
 	const struct symbol *symbol;
+	const char *heading; /* the symbol's name; a caller may put a shorter one here */
 	VEC(struct annotation_line) lines;
 	VEC(struct annotation_source) sources;
 	const char *own_file; /* where the function itself is written; may be NULL */

@@ -85,6 +85,7 @@ struct tacho_error *stack_profile_load(struct stack_profile *stacks,
 		stream,
 		&(struct analysis){.needs = needs, .context = &loading, .on_event = take_sample}));
 	TRY(timeline_spread_waits(&stacks->timeline));
+	timeline_shorten_names(&stacks->timeline);
 	TRY(weighings_build(stacks->profile, &options->weighing, stream->options.notes,
 			    &stacks->weighings));
 	return weighings_choose(&stacks->weighings, options->event, &stacks->weighing);

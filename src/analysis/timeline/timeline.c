@@ -222,6 +222,16 @@ struct tacho_error *timeline_stack_sites(const struct timeline *timeline, uint32
 	return NULL;
 }
 
+void timeline_shorten_names(const struct timeline *timeline)
+{
+	VEC_FOREACH(site, &timeline->sites) {
+		const struct short_name *name =
+			frame_function(&timeline->stream->frames, site->frame)->short_name;
+
+		site->name = name ? short_name_text(name) : site->name;
+	}
+}
+
 void timeline_free(struct timeline *timeline)
 {
 	VEC_FREE(&timeline->sites);

@@ -93,6 +93,8 @@ static inline uint64_t timeline_slice(const struct timeline *timeline)
 	return (timeline->last_time - timeline->first_time) / SLICE_LIMIT + 1;
 }
 
+/* Gives the sites their short names, once no more functions can come. */
+void timeline_shorten_names(const struct timeline *timeline);
 void timeline_free(struct timeline *timeline);
 
 static inline struct amount weigh_total(const struct timeline *timeline,

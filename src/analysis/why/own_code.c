@@ -3,8 +3,9 @@
 #include "base/text.h"
 
 static const char *const library_objects[] = {
-	"libc.so",  "libc-",    "ld-linux", "ld-musl", "ld-2.",  "libpthread", "libstdc++",
-	"libc++",   "libgcc_s", "libm.so",  "librt.",  "librt-", "libdl.",     "libstd-",
+	"libjvm.",  "libjava.", "libjli.",  "libnio.", "libnet.", "libnode.",   "libuv.",
+	"libc.so",  "libc-",    "ld-linux", "ld-musl", "ld-2.",   "libpthread", "libstdc++",
+	"libc++",   "libgcc_s", "libm.so",  "librt.",  "librt-",  "libdl.",     "libstd-",
 	"libasan.", "libtsan.", "libgomp.", "[vdso]",  NULL};
 
 /* For a library that is linked in, or made of templates. */
@@ -14,6 +15,8 @@ static const char *const library_names[] = {
 	"operator delete",
 	/* Rust */
 	"core::", "alloc::", "<std::", "<core::", "<alloc::", "<&std::",
+	/* Java and Node.js */
+	"java.", "jdk.", "sun.", "Builtin:", "Builtins_", "v8::", "node::", "uv_",
 	/* Go */
 	"runtime.", "runtime/", "sync.", "syscall.", "internal/", "os.", "os/", "time.", "net.",
 	"io.", "bufio.", NULL};
@@ -25,8 +28,8 @@ static const char *const wrappers[] = {
 	"accept",       "connect",   "waitpid", "wait4",     "sem_wait",        "flock", "pause",
 	"start_thread", "clone",     "clone3",  "_start",    "_exit",           "exit",  NULL};
 
-static const char *const library_sources[] = {"/include/c++/", "-linux-gnu/bits/", "/include/bits/",
-					      "/rustc/", NULL};
+static const char *const library_sources[] = {
+	"/include/c++/", "-linux-gnu/bits/", "/include/bits/", "/rustc/", "node:", NULL};
 
 static bool has_part(const char *text, const char *part)
 {

@@ -92,6 +92,34 @@ static int compare_steps(const void *left, const void *right)
 		       ((const struct why_step *)right)->start);
 }
 
+static struct tacho_error *shorten(struct why *why, const struct short_names *names,
+				   const char **function)
+{
+	uint32_t id;
+
+	if (!*function)
+		return NULL;
+	TRY(intern_string(&why->texts, short_names_find(names, *function), &id));
+	*function = interned_bytes(&why->texts, id);
+	return NULL;
+}
+
+static struct tacho_error *shorten_names(struct why *why, const struct short_names *names)
+{
+	VEC_FOREACH(wait, &why->waits) {
+		TRY(shorten(why, names, &wait->function));
+		TRY(shorten(why, names, &wait->woken_by.function));
+		for (size_t i = 0; i < WHY_CALLERS; i++)
+			TRY(shorten(why, names, &wait->callers[i]));
+	}
+	VEC_FOREACH(part, &why->critical_path)
+		TRY(shorten(why, names, &part->function));
+	VEC_FOREACH(deadlock, &why->deadlocks)
+		for (size_t i = 0; i < deadlock->count; i++)
+			TRY(shorten(why, names, &deadlock->threads[i].function));
+	return NULL;
+}
+
 struct tacho_error *why_explain(struct stream *stream, const struct why_options *options,
 				struct why *why)
 {
@@ -117,7 +145,7 @@ struct tacho_error *why_explain(struct stream *stream, const struct why_options 
 	TRY(sort_waits(why));
 	VEC_SORT(&why->critical_path, compare_parts);
 	VEC_SORT(&why->steps, compare_steps);
-	return NULL;
+	return shorten_names(why, stream->frames.short_names);
 }
 
 void why_state_trust(struct stream *stream, const struct notes *notes)

@@ -18,7 +18,7 @@ static struct tacho_error *prepare_launch(struct runtime_launch *launch)
 
 /* "py::Class.method:/path/to/file.py" */
 static struct tacho_error *spell(const char *announced, struct arena *arena,
-				 struct spelling *spelling)
+				 struct code_spelling *spelling)
 {
 	if (!text_starts_with(announced, PYTHON_ANNOUNCED))
 		return NULL;

@@ -278,9 +278,9 @@ static void print_heading(struct annotation_printer *printer, enum annotation_st
 	if (style == ANNOTATION_FULL)
 		out_printf(&printer->part,
 			   "%016" PRIx64 " <%s>:", annotation->instructions.items[0].address,
-			   annotation->symbol->name);
+			   annotation->heading);
 	else
-		out_printf(&printer->part, "%s() %s", annotation->symbol->name,
+		out_printf(&printer->part, "%s() %s", annotation->heading,
 			   annotation->image->long_name);
 	print_part(printer, 0);
 	out_char(out, '\n');

@@ -43,7 +43,7 @@ static const struct option options[] = {
 static bool is_wanted(const struct annotate_arguments *arguments, const struct function *function)
 {
 	return function->symbol && !function->hidden &&
-	       (!arguments->symbol || text_equal(function->name, arguments->symbol));
+	       (!arguments->symbol || function_goes_by(function, arguments->symbol));
 }
 
 static struct tacho_error *check_symbol(const struct annotate_arguments *arguments,
@@ -77,6 +77,7 @@ static struct tacho_error *print_function(const struct annotate_arguments *argum
 	AUTO(annotation_destroy_p) struct annotation *annotation = NULL;
 
 	TRY(annotation_build(stream->table, function->image, function->symbol, style, &annotation));
+	annotation->heading = short_names_find(stream->frames.short_names, function->name);
 	TRY(annotation_count(annotation, histogram, row));
 	if (arguments->hot_lines && annotation->sources.count) {
 		out_text(out, "Hottest source lines\n");

@@ -132,6 +132,7 @@ static struct tacho_error *run_report(struct invocation *call)
 		TRY(interface_open(call, &arguments.interface, &tui));
 	if (!tui)
 		TRY(interface_use_text(call, &arguments.interface));
+	arguments.recording.for_people = !arguments.json;
 	TRY(interface_open_recording(call, tui, &arguments.recording, &stream));
 	TRY(load(&arguments, stream, &contention));
 	stream_state_trust(stream, interface_notes(call, tui));

@@ -42,6 +42,7 @@ struct comparison {
 	size_t tables;
 	struct why whys[DIFF_FILE_LIMIT];
 	bool is_of_wall_time;
+	struct short_names names; /* of all runs, so that a function reads the same in each */
 };
 
 static void comparison_destroy(struct comparison *comparison)
@@ -51,8 +52,10 @@ static void comparison_destroy(struct comparison *comparison)
 		stack_profile_free(&comparison->runs[i].stacks);
 		why_free(&comparison->whys[i]);
 	}
-	if (comparison)
+	if (comparison) {
 		out_free(&comparison->gate.grown);
+		short_names_free(&comparison->names);
+	}
 	free(comparison);
 }
 DEFINE_AUTO(struct comparison, comparison_destroy)
@@ -164,6 +167,7 @@ static struct tacho_error *write_flame_graph(const struct comparison *comparison
 	TRY_ALLOC(title);
 	for (size_t i = 0; i < 2; i++) {
 		TRY(refuse_same_file(runs[i].path, comparison->arguments.flame_graph));
+		timeline_shorten_names(&comparison->runs[i].stacks.timeline);
 		TRY(flame_add(&flame, &comparison->runs[i].stacks.timeline, runs[i].weighing,
 			      i ? FLAME_NEW : FLAME_OLD, false));
 	}
@@ -300,6 +304,9 @@ static struct tacho_error *open_runs(struct comparison *comparison)
 		struct recording_arguments own = comparison->arguments.stacks.recording;
 
 		own.input = run->path;
+		own.for_people =
+			!comparison->arguments.json && !comparison->arguments.style.separator;
+		own.stream.shared_names = &comparison->names;
 		run->call = comparison->call;
 		TRY(open_recording(&own, run->call->notes, &run->stacks.stream));
 		if (has_counts(run) != has_counts(first))
@@ -433,6 +440,7 @@ static struct tacho_error *run(struct invocation *call)
 	comparison->call = call;
 	comparison->json.out = call->out;
 	comparison->gate.grown = OUT_MEMORY;
+	comparison->names.spans_builds = true;
 	TRY(take_arguments(call, comparison));
 	TRY(open_runs(comparison));
 	TRY(compare_wall_time(comparison));

@@ -133,6 +133,8 @@ static struct tacho_error *run(struct invocation *call)
 			error_new("the %s format is not written to a terminal", format->name),
 			"name a file with -o");
 	TRY(refuse_same_file(recording_path(&arguments.stacks.recording), arguments.output));
+	arguments.stacks.recording.for_people =
+		format->write == export_svg || format->write == export_html;
 	TRY(open_stack_profile(&arguments.stacks,
 			       (struct stack_profile_options){.timeline = format->needs,
 							      .skips_stacks = format->is_of_states,

@@ -15,6 +15,7 @@ enum { PROFILE_FREQUENCY = 1000 };
 struct profile_arguments {
 	struct record_arguments record;
 	const char *page;
+	bool whole_names;
 };
 
 static void arguments_free(struct profile_arguments *arguments)
@@ -25,6 +26,8 @@ static void arguments_free(struct profile_arguments *arguments)
 static const struct option options[] = {
 	{0, "html", "FILE", "write this page, not profile.html", OPTION_TEXT,
 	 offsetof(struct profile_arguments, page), .completion = COMPLETE_FILE},
+	{0, "whole-names", NULL, "keep every template argument, parameter and folder", OPTION_FLAG,
+	 offsetof(struct profile_arguments, whole_names)},
 	{0},
 };
 
@@ -57,7 +60,9 @@ static struct tacho_error *show(struct invocation *call, const struct profile_ar
 				struct output_file *page)
 {
 	struct stack_profile_arguments recording = {
-		.recording = {.input = arguments->record.recorder.path}};
+		.recording = {.input = arguments->record.recorder.path,
+			      .for_people = true,
+			      .whole_names = arguments->whole_names ? CHOICE_YES : CHOICE_DEFAULT}};
 	AUTO(stack_profile_free) struct stack_profile stacks = {0};
 	const struct metric_arguments *metrics = &arguments->record.metrics;
 
@@ -89,6 +94,7 @@ static struct tacho_error *run(struct invocation *call)
 		.record = {.sampling.call_graph.mode = CALL_GRAPH_UNWIND,
 			   .recorder.path = "perf.data",
 			   .hybrid_merge = true,
+			   .runtimes_by_default = true,
 			   .no_summary = true},
 		.page = "profile.html"};
 	struct record_arguments *record = &arguments.record;

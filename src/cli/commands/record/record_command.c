@@ -9,7 +9,9 @@
 #include "base/text.h"
 #include "cli/machine_names.h"
 #include "cli/stop_signals.h"
+#include "runtime/python/probe.h"
 #include "stream/trust.h"
+#include "symbol/runtime_care.h"
 
 struct record_job {
 	struct invocation *call;
@@ -29,6 +31,7 @@ static void record_job_free(struct record_job *job)
 {
 	recorder_close(job->recorder);
 	measurement_close(&job->measurement);
+	runtime_care_destroy(TAKE(job->arguments->recorder.runtimes));
 	rotation_free(&job->rotation);
 	target_free(&job->target);
 	event_list_free(&job->events);
@@ -95,6 +98,28 @@ static void list_events(struct record_job *job)
 		     event->attr.freq ? "frequency" : "period", event->attr.sample_period);
 }
 
+/* Signalling every JVM of a machine or a user takes the flag itself. */
+static struct tacho_error *care_for_runtimes(struct record_job *job, const char *const **settings)
+{
+	struct record_arguments *arguments = job->arguments;
+	bool names_tasks = arguments->target.pids.count || arguments->target.tids.count;
+	bool has_stacks = arguments->sampling.call_graph.mode != CALL_GRAPH_NONE;
+
+	if (!choice_or(arguments->runtimes, arguments->runtimes_by_default))
+		return NULL;
+	TRY(runtime_care_create(
+		&(struct runtime_care_options){
+			.launches = job->call->argc && !names_tasks,
+			.attaches = names_tasks || arguments->runtimes == CHOICE_YES,
+			.reads_frames = arguments->sampling.no_python_frames ||
+					(has_stacks && python_probe_is_possible()),
+			.has_stacks = has_stacks,
+			.notes = job->call->notes},
+		&arguments->recorder.runtimes));
+	*settings = runtime_care_settings(arguments->recorder.runtimes);
+	return NULL;
+}
+
 static struct tacho_error *start(struct record_job *job)
 {
 	struct record_arguments *arguments = job->arguments;
@@ -116,6 +141,7 @@ static struct tacho_error *start(struct record_job *job)
 						.stop = &stop_signals,
 						.exit_status = &job->call->exit_status};
 
+	TRY(care_for_runtimes(job, &measuring.settings));
 	TRY(measurement_open(&measuring, &job->target, &job->measurement));
 	if (arguments->switching.enabled || arguments->sampling.overwrite)
 		user_signal_catch();
@@ -133,6 +159,11 @@ static struct tacho_error *start(struct record_job *job)
 						   arguments->realtime),
 				  "it is 1 to 99, and needs root");
 	TRY(recorder_open(&setup, &arguments->recorder, &job->recorder));
+	if (arguments->recorder.runtimes) {
+		runtime_care_set_command(arguments->recorder.runtimes, command);
+		/* Now as well, since one that exits meanwhile cannot be asked at the end. */
+		runtime_care_ask_for_maps(arguments->recorder.runtimes);
+	}
 	if (arguments->verbose)
 		list_events(job);
 	if (!setup.delayed && job->target.kind != TARGET_COMMAND)
@@ -253,6 +284,7 @@ struct tacho_error *record_run(struct invocation *call, struct record_arguments 
 	if (arguments->switching.enabled)
 		tell(&job, "Dump ", recorder_finished_path(job.recorder), "");
 	measurement_end(&job.measurement);
+	TRY(recorder_tidy(job.recorder));
 	summarise(&job);
 	TRY_ALLOC(arguments->finished_path = strdup(recorder_finished_path(job.recorder)));
 	arguments->recorder.path = arguments->finished_path;

@@ -15,7 +15,8 @@ struct record_arguments {
 	struct recorder_options recorder; /* a NULL path is perf.data */
 	struct rotation_options switching;
 	bool hybrid_merge; /* the default events include instructions */
-	enum choice time, mmap_build_ids;
+	enum choice time, mmap_build_ids, runtimes;
+	bool runtimes_by_default;
 	const char *delay, *control;
 	uint64_t max_size;
 	int realtime, verbose;

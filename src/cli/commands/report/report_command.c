@@ -177,6 +177,7 @@ struct tacho_error *run_report(struct invocation *call, struct report_arguments 
 		TRY(interface_open(call, &arguments->interface, &tui));
 	if (!tui)
 		TRY(interface_use_text(call, &arguments->interface));
+	arguments->recording.for_people = !arguments->json && !arguments->table.separator;
 	TRY(interface_open_recording(call, tui, &arguments->recording, &report.stream));
 	const struct recording_info *info = report.stream->info;
 	if (arguments->header || arguments->header_only)

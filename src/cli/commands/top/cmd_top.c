@@ -126,6 +126,7 @@ static struct tacho_error *start(struct top *top, const struct invocation *call,
 	TRY(metric_arguments_parse(&arguments->metrics, &arguments->events, &top->names,
 				   &arguments->target, &arguments->sampling, true, &top->events));
 	TRY(choose_target(top));
+	arguments->recording.for_people = true;
 	TRY(recording_stream_options(&arguments->recording, top->notes, &options));
 	options.inlines = arguments->recording.inlines == CHOICE_YES;
 	TRY(live_profile_open(

@@ -61,11 +61,13 @@ static struct tacho_error *run(struct invocation *call)
 	AUTO(arguments_free)
 	struct why_arguments arguments = {.record = {.sampling.wall = true,
 						     .recorder.path = "perf.data",
+						     .runtimes_by_default = true,
 						     .no_summary = true}};
 	struct record_arguments *record = &arguments.record;
 	const struct target_spec *target = &record->target;
 
 	TRY(parse_options(call, &arguments));
+	arguments.recording.for_people = !arguments.json;
 	if (!call->argc && !target->pids.count && !target->tids.count && !target->all_cpus &&
 	    !target->cpus && !target->user && !target->cgroups.count)
 		return explain(call, &arguments);
