@@ -61,11 +61,11 @@ struct tacho_error *spell_function(struct frames *frames, struct function *funct
 	uint32_t number = 0, id;
 
 	*key = 0;
-	if (!frames->short_names)
+	if (!frames->short_names || !function->image)
 		return NULL;
 	if (function_is_generated(function))
 		TRY(spell_generated(frames, function->name, &text));
-	else if (function->image && function->image->object && !frames->short_names->spans_builds &&
+	else if (function->image->object && !frames->short_names->spans_builds &&
 		 text_ends_with(function->name, RUST_CLOSURE))
 		TRY(object_number_closure(function->image->object, function->symbol, &number));
 	if (number)
