@@ -114,11 +114,11 @@ static struct tacho_error *run_record(struct invocation *call)
 	return record_tracepoints(call, &arguments.record, (const char *const[]){NULL});
 }
 
-#define SHARED_GROUPS                                                                   \
-	{class_options, AT(kwork.classes)}, {name_options, 0}, {traced_cpu_options, 0}, \
-		TRACED_OPTION_GROUPS,                                                   \
-	{                                                                               \
-		0                                                                       \
+#define SHARED_GROUPS                                                             \
+	{class_options, AT(kwork.classes), .overrides = "-k"}, {name_options, 0}, \
+		{traced_cpu_options, 0}, TRACED_OPTION_GROUPS,                    \
+	{                                                                         \
+		0                                                                 \
 	}
 
 static const struct command kwork_record = {
@@ -128,7 +128,8 @@ static const struct command kwork_record = {
 	.description = "Record the start and end of the kernel's work on every CPU, until the "
 		       "command ends or a signal comes.",
 	.groups = (const struct option_group[]){{class_options,
-						 offsetof(struct kwork_record_arguments, classes)},
+						 offsetof(struct kwork_record_arguments, classes),
+						 .overrides = "-k"},
 						RECORD_OPTION_GROUPS(0),
 						{0}},
 	.options_first = true,

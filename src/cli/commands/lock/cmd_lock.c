@@ -212,9 +212,10 @@ static const struct command lock_contention = {
 	.usage = "[OPTIONS]\n[OPTIONS] [-p PID | -a] [[--] COMMAND...]",
 	.description = "Show the waits for locks by the function that asked for the lock. Given a "
 		       "command or a target, record it into perf.data first.",
-	.groups =
-		(const struct option_group[]){
-			{contention_options, 0}, {table_options, 0}, TRACED_OPTION_GROUPS, {0}},
+	.groups = (const struct option_group[]){{contention_options, 0},
+						{table_options, 0, .overrides = "-k -v --verbose"},
+						TRACED_OPTION_GROUPS,
+						{0}},
 	.options_first = true,
 	.run = run_contention,
 };
@@ -224,9 +225,10 @@ static const struct command lock_report = {
 	.summary = "show the waits for each lock",
 	.usage = "[OPTIONS]",
 	.description = "Show the number, total and extremes of the waits for each lock.",
-	.groups =
-		(const struct option_group[]){
-			{report_options, 0}, {table_options, 0}, TRACED_OPTION_GROUPS, {0}},
+	.groups = (const struct option_group[]){{report_options, 0},
+						{table_options, 0, .overrides = "-k -v --verbose"},
+						TRACED_OPTION_GROUPS,
+						{0}},
 	.run = run_report,
 };
 

@@ -172,14 +172,14 @@ static struct tacho_error *run_record(struct invocation *call)
 				      WITH_STACKS("sched:sched_process_fork", "no"), NULL});
 }
 
-#define GROUPS(own)                                                            \
-	(const struct option_group[])                                          \
-	{                                                                      \
-		{own, 0}, {traced_cpu_options, 0}, {traced_thread_options, 0}, \
-			TRACED_OPTION_GROUPS,                                  \
-		{                                                              \
-			0                                                      \
-		}                                                              \
+#define GROUPS(own)                                                                               \
+	(const struct option_group[])                                                             \
+	{                                                                                         \
+		{own, 0, .overrides = "-p"}, {traced_cpu_options, 0}, {traced_thread_options, 0}, \
+			TRACED_OPTION_GROUPS,                                                     \
+		{                                                                                 \
+			0                                                                         \
+		}                                                                                 \
 	}
 
 static const struct command sched_record = {
