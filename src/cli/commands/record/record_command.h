@@ -41,7 +41,7 @@ extern const struct option record_options[];
 	{target_options, (offset) + offsetof(struct record_arguments, target)},          \
 	{cgroup_options, (offset) + offsetof(struct record_arguments, target)},          \
 	{sampling_rate_options, (offset) + offsetof(struct record_arguments, sampling)}, \
-	{record_options, offset}
+	{record_options, offset, .overrides = "-k"}
 #define RECORD_METRIC_OPTION_GROUPS(offset)                                              \
 	{sampled_metric_options, (offset) + offsetof(struct record_arguments, metrics)}, \
 	{metric_sampling_options, (offset) + offsetof(struct record_arguments, metrics)}

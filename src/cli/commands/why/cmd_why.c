@@ -99,7 +99,7 @@ const struct command cmd_why = {
 		"thread's life into running, runnable and blocked, group the waits by cause, "
 		"walk the critical path, and name deadlocks. It takes the options of 'tacho "
 		"record'.",
-	.groups = (const struct option_group[]){{options, 0},
+	.groups = (const struct option_group[]){{options, 0, .overrides = "-i"},
 						RECORD_OPTION_GROUPS(AT(record)),
 						{symbol_options, AT(recording)},
 						{0}},
