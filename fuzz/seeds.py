@@ -90,6 +90,13 @@ def trace() -> Seeds:
     yield b"trace=open*,%file,sched:*/max-stack=1,call-graph=fp/,!read,all\3"
 
 
+def why() -> Seeds:
+    Path("kallsyms").write_text("ffffffff81000000 T _text\n")
+    wall = ("record", "-N", "--wall", "-e", "cpu-clock:u", "-F", "50")
+    files = [recorded(*wall, "sleep 0.03 | cat"), recorded(*wall, "-D", "10", "sleep 0.1")]
+    yield from (file + bytes([use]) for file in files for use in range(3))
+
+
 def unwind() -> Seeds:
     # One build ID and one address, so that a recording of either program fits the other.
     layout = f"-Wl,-e,begin,--build-id=0x{'ab' * 20},-z,noseparate-code,-Ttext=0x400300"
