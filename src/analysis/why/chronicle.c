@@ -356,6 +356,7 @@ uint32_t chronicle_leader(const struct chronicle *chronicle, size_t thread)
 
 void chronicle_free(struct chronicle *chronicle)
 {
+	VEC_FREE(&chronicle->path);
 	VEC_FOREACH(thread, &chronicle->threads) {
 		VEC_FREE(&thread->stretches);
 		VEC_FREE(&thread->samples);

@@ -41,6 +41,11 @@ struct wait_argument {
 	VEC(struct descriptor_look) looks;
 };
 
+struct path_leg {
+	uint64_t start, end;
+	uint32_t thread;
+};
+
 /* Set `why`, whose texts it uses and whose quotas it fills, and zero the rest. */
 struct chronicle {
 	struct why *why;
@@ -51,8 +56,9 @@ struct chronicle {
 	VEC(struct wait_argument) arguments; /* the first stands for none */
 	VEC(struct time_range) losses;
 	const struct recorded_event *sampled; /* the event that says where threads run */
-	uint32_t command;        /* the thread that the recorder started, or NO_THREAD */
-	struct time_range range; /* that is explained */
+	uint32_t command;          /* the thread that the recorder started, or NO_THREAD */
+	struct time_range range;   /* that is explained */
+	VEC(struct path_leg) path; /* the critical one, from its end */
 };
 
 MUST_CHECK struct tacho_error *chronicle_read(struct chronicle *chronicle, struct stream *stream);
@@ -79,7 +85,10 @@ static inline uint64_t chronicle_length(const struct chronicle *chronicle,
 	return MAX(MIN(stretch->end, chronicle->range.end), start) - start;
 }
 
-/* The steps of why_explain, in order. */
+/* All that why_explain does after reading. Set the range first. */
+MUST_CHECK struct tacho_error *chronicle_explain(struct chronicle *chronicle,
+						 const struct why_options *options);
+/* Its steps, in order. */
 MUST_CHECK struct tacho_error *find_causes(struct chronicle *chronicle);
 MUST_CHECK struct tacho_error *find_critical_path(struct chronicle *chronicle, int tid);
 MUST_CHECK struct tacho_error *find_deadlocks(struct chronicle *chronicle);

@@ -210,6 +210,15 @@ static struct tacho_error *take(struct path_walk *walk, const struct stretch *st
 	uint64_t end = walk->time, length = end - start;
 	struct stack_meaning meaning;
 
+	struct path_leg *later =
+		chronicle->path.count ? &chronicle->path.items[chronicle->path.count - 1] : NULL;
+
+	if (later && later->thread == walk->thread && later->start == end)
+		later->start = start;
+	else
+		TRY(VEC_PUSH(
+			&chronicle->path,
+			(struct path_leg){.start = start, .end = end, .thread = walk->thread}));
 	walk->time = share->first = start;
 	share->total += length;
 	chronicle->why->path_total += length;

@@ -56,9 +56,10 @@ static int compare_wait_pointers(const void *left, const void *right)
 	return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a, b);
 }
 
-/* The parts of the path point to the waits, and follow them. */
-static struct tacho_error *sort_waits(struct why *why)
+/* The stretches and the parts of the path point to the waits, and follow them. */
+static struct tacho_error *sort_waits(const struct chronicle *chronicle)
 {
+	struct why *why = chronicle->why;
 	AUTO_VEC __typeof__(why->waits) before = why->waits;
 	AUTO_VEC VEC(const struct why_wait *) order = {0};
 	AUTO_VEC u32_vec places = {0};
@@ -77,6 +78,10 @@ static struct tacho_error *sort_waits(struct why *why)
 	VEC_FOREACH(part, &why->critical_path)
 		if (part->wait)
 			part->wait = &why->waits.items[places.items[part->wait - before.items]];
+	VEC_FOREACH(thread, &chronicle->threads)
+		VEC_FOREACH(stretch, &thread->stretches)
+			stretch->wait = stretch->wait < places.count ? places.items[stretch->wait]
+								     : stretch->wait;
 	return NULL;
 }
 
@@ -120,6 +125,29 @@ static struct tacho_error *shorten_names(struct why *why, const struct short_nam
 	return NULL;
 }
 
+struct tacho_error *chronicle_explain(struct chronicle *chronicle,
+				      const struct why_options *options)
+{
+	struct why *why = chronicle->why;
+
+	TRY(sum_threads(chronicle));
+	if (!why->threads.count)
+		return error_new("the recording follows no thread%s",
+				 options->times ? " in that time" : "");
+	why->has_wakers = chronicle->reader.has_wakes;
+	if (why->has_stacks || why->has_wakers)
+		TRY(find_causes(chronicle));
+	if (why->has_wakers)
+		TRY(find_critical_path(chronicle, options->tid));
+	VEC_FOREACH(wait, &why->waits)
+		wait->is_idle &= why->has_wakers && why->has_stacks;
+	TRY(find_deadlocks(chronicle));
+	TRY(sort_waits(chronicle));
+	VEC_SORT(&why->critical_path, compare_parts);
+	VEC_SORT(&why->steps, compare_steps);
+	return shorten_names(why, chronicle->reader.stream->frames.short_names);
+}
+
 struct tacho_error *why_explain(struct stream *stream, const struct why_options *options,
 				struct why *why)
 {
@@ -130,22 +158,7 @@ struct tacho_error *why_explain(struct stream *stream, const struct why_options 
 	if (!chronicle.reader.has_switch_records && !chronicle.reader.has_switch_samples)
 		return error_hint(error_new("the recording has no context switches"),
 				  "make one with 'tacho why COMMAND' or 'tacho record --wall'");
-	TRY(sum_threads(&chronicle));
-	if (!why->threads.count)
-		return error_new("the recording follows no thread%s",
-				 options->times ? " in that time" : "");
-	why->has_wakers = chronicle.reader.has_wakes;
-	if (why->has_stacks || why->has_wakers)
-		TRY(find_causes(&chronicle));
-	if (why->has_wakers)
-		TRY(find_critical_path(&chronicle, options->tid));
-	VEC_FOREACH(wait, &why->waits)
-		wait->is_idle &= why->has_wakers && why->has_stacks;
-	TRY(find_deadlocks(&chronicle));
-	TRY(sort_waits(why));
-	VEC_SORT(&why->critical_path, compare_parts);
-	VEC_SORT(&why->steps, compare_steps);
-	return shorten_names(why, stream->frames.short_names);
+	return chronicle_explain(&chronicle, options);
 }
 
 void why_state_trust(struct stream *stream, const struct notes *notes)
