@@ -128,6 +128,11 @@ static struct tacho_error *order_rows(struct sheet *sheet)
 
 	if (sheet->order >= (int)sheet->rows.columns.count)
 		sheet->order = OWN_ORDER;
+	if (sheet->order == OWN_ORDER && sheet->options.by_self && layout->children &&
+	    !layout->order_count && !sheet_shows_efficiency(sheet))
+		return histogram_sort(
+			histogram, &(struct column){.measure = MEASURE(SELF), .member = WHOLE_VIEW},
+			1);
 	if (sheet->order == OWN_ORDER)
 		return layout->order_count
 			       ? histogram_sort(histogram, layout->order, layout->order_count)

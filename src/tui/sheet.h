@@ -14,6 +14,7 @@ struct sheet_options {
 	enum hybrid_merge merge;
 	enum grouping grouping;
 	bool relative, hides_unnamed;
+	bool by_self; /* where callers have rows too, the hot code still comes first */
 	bool hides_kernel, hides_user;
 	double percent_limit;
 	uint64_t least_samples;

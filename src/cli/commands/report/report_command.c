@@ -121,6 +121,7 @@ static struct tacho_error *browse(struct tui *tui, const struct report_arguments
 			  .grouping = report->grouping,
 			  .relative = report->histogram.relative,
 			  .hides_unnamed = report->histogram.hides_unnamed,
+			  .by_self = arguments->request.children == CHOICE_DEFAULT,
 			  .percent_limit = report->percent_limit},
 		.annotation = arguments->annotation,
 		.preamble = preamble.length ? out_string(&preamble) : NULL,
