@@ -1,112 +1,181 @@
 // The flame graph. A box's children are worked out only if it is wide enough to be drawn.
+import {tintStyle} from './colours.js';
+import {addElement, byId} from './dom.js';
+import {NONE, ROOT} from './layout.js';
+import {siteLabel} from './profile.js';
 
 const BOX_HEIGHT = 18;
-const HUES = [18, 200, 105, 44, 0, 260];
-const UNNAMED_KIND = 4;
 
-/** @typedef {{site: number, weight: number, children: () => Box[]}} Box */
+/**
+ * @typedef {{site: number, weight: number, children: () => Box[]}} Box
+ * @typedef {{box: Box, depth: number, left: number, above: ?Drawn, below: Drawn[],
+ *     element?: HTMLElement}} Drawn
+ * @typedef {import('./tree.js').Tree} Tree
+ */
 
-/** @param {Weights} weights @param {number} node @returns {Box} */
-function callerFirstBox(weights, node) {
-  const {site, firstChild, nextSibling} = weights.profile;
+/** @param {Tree} tree @param {number} node @returns {Box} */
+function callerFirstBox(tree, node) {
   const children = () => {
     const boxes = [];
-    for (let child = firstChild[node]; child; child = nextSibling[child])
-      if (weights.total[child]) boxes.push(callerFirstBox(weights, child));
+    for (let child = tree.firstChild[node]; child; child = tree.nextSibling[child])
+      boxes.push(callerFirstBox(tree, child));
     return boxes;
   };
-  return {site: site[node], weight: weights.total[node], children};
+  return {site: tree.site[node], weight: tree.total[node], children};
 }
 
 /**
- * @param {Profile} profile @param {number} site
+ * @param {Tree} tree @param {number} site
  * @param {number[]} paths pairs of the next node outwards and a weight
  * @returns {Box}
  */
-function calleeFirstBox(profile, site, paths) {
+function calleeFirstBox(tree, site, paths) {
   let weight = 0;
   const children = () => {
     /** @type {Map<number, number[]>} */
     const groups = new Map();
     for (let i = 0; i < paths.length; i += 2) {
-      const node = paths[i], next = profile.site[node];
+      const node = paths[i], next = tree.site[node];
       if (node === ROOT) continue;
       let group = groups.get(next);
       if (!group) groups.set(next, group = []);
-      group.push(profile.parent[node], paths[i + 1]);
+      group.push(tree.parent[node], paths[i + 1]);
     }
-    return Array.from(groups, ([next, group]) => calleeFirstBox(profile, next, group));
+    return Array.from(groups, ([next, group]) => calleeFirstBox(tree, next, group));
   };
   for (let i = 1; i < paths.length; i += 2) weight += paths[i];
   return {site, weight, children};
 }
 
-/** @param {Weights} weights @param {boolean} inverted */
-function rootBox(weights, inverted) {
+/** @param {Tree} tree @param {boolean} inverted */
+function rootBox(tree, inverted) {
   /** @type {number[]} */
   const paths = [];
 
-  if (!inverted) return callerFirstBox(weights, ROOT);
-  weights.self.forEach((weight, node) => weight && paths.push(node, weight));
-  return calleeFirstBox(weights.profile, NONE, paths);
+  if (!inverted) return callerFirstBox(tree, ROOT);
+  tree.self.forEach((weight, node) => weight && paths.push(node, weight));
+  return calleeFirstBox(tree, NONE, paths);
 }
 
-class Flame {
-  /** @param {Weights} weights @param {boolean} inverted @param {(site: number) => void} select */
-  constructor(weights, inverted, select) {
-    this.weights = weights;
-    this.select = select;
-    /** From the root to the box that fills the width. */
-    this.zoom = [rootBox(weights, inverted)];
-    /** @type {boolean[]} */
-    this.marked = [];
+/**
+ * @typedef {object} FlameChoices
+ * @property {import('./profile.js').View} view
+ * @property {boolean} inverted
+ * @property {number[]} zoom the sites from the root to the box that fills the width
+ * @property {number} chosen
+ * @property {boolean[]} marked
+ * @property {import('./colours.js').Colouring} colouring
+ * @property {(zoom: number[]) => void} onZoom
+ */
+
+export class Flame {
+  /** @param {HTMLElement} holder */
+  constructor(holder) {
+    this.holder = holder;
+    /** @type {?Drawn} */
+    this.cursor = null;
+    this.shape = '';
+    /** @type {FlameChoices['onZoom']} */
+    this.onZoom = () => {};
+    holder.onkeydown = event => this.press(event);
   }
 
-  /** @param {Node} into @param {Box[]} path @param {number} left @param {number} width */
-  addBox(into, path, left, width) {
-    const box = path[path.length - 1], profile = this.weights.profile;
-    const [name, object, kind] =
-        box.site === NONE ? ['all', '', COMMAND_KIND] : profile.about.sites[box.site];
-    const element = addElement(into, 'div', width > 1.5 ? name : '', 'box');
-    const amount = formatAmount(box.weight, this.weights.weighing.isTime);
+  /** @param {Drawn} drawn */
+  zoomTo(drawn) {
+    const path = [];
 
-    element.classList.toggle('match', Boolean(this.marked[box.site]));
-    element.classList.toggle('above', path.length < this.zoom.length);
-    element.style.cssText =
-        `left:${left}%;width:${width}%;top:${(path.length - 1) * BOX_HEIGHT}px;` +
-        `--hue:${HUES[kind] + (box.site + 1) * 7 % 18};--tint:${kind === UNNAMED_KIND ? 0 : 75}%`;
-    element.title =
-        `${name}${object && ` (${object})`}: ${amount}, ${this.weights.percent(box.weight)}`;
-    element.onmouseenter = () => byId('tip').textContent = element.title;
-    element.onclick = () => {
-      this.zoom = path;
-      this.draw();
-      if (box.site !== NONE) this.select(box.site);
+    for (let at = drawn; at.above; at = at.above) path.unshift(at.box.site);
+    this.onZoom(path);
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const at = this.cursor;
+
+    if (!at || event.altKey) return;
+    const row = at.above?.below ?? [at], place = row.indexOf(at);
+    /** @type {Record<string, ?Drawn>} */
+    const moves = {
+      ArrowUp: at.above,
+      ArrowDown: at.below[0],
+      ArrowLeft: row[place - 1],
+      ArrowRight: row[place + 1],
     };
+    if (event.key === 'Enter') this.zoomTo(at);
+    if (!(event.key in moves)) return;
+    event.preventDefault();
+    this.point(moves[event.key] ?? at);
+    this.cursor?.element?.scrollIntoView({block: 'nearest'});
+    byId('tip').textContent = this.cursor?.element?.title ?? '';
   }
 
-  draw() {
-    const holder = byId('flame'), boxes = document.createDocumentFragment();
-    const scale = 100 / (this.zoom[this.zoom.length - 1].weight || 1);
-    const narrowest = 150 / (holder.clientWidth || 1000);
-    const waiting = [{path: this.zoom, left: 0}];
-    let depth = 0;
+  /** @param {Drawn} drawn */
+  point(drawn) {
+    this.cursor?.element?.classList.remove('cursor');
+    this.cursor = drawn;
+    drawn.element?.classList.add('cursor');
+  }
 
-    for (let length = 1; length < this.zoom.length; length++)
-      this.addBox(boxes, this.zoom.slice(0, length), 0, 100);
+  /** @param {Node} into @param {Drawn} drawn @param {number} width @param {FlameChoices} choices */
+  addBox(into, drawn, width, {view, colouring, marked, chosen}) {
+    const {site: index, weight} = drawn.box;
+    const site = view.sites[index] ?? {name: 'all', object: '', kind: 'label'};
+    const element = drawn.element = addElement(into, 'div', width > 1.5 ? site.name : '', 'box');
+
+    element.classList.toggle('match', Boolean(marked[index]));
+    element.classList.toggle('chosen', index === chosen && index !== NONE);
+    element.style.cssText = `left:${drawn.left}%;width:${width}%;` +
+        `top:${drawn.depth * BOX_HEIGHT}px;${tintStyle(colouring.of(site, index))}`;
+    element.title = `${view.percent(weight)}, ${view.amount(weight)}` +
+        `${colouring.describe?.(index) ?? ''}: ${siteLabel(site)}${
+                        site.object && ` in ${site.object}`}`;
+    element.onmouseenter = () => byId('tip').textContent = element.title;
+    element.onclick = () => this.zoomTo(drawn);
+  }
+
+  /** @param {FlameChoices} choices */
+  draw(choices) {
+    const boxes = document.createDocumentFragment(), holder = this.holder;
+    const narrowest = 150 / (holder.clientWidth || 1000), scrolled = holder.scrollTop;
+    /** @type {(box: Box, above: ?Drawn, left: number) => Drawn} */
+    const place = (box, above, left) => {
+      const drawn = {box, above, left, depth: above ? above.depth + 1 : 0, below: []};
+      above?.below.push(drawn);
+      return drawn;
+    };
+    let top = place(rootBox(choices.view.flameTree, choices.inverted), null, 0);
+    /** @type {?Drawn} */
+    let widestChosen = null;
+
+    for (const site of choices.zoom) {
+      const box = top.box.children().find(each => each.site === site);
+      if (!box) break;
+      this.addBox(boxes, top, 100, choices);
+      top.element?.classList.add('above');
+      top = place(box, top, 0);
+    }
+    const scale = 100 / (top.box.weight || 1), waiting = [top];
     for (let next; (next = waiting.pop());) {
-      const box = next.path[next.path.length - 1];
       let left = next.left;
-      this.addBox(boxes, next.path, left, box.weight * scale);
-      depth = Math.max(depth, next.path.length);
-      for (const child of box.children()
+      this.addBox(boxes, next, next.box.weight * scale, choices);
+      if (next.box.site === choices.chosen && next.box.weight > (widestChosen?.box.weight ?? 0))
+        widestChosen = next;
+      for (const child of next.box.children()
                .filter(each => each.weight * scale >= narrowest)
                .sort((a, b) => b.weight - a.weight)) {
-        waiting.push({path: [...next.path, child], left});
+        waiting.push(place(child, next, left));
         left += child.weight * scale;
       }
     }
-    holder.style.height = `${depth * BOX_HEIGHT}px`;
     holder.replaceChildren(boxes);
+    holder.scrollTop = scrolled;
+    this.onZoom = choices.onZoom;
+    this.point(top);
+
+    const shape = [choices.view.key, choices.inverted, choices.zoom, choices.chosen].join();
+    const y = (widestChosen ?? top).depth * BOX_HEIGHT;
+    if (shape !== this.shape && (y < scrolled || y + BOX_HEIGHT > scrolled + holder.clientHeight))
+      holder.scrollTop = y + 3 * BOX_HEIGHT - holder.clientHeight;
+    this.shape = shape;
   }
 }

@@ -1,103 +1,113 @@
-// The table of functions, and the callers and callees of one of them.
+// Any table of the page: rows that the keyboard reaches, headings that sort, and a way to the rest.
+import {addButton, addElement} from './dom.js';
 
-const ROWS_SHOWN = 200;
-const NEIGHBOURS_SHOWN = 15;
+const ROWS_AT_FIRST = 100;
 
-class FunctionTable {
-  /** @param {Weights} weights */
-  constructor(weights) {
-    this.weights = weights;
-    this.order = 'Self';
-    this.reversed = false;
-    this.selected = NONE;
-    /** @type {?boolean[]} */
-    this.marked = null;
+/** @type {Map<string, number>} How many rows the user has asked for, by table. */
+const rowLimits = new Map();
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} name
+ * @property {(row: Row) => string} text
+ * @property {'number'|'wide'|'name'|'side'|'code'} look
+ * @property {(row: Row) => number} [value] what it sorts by, largest first; else its text
+ * @property {(row: Row) => number} [bar] from 0 to 1
+ * @property {(row: Row) => string} [badge]
+ */
+
+/**
+ * @template Row
+ * @typedef {object} TableChoices
+ * @property {string} id
+ * @property {Column<Row>[]} columns
+ * @property {Row[]} rows
+ * @property {string} empty what to say if there are none
+ * @property {boolean} [showsAll]
+ * @property {(row: Row) => void} [choose]
+ * @property {(row: Row) => boolean} [isChosen]
+ * @property {import('./state.js').Address} [sorting] keeps the order, if headings can sort
+ */
+
+/** @template Row @param {Row[]} rows @param {Column<Row>} column */
+function sortedRows(rows, {value, text}) {
+  const compare = new Intl.Collator().compare;
+
+  return [...rows].sort((a, b) => value ? value(b) - value(a) || 0 : compare(text(a), text(b)));
+}
+
+/** @template Row @param {HTMLElement} table @param {TableChoices<Row>} choices */
+function addHeadings(table, {id, columns, sorting}) {
+  const head = addElement(addElement(table, 'thead'), 'tr');
+
+  for (const {name, look, value} of columns) {
+    const cell = addElement(head, 'th', sorting ? '' : name, look);
+    cell.title = name;
+    if (!sorting) continue;
+    const {sort, reverse} = sorting.state;
+    addButton(
+        cell, name, () => sorting.change({sort: name, reverse: sort === name && !reverse}),
+        `${id} ${name}`);
+    if (sort === name)
+      cell.setAttribute('aria-sort', Boolean(value) === reverse ? 'ascending' : 'descending');
   }
+}
 
-  /** @param {HTMLElement} table @param {number} site @param {number[]} shares */
-  addRow(table, site, shares) {
-    const row = addElement(table, 'tr', '', site === this.selected ? 'selected' : '');
-    const [name, object] = this.weights.profile.about.sites[site];
+/** @param {KeyboardEvent} event */
+function moveAmongRows(event) {
+  const row = /** @type {HTMLElement} */ (event.target);
+  const next = {ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling}[event.key];
 
-    for (const share of shares) addElement(row, 'td', this.weights.percent(share), 'number');
-    addElement(row, 'td', name).title = name;
-    addElement(row, 'td', object);
-    row.dataset.site = String(site);
-    row.onclick = () => this.select(site);
+  if (event.key === 'Enter') row.click();
+  if (!(next instanceof HTMLElement)) return;
+  event.preventDefault();
+  next.focus();
+}
+
+/** @template Row @param {HTMLElement} body @param {Row} row @param {TableChoices<Row>} choices */
+function addRow(body, row, {id, columns, choose, isChosen}) {
+  const index = body.childElementCount;
+  const line = addElement(body, 'tr', '', isChosen?.(row) ? 'chosen' : '');
+
+  for (const {text, look, bar, badge} of columns) {
+    const cell = addElement(line, 'td', '', look);
+    if (badge?.(row)) addElement(cell, 'small', badge(row), 'badge');
+    cell.append(text(row));
+    if (look !== 'number') cell.title = text(row);
+    if (bar) cell.style.setProperty('--bar', `${100 * bar(row)}%`);
   }
+  if (!choose) return;
+  line.tabIndex = index ? -1 : 0;
+  line.dataset.key = `${id} ${index}`;
+  line.onkeydown = moveAmongRows;
+  line.onclick = event => {
+    const selection = getSelection();
+    if (!event.detail || selection?.isCollapsed || !line.contains(selection?.anchorNode ?? null))
+      choose(row);
+  };
+}
 
-  /** @param {number} site */
-  select(site) {
-    this.selected = site;
-    this.draw();
-  }
+/** @template Row @param {HTMLElement} holder @param {TableChoices<Row>} choices */
+export function addTable(holder, choices) {
+  const {id, columns, sorting} = choices, table = addElement(holder, 'table');
+  const column = columns.find(({name}) => name === sorting?.state.sort);
+  const rows = column ? sortedRows(choices.rows, column) : choices.rows;
 
-  sortedSites() {
-    const {siteSelf, siteTotal, profile} = this.weights, sites = profile.about.sites;
-    /** @type {Record<string, (a: number, b: number) => number>} */
-    const orders = {
-      Self: (a, b) => siteSelf[b] - siteSelf[a] || siteTotal[b] - siteTotal[a],
-      Total: (a, b) => siteTotal[b] - siteTotal[a],
-      Function: (a, b) => sites[a][0] < sites[b][0] ? -1 : 1,
-      Object: (a, b) => sites[a][1] < sites[b][1] ? -1 : 1,
-    };
-    const shown = [...sites.keys()].filter(
-        site => siteTotal[site] && sites[site][2] !== COMMAND_KIND &&
-            (!this.marked || this.marked[site]));
-
-    shown.sort(orders[this.order]);
-    return this.reversed ? shown.reverse() : shown;
-  }
-
-  draw() {
-    const table = byId('functions'), sites = this.sortedSites();
-
-    table.replaceChildren();
-    const head = addElement(table, 'tr');
-    ['Self', 'Total', 'Function', 'Object'].forEach((name, index) => {
-      const cell = addElement(head, 'th', name, index < 2 ? 'number' : '');
-      if (name === this.order)
-        cell.setAttribute('aria-sort', (index < 2) === this.reversed ? 'ascending' : 'descending');
-      cell.onclick = () => {
-        this.reversed = name === this.order && !this.reversed;
-        this.order = name;
-        this.draw();
-      };
-    });
-    for (const site of sites.slice(0, ROWS_SHOWN))
-      this.addRow(table, site, [this.weights.siteSelf[site], this.weights.siteTotal[site]]);
-    if (sites.length > ROWS_SHOWN)
-      addElement(
-          addElement(table, 'tr'), 'td', `${sites.length - ROWS_SHOWN} more; search to find them`)
-          .colSpan = 4;
-    this.drawNeighbours(this.selected === NONE && sites.length ? sites[0] : this.selected);
-  }
-
-  /** @param {number} chosen */
-  drawNeighbours(chosen) {
-    const holder = byId('neighbours'), {profile, total} = this.weights;
-    const {parent, site, outermost} = profile;
-    const callers = new Float64Array(profile.about.sites.length), callees = callers.slice();
-
-    holder.replaceChildren();
-    if (chosen === NONE) return;
-    for (let node = 1; node < parent.length; node++) {
-      if (site[node] === chosen && outermost[node] && parent[node] !== ROOT)
-        callers[site[parent[node]]] += total[node];
-      if (site[parent[node]] === chosen && outermost[parent[node]])
-        callees[site[node]] += total[node];
-    }
-    for (const [title, shares] of Object.entries({Callers: callers, Callees: callees})) {
-      const sites =
-          [...shares.keys()].filter(each => shares[each]).sort((a, b) => shares[b] - shares[a]);
-      addElement(
-          holder, 'h3', `${title} of ${profile.name(chosen)}${sites.length ? '' : ': none'}`);
-      const table = addElement(holder, 'table');
-      table.id = title.toLowerCase();
-      for (const each of sites.slice(0, NEIGHBOURS_SHOWN)) this.addRow(table, each, [shares[each]]);
-      if (sites.length > NEIGHBOURS_SHOWN)
-        addElement(addElement(table, 'tr'), 'td', `${sites.length - NEIGHBOURS_SHOWN} more`)
-            .colSpan = 3;
-    }
-  }
+  if (column && sorting?.state.reverse) rows.reverse();
+  table.id = id;
+  addHeadings(table, choices);
+  const body = addElement(table, 'tbody'), foot = addElement(holder, 'p', '', 'foot');
+  const show = (/** @type {number} */ limit) => {
+    for (const row of rows.slice(body.childElementCount, limit)) addRow(body, row, choices);
+    foot.textContent = rows.length ? '' : choices.empty;
+    if (rows.length > limit)
+      addButton(foot, `${rows.length - limit} more`, () => {
+        rowLimits.set(id, 10 * limit);
+        show(10 * limit);
+        /** @type {HTMLElement} */ (body.children[limit]).focus();
+      });
+  };
+  show(choices.showsAll ? Infinity : rowLimits.get(id) ?? ROWS_AT_FIRST);
+  return body;
 }

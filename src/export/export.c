@@ -5,7 +5,11 @@
 const struct export_format export_formats[] = {
 	{"folded", ".folded", {.under_command = true}, .write = export_folded},
 	{"svg", ".svg", {.under_command = true}, .write = export_svg},
-	{"html", ".html", {.keeps_times = true, .under_command = true}, true, .write = export_html},
+	{"html",
+	 ".html",
+	 {.keeps_times = true, .keeps_places = true, .under_command = true},
+	 true,
+	 .write = export_html},
 	{"pprof", ".pb", {.by_address = true}, true, true, export_pprof},
 	{"speedscope", ".speedscope.json", {.keeps_times = true}, .write = export_speedscope},
 	{"trace", ".trace.json", .write = export_trace_events, .is_of_states = true},

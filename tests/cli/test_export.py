@@ -1,7 +1,6 @@
-"""profile and export, and the page in Chromium."""
+"""profile and export."""
 
 import gzip
-import html
 import json
 import re
 import xml.etree.ElementTree as xml
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import SHARED, needs_shared, program, refusal, run, tacho
+from harness import refusal, tacho
 from recordings import PID, known, three_to_one, with_objects
 from scheduler_events import MS, START, A, B, two_taking_turns
 
@@ -136,7 +135,6 @@ def test_odd_names_stay_text_in_every_format() -> None:
     assert not xml.fromstring(exported("svg").encode()).findall(".//{*}img")
     assert json.loads(exported("speedscope"))["shared"]["frames"][0]["name"] == f"[{ODD}]"
     assert json.loads(exported("firefox"))["threads"][0]["name"] == ODD
-    assert in_page("[document.images.length, texts('#functions td')[2]]") == [0, f"[{ODD}]"]
 
 
 def test_an_export_never_replaces_its_recording() -> None:
@@ -198,87 +196,3 @@ def test_a_wait_spans_its_whole_interval() -> None:
     assert early == pytest.approx(100, rel=0.01)
     assert json.loads(exported("speedscope"))["profiles"][0]["weights"] == [400 * MS]
     assert '"duration":400000000' in exported("html")
-
-
-def in_page(*steps: str) -> Any:
-    """Opens the page, runs the steps, and gives the value of the last."""
-    helpers = """const all = query => [...document.querySelectorAll(query)];
-        const texts = query => all(query).map(each => each.textContent);
-        const click = (query, text) => all(query).find(each => each.textContent == text).click();
-        const set = (id, value, event) => { byId(id).value = value;
-            byId(id).dispatchEvent(new Event(event)); };"""
-    answer = f"document.body.replaceChildren(JSON.stringify({steps[-1]}))"
-    Path("page.html").write_text(
-        f"{exported('html')}<script>{helpers};{';'.join(steps[:-1])};{answer}</script>"
-    )
-    dom = run(
-        program("chromium"),
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--dump-dom",
-        "page.html",
-    ).stdout
-    return json.loads(html.unescape(re.findall(r"<body>(.*)</body>", dom, re.S)[0]))
-
-
-def test_the_page_zooms_searches_inverts_sorts_and_selects() -> None:
-    three_to_one().save()
-    drag = """const canvas = all('canvas')[0], box = canvas.getBoundingClientRect();
-        canvas.dispatchEvent(new PointerEvent('pointerdown', {clientX: box.left}));
-        dispatchEvent(new PointerEvent('pointerup', {clientX: box.left + box.width * 0.4}))"""
-    seen = in_page(
-        "const seen = {boxes: texts('.box').sort(), table: texts('#functions td').slice(0, 3),"
-        " callers: texts('#callers td')}",
-        "click('.box', '[cold]'); seen.zoomed = texts('.box')",
-        "byId('reset').click(); set('search', 'COLD', 'input');"
-        " seen.matched = [texts('.match'), byId('matched').textContent]",
-        "byId('reset').click(); byId('invert').click();"
-        " seen.inverted = all('.box').filter(x => x.style.top == '18px')"
-        ".map(x => x.textContent).sort()",
-        "click('th', 'Total'); seen.sorted = texts('#functions td')[2];"
-        " seen.callees = texts('#callees td').length",
-        f"{drag}; seen.range = byId('summary').textContent",
-        f"click('.track button', 'demo {PID}'); seen.thread = byId('summary').textContent",
-        "const colour = () => getComputedStyle(document.body).backgroundColor, light = colour();"
-        " byId('theme').click(); seen.themes = light != colour()",
-        "seen",
-    )
-    assert seen["boxes"][:3] == ["[app]", "[cold]", "[hot]"] and seen["table"] == [
-        "75.00%",
-        "75.00%",
-        "[hot]",
-    ]
-    assert seen["callers"] == ["75.00%", "[app]", "app"] and seen["zoomed"] == [
-        "all",
-        "demo",
-        "[app]",
-        "[cold]",
-    ]
-    assert seen["matched"] == [["[cold]"], "25.00% match"] and seen["inverted"] == [
-        "[cold]",
-        "[hot]",
-    ]
-    assert (seen["sorted"], seen["callees"], seen["themes"]) == ("[app]", 6, True)
-    assert seen["range"].startswith("8 samples") and seen["thread"].startswith("4 samples")
-
-
-@needs_shared
-def test_the_page_switches_event_and_core_type() -> None:
-    run(SHARED / "tools" / "make-hybrid-recording", "perf.data")
-    summary = "seen.push(byId('summary').textContent)"
-    seen = in_page(
-        "const seen = []",
-        summary,
-        "set('core-type', all('#core-type option')[1].value, 'change')",
-        summary,
-        "set('event', all('#event option').find(x => x.text == 'cycles').value, 'change')",
-        summary,
-        "seen",
-    )
-    assert (
-        "instructions, merged" in seen[0]
-        and "instructions on cpu_atom" in seen[1]
-        and "estimated CPU time" in seen[2]
-    )

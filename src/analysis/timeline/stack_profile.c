@@ -71,9 +71,11 @@ struct tacho_error *stack_profile_load(struct stack_profile *stacks,
 				       const struct stack_profile_options *options)
 {
 	struct stream *stream = stacks->stream;
-	struct stream_needs needs = {.detail = options->on_sample             ? options->detail
-					       : options->timeline.by_address ? DETAIL_ADDRESS
-									      : DETAIL_SYMBOL,
+	struct stream_needs needs = {.detail = options->on_sample ? options->detail
+					       : options->timeline.by_address ||
+							       options->timeline.keeps_places
+						       ? DETAIL_ADDRESS
+						       : DETAIL_SYMBOL,
 				     .stacks = !options->skips_stacks};
 	struct stack_loading loading = {.stacks = stacks, .options = options};
 

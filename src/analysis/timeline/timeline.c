@@ -193,7 +193,8 @@ static struct tacho_error *add_to_total(struct timeline *timeline,
 struct tacho_error *timeline_add(struct timeline *timeline, const struct resolved_sample *resolved)
 {
 	struct timed_sample sample = {.time = resolved->sample->time,
-				      .period = resolved->sample->period};
+				      .period = resolved->sample->period,
+				      .frame = resolved->stack[0]};
 
 	if (!resolved_is_shown(timeline->stream, resolved))
 		return NULL;

@@ -47,10 +47,12 @@ struct stack_total {
 struct timed_sample {
 	uint64_t time, period;
 	uint32_t source, stack;
+	uint32_t frame; /* the innermost */
 };
 
 struct timeline_options {
 	bool keeps_times;   /* fills `samples`; otherwise memory follows the distinct stacks */
+	bool keeps_places;  /* and their frames tell addresses and lines apart */
 	bool under_command; /* every stack starts with its command */
 	bool by_address; /* needs DETAIL_ADDRESS; a site is an innermost frame and those that hold
 			    it */

@@ -6,6 +6,7 @@
 #include "cli/output_file.h"
 #include "cli/stack_profile_options.h"
 #include "export/flame_svg.h"
+#include "export/page/page.h"
 #include "profile/layout.h"
 #include "table/markdown.h"
 #include "view/diff/diff_view.h"
@@ -17,7 +18,7 @@ struct diff_arguments {
 	struct stack_profile_arguments stacks;
 	struct diff_options diff;
 	struct diff_style style;
-	const char *sort, *percentage, *flame_graph, *judge, *fail_above;
+	const char *sort, *percentage, *flame_graph, *page, *judge, *fail_above;
 	uint64_t order;
 	bool json, children;
 };
@@ -99,6 +100,8 @@ static const struct option options[] = {
 	{0, "markdown", NULL, "print Markdown, without the noise", OPTION_FLAG, AT(style.markdown)},
 	{0, "flame-graph", "FILE", "also write a flame graph in SVG, coloured by the change",
 	 OPTION_TEXT, AT(flame_graph), .completion = COMPLETE_FILE},
+	{0, "html", "FILE", "also write a page with the two side by side", OPTION_TEXT, AT(page),
+	 .completion = COMPLETE_FILE},
 	{0, "json", NULL, "print JSON", OPTION_FLAG, AT(json)},
 	{'q', "quiet", NULL, "print only the rows", OPTION_FLAG, AT(style.quiet)},
 	{'f', "force", NULL, "no effect: tacho reads a recording whoever owns it",
@@ -143,12 +146,14 @@ static struct tacho_error *load(const struct diff_arguments *arguments, struct c
 
 	TRY(open_stack_profile(
 		&arguments->stacks,
-		(struct stack_profile_options){.timeline = {.under_command = true},
-					       .on_sample = count_sample,
-					       .detail = layout_detail(&layout),
-					       .context = &run->samples,
-					       .skips_stacks = !arguments->flame_graph &&
-							       !arguments->children},
+		(struct stack_profile_options){
+			.timeline = {.keeps_times = arguments->page && !run->is_repeat,
+				     .under_command = true},
+			.on_sample = count_sample,
+			.detail = layout_detail(&layout),
+			.context = &run->samples,
+			.skips_stacks = !arguments->flame_graph && !arguments->page &&
+					!arguments->children},
 		&run->notes, &run->stacks));
 	if (run->is_repeat)
 		trust_state_losses(&run->stacks.stream->trust, &run->notes);
@@ -179,9 +184,27 @@ static struct tacho_error *write_flame_graph(const struct comparison *comparison
 	return output_file_commit(&file);
 }
 
+static struct tacho_error *write_page(const struct comparison *comparison,
+				      const struct diff_table *table,
+				      const struct sampled_run *runs)
+{
+	AUTO(output_file_close) struct output_file file = {0};
+	size_t newer = table->side_ends[0];
+	const struct page_recording sides[] = {
+		{.stacks = &comparison->runs[0].stacks, .weighing = runs[0].weighing},
+		{.stacks = &comparison->runs[newer].stacks, .weighing = runs[newer].weighing}};
+
+	for (size_t i = 0; i < comparison->count; i++)
+		TRY(refuse_same_file(runs[i].path, comparison->arguments.page));
+	TRY(output_file_open(comparison->call, comparison->arguments.page, &file));
+	TRY(export_diff_html(file.out, table, sides));
+	return output_file_commit(&file);
+}
+
 static bool prints_tables(const struct diff_arguments *arguments)
 {
-	return !arguments->flame_graph || !text_equal(arguments->flame_graph, "-");
+	return (!arguments->flame_graph || !text_equal(arguments->flame_graph, "-")) &&
+	       (!arguments->page || !text_equal(arguments->page, "-"));
 }
 
 static struct tacho_error *show(struct comparison *comparison, const struct diff_table *table)
@@ -222,6 +245,8 @@ static struct tacho_error *compare_event(struct comparison *comparison,
 		}
 	}
 	TRY(diff_table_of_samples(&table, runs));
+	if (!*compared && comparison->arguments.page)
+		TRY(write_page(comparison, &table, runs));
 	if (!(*compared)++ && comparison->arguments.flame_graph)
 		TRY(write_flame_graph(comparison, runs));
 	return show(comparison, &table);
@@ -282,8 +307,9 @@ static struct tacho_error *compare_counts(struct comparison *comparison)
 	AUTO(diff_table_free) struct diff_table table = comparison->blank;
 	const char *paths[DIFF_FILE_LIMIT];
 
-	if (comparison->arguments.flame_graph)
-		return error_new("--flame-graph needs samples, and these recordings have counts");
+	if (comparison->arguments.flame_graph || comparison->arguments.page)
+		return error_new("--%s needs samples, and these recordings have counts",
+				 comparison->arguments.page ? "html" : "flame-graph");
 	for (size_t i = 0; i < comparison->count; i++)
 		paths[i] = comparison->runs[i].path;
 	TRY(diff_table_of_counts(&table, paths, comparison->arguments.stacks.event,
@@ -368,6 +394,9 @@ static struct tacho_error *check_arguments(const struct diff_arguments *argument
 		return error_new("--field-separator: the separator is empty");
 	if (arguments->style.markdown && (arguments->json || arguments->style.separator))
 		return error_new("--markdown goes with neither --json nor --field-separator");
+	if (arguments->page && sides > 2)
+		return error_hint(error_new("--html compares two versions"),
+				  "put 'vs' between the runs of each");
 	return arguments->flame_graph && comparison->count > 2
 		       ? error_new("--flame-graph compares two recordings")
 		       : NULL;

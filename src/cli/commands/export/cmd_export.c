@@ -10,7 +10,7 @@
 struct export_arguments {
 	struct stack_profile_arguments stacks;
 	const char *format, *output;
-	enum choice wall;
+	enum choice wall, source;
 	bool inverted, wakers;
 	struct metric_choice colour;
 };
@@ -34,7 +34,10 @@ static const struct option options[] = {
 	 OPTION_CHOICE, AT(wall)},
 	{0, "wakers", NULL, "in wall time, put the stack that ended each wait on top of it",
 	 OPTION_FLAG, AT(wakers)},
-	{0, "colour-by", "METRIC", "for svg: colour each box by this metric", OPTION_TEXT,
+	{0, "source", NULL,
+	 "for html: embed the hottest functions' source and instructions (default: on)",
+	 OPTION_CHOICE, AT(source)},
+	{0, "colour-by", "METRIC", "for svg and html: colour each box by this metric", OPTION_TEXT,
 	 AT(colour.names), .completion = COMPLETE_METRIC},
 	{0},
 };
@@ -116,8 +119,8 @@ static struct tacho_error *run(struct invocation *call)
 	if (arguments.inverted && !format->needs.under_command)
 		return error_hint(error_new("the %s format has no inverted form", format->name),
 				  "its viewer inverts it");
-	if (arguments.colour.names && format->write != export_svg)
-		return error_new("--colour-by is for the svg format");
+	if (arguments.colour.names && format->write != export_svg && format->write != export_html)
+		return error_new("--colour-by is for the svg and html formats");
 	if (format->is_of_states || arguments.wakers || arguments.wall == CHOICE_YES) {
 		const char *event = arguments.stacks.event;
 
@@ -135,8 +138,11 @@ static struct tacho_error *run(struct invocation *call)
 	TRY(refuse_same_file(recording_path(&arguments.stacks.recording), arguments.output));
 	arguments.stacks.recording.for_people =
 		format->write == export_svg || format->write == export_html;
+	struct timeline_options needs = format->needs;
+
+	needs.keeps_places &= arguments.source != CHOICE_NO;
 	TRY(open_stack_profile(&arguments.stacks,
-			       (struct stack_profile_options){.timeline = format->needs,
+			       (struct stack_profile_options){.timeline = needs,
 							      .skips_stacks = format->is_of_states,
 							      .wall = arguments.wall,
 							      .prefers_wall = true,

@@ -7,6 +7,9 @@
 #include "export/export.h"
 #include "view/profile/overview.h"
 
+#include <errno.h>
+#include <stdio.h>
+
 /* Each sample copies a stack, so the rate is lower than record's. */
 enum { PROFILE_FREQUENCY = 1000 };
 /* Starting a program takes much of a run that is shorter. */
@@ -16,6 +19,7 @@ struct profile_arguments {
 	struct record_arguments record;
 	const char *page;
 	bool whole_names;
+	enum choice source;
 };
 
 static void arguments_free(struct profile_arguments *arguments)
@@ -28,6 +32,9 @@ static const struct option options[] = {
 	 offsetof(struct profile_arguments, page), .completion = COMPLETE_FILE},
 	{0, "whole-names", NULL, "keep every template argument, parameter and folder", OPTION_FLAG,
 	 offsetof(struct profile_arguments, whole_names)},
+	{0, "source", NULL,
+	 "embed the hottest functions' source and instructions in it (default: on)", OPTION_CHOICE,
+	 offsetof(struct profile_arguments, source)},
 	{0},
 };
 
@@ -56,6 +63,35 @@ static void point_to_waits(struct out *out, const struct record_arguments *recor
 	}
 }
 
+/* As a recording is kept. */
+static struct tacho_error *keep_old_page(const struct output_file *page, const char *path)
+{
+	AUTO_FREE char *old = text_format("%s.old", path);
+
+	TRY_ALLOC(old);
+	return page->draft.draft_path && rename(path, old) < 0 && errno != ENOENT
+		       ? error_from_errno(errno, "cannot keep %s as %s", path, old)
+		       : NULL;
+}
+
+static struct tacho_error *write_page(const struct profile_arguments *arguments,
+				      const struct stack_profile_arguments *recording,
+				      const struct stack_profile *samples, struct output_file *page)
+{
+	AUTO(stack_profile_free) struct stack_profile wall = {0};
+
+	if (arguments->record.sampling.wall)
+		TRY(open_stack_profile(
+			recording,
+			(struct stack_profile_options){.timeline = samples->timeline.options,
+						       .wall = CHOICE_YES},
+			NULL, &wall));
+	TRY(export_html(page->out, wall.stream ? &wall : samples, false));
+	TRY(out_flush(page->out));
+	TRY(keep_old_page(page, arguments->page));
+	return output_file_commit(page);
+}
+
 static struct tacho_error *show(struct invocation *call, const struct profile_arguments *arguments,
 				struct output_file *page)
 {
@@ -68,10 +104,11 @@ static struct tacho_error *show(struct invocation *call, const struct profile_ar
 
 	TRY(open_stack_profile(&recording,
 			       (struct stack_profile_options){
-				       .timeline = {.keeps_times = true, .under_command = true}},
+				       .timeline = {.keeps_times = true,
+						    .keeps_places = arguments->source != CHOICE_NO,
+						    .under_command = true}},
 			       metrics->definitions ? NULL : call->notes, &stacks));
-	TRY(export_html(page->out, &stacks, false));
-	TRY(output_file_commit(page));
+	TRY(write_page(arguments, &recording, &stacks, page));
 	if (arguments->record.quiet)
 		return NULL;
 	TRY(metrics->definitions ? report_sampled_metrics(call, recording.recording.input,
