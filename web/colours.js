@@ -72,7 +72,7 @@ export function colourByChange(changeOf) {
 
   return {
     of: site => tints[changeOf(site)?.verdict ?? ''] ?? GREY,
-    legend: [['more', tints.more], ['less', tints.less], ['noise', GREY]],
+    legend: [['more', tints.more], ['less', tints.less], ['noise, or not judged', GREY]],
   };
 }
 

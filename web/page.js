@@ -97,6 +97,7 @@ class Page {
         command || [threads[0]?.name, file].filter(Boolean).join(' in ');
     addNotes(holder, notes);
     byId('time-panel').hidden = Boolean(this.comparison);
+    document.body.classList.toggle('comparison', Boolean(this.comparison));
     document.body.classList.toggle('wall', Boolean(this.profile.about.wall));
     if (this.profile.about.wall)
       for (const [state, colour] of Object.entries(STATE_COLOURS))

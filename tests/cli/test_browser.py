@@ -50,6 +50,11 @@ def test_it_opens_on_the_profile_and_tab_changes_the_event(split: Path) -> None:
         terminal.wait_for("Tab +show the next event")
 
 
+def test_stacks_open_on_the_hot_code(split: Path) -> None:
+    with browsing(f"report -i {split}") as terminal:
+        terminal.wait_for(r"Children +Self.*\n.*heavy\n.*light\n")
+
+
 def test_callers_and_callees_unfold(split: Path) -> None:
     with browsing(f"report -i {split}") as terminal:
         terminal.wait_for("heavy")
