@@ -2,8 +2,8 @@
 
 #include "profile/parallelism.h"
 
+#include "profile/memory/type_keys.h"
 #include "profile/metrics/rows.h"
-#include "profile/type_keys.h"
 
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
 /* A decayed bucket below this share of its event shows as 0.00% even with hundreds like it. */

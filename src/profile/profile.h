@@ -5,7 +5,7 @@
 #include "perfdata/decode/data_source.h"
 #include "perfdata/decode/tracepoints.h"
 #include "profile/bucket_store.h"
-#include "profile/memory_place.h"
+#include "profile/memory/memory_place.h"
 #include "profile/sample_gaps.h"
 #include "profile/sort_key.h"
 

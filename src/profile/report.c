@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "profile/leaf_namer.h"
+#include "profile/memory/type_keys.h"
 #include "profile/parallelism.h"
-#include "profile/type_keys.h"
 #include "profile/weighing.h"
 
 static bool find_word(const char *word, const char *const *words, size_t count, int *index)

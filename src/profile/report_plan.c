@@ -1,6 +1,6 @@
 /* From what the user asked for, and what the recording has, to how it is read and shown. */
 #include "base/text.h"
-#include "profile/memory_keys.h"
+#include "profile/memory/memory_keys.h"
 #include "profile/parallelism.h"
 #include "profile/report.h"
 

@@ -1,7 +1,7 @@
 #include "analysis/lock/lock_waits.h"
 
 #include "base/text.h"
-#include "profile/memory_place.h"
+#include "profile/memory/memory_place.h"
 #include "stream/interval_filter.h"
 
 #include <inttypes.h>

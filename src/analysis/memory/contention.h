@@ -3,7 +3,7 @@
 
 #include "analysis/memory/access_counts.h"
 #include "debuginfo/variable.h"
-#include "profile/memory_place.h"
+#include "profile/memory/memory_place.h"
 #include "symbol/symbolizer.h"
 
 enum { NO_STACK = -1 };

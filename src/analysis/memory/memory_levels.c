@@ -1,6 +1,6 @@
 #include "analysis/memory/memory_levels.h"
 
-#include "profile/memory_place.h"
+#include "profile/memory/memory_place.h"
 
 enum { TABLE_AT = 30 };
 

@@ -1,7 +1,7 @@
 #include "analysis/types/type_usage.h"
 
 #include "base/text.h"
-#include "profile/type_keys.h"
+#include "profile/memory/type_keys.h"
 
 static void amount_add(struct type_amount *sum, struct type_amount part)
 {

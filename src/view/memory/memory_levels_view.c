@@ -1,6 +1,6 @@
 #include "view/memory/memory_levels_view.h"
 
-#include "profile/memory_place.h"
+#include "profile/memory/memory_place.h"
 
 #include <inttypes.h>
 #include <math.h>

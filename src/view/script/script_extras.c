@@ -5,7 +5,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "perfdata/decode/data_source.h"
-#include "profile/memory_keys.h"
+#include "profile/memory/memory_keys.h"
 
 #include <inttypes.h>
 

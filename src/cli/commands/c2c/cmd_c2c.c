@@ -2,7 +2,7 @@
 #include "cli/commands/mem/memory_record.h"
 #include "cli/interactive.h"
 #include "cli/recording_options.h"
-#include "profile/memory_place.h"
+#include "profile/memory/memory_place.h"
 #include "table/json.h"
 #include "table/text.h"
 #include "tui/outline.h"

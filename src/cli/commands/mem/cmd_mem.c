@@ -1,7 +1,7 @@
 #include "cli/commands/mem/memory_record.h"
 #include "cli/commands/report/report_command.h"
 #include "perfdata/decode/data_source.h"
-#include "profile/memory_place.h"
+#include "profile/memory/memory_place.h"
 #include "sample/memory_events.h"
 #include "view/memory/memory_levels_view.h"
 

@@ -1,4 +1,4 @@
-#include "profile/memory_place.h"
+#include "profile/memory/memory_place.h"
 
 #include "base/text.h"
 #include "perfdata/format/cursor.h"

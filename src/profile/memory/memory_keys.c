@@ -1,9 +1,9 @@
-#include "profile/memory_keys.h"
+#include "profile/memory/memory_keys.h"
 
 #include "perfdata/decode/data_source.h"
-#include "profile/memory_place.h"
+#include "profile/memory/memory_place.h"
+#include "profile/memory/type_keys.h"
 #include "profile/profile.h"
-#include "profile/type_keys.h"
 
 #include <inttypes.h>
 

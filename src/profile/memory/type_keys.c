@@ -1,4 +1,4 @@
-#include "profile/type_keys.h"
+#include "profile/memory/type_keys.h"
 
 #include "profile/profile.h"
 
