@@ -64,6 +64,7 @@ static struct tacho_error *load_wall_time(struct stack_profile *stacks,
 	weighing.events[0].per_period = 1;
 	TRY(VEC_PUSH(&stacks->weighings.list, weighing));
 	stacks->weighing = stacks->weighings.list.items;
+	timeline_shorten_names(&stacks->timeline);
 	return timeline_spread_waits(&stacks->timeline);
 }
 
