@@ -117,7 +117,7 @@ struct tacho_error *stream_resolve(struct stream *stream, const struct sample *s
 		.hidden = filter_has_threads(&stream->filter) &&
 			  !filter_accepts_thread(&stream->filter, sample, thread->comm)};
 	stream->trust.samples++;
-	if (stream->needs.records_as_they_are)
+	if (stream->needs.records_as_they_are || stream->needs.without_code)
 		return NULL;
 	if (UNLIKELY(builder->splicer.is_needed) && !resolved->hidden &&
 	    !stream->needs.leaves_unnamed && (stream->needs.stacks || builder->splicer.folds))

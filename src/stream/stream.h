@@ -52,6 +52,7 @@ struct stream_needs {
 	bool stacks;         /* false: a sample's stack is just its leaf */
 	bool leaves_unnamed; /* the analysis finds the frames of the leaves, and counts the unnamed
 			      */
+	bool without_code;   /* a sample has no leaf and no stack */
 	/* For a recorder: one sample for each record, as the kernel wrote it, and with no frames.
 	 */
 	bool records_as_they_are;

@@ -396,7 +396,7 @@ struct tacho_error *schedule_load(struct schedule *schedule, struct stream *stre
 				       .needs = {.kinds = SPAN_EVENT_KINDS,
 						 .detail = stacks ? DETAIL_SYMBOL : DETAIL_OBJECT,
 						 .stacks = stacks,
-						 .leaves_unnamed = !stacks},
+						 .without_code = !stacks},
 				       .context = schedule,
 				       .on_event = take_event}));
 	if (!reader->has_switch_samples && !reader->has_switch_records)

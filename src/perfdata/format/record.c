@@ -64,9 +64,39 @@ const struct recorded_event *record_event(const struct recording_info *info,
 	return event ? event : !id || !is_sample ? first : NULL;
 }
 
+/* Nearly every record is a sample with a thread and a time, and an id where there is a choice. */
+static inline bool identify_usual_sample(const struct recording_info *info,
+					 const struct perf_event_header *header,
+					 struct record *record)
+{
+	enum { FRONT = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME, LEAST_SIZE = 6 * 8 };
+	const uint64_t *words = (const uint64_t *)header;
+
+	if (header->type != PERF_RECORD_SAMPLE || header->size < LEAST_SIZE ||
+	    info->events.count < 2)
+		return false;
+	uint64_t fields = info->events.items[0]->attr.sample_type;
+	bool id_is_first = fields & PERF_SAMPLE_IDENTIFIER;
+
+	if (!id_is_first &&
+	    (fields & (FRONT | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID)) != (FRONT | PERF_SAMPLE_ID))
+		return false;
+	const struct recorded_event *event = recording_info_event(info, words[id_is_first ? 1 : 4]);
+	uint64_t time = words[3 + id_is_first];
+
+	if (!event || time == UINT64_MAX ||
+	    (event->attr.sample_type & (FRONT | PERF_SAMPLE_IDENTIFIER)) !=
+		    (FRONT | (fields & PERF_SAMPLE_IDENTIFIER)))
+		return false;
+	*record = (struct record){.header = header, .event = event, .time = time};
+	return true;
+}
+
 bool record_identify(const struct recording_info *info, const struct perf_event_header *header,
 		     struct record *record)
 {
+	if (identify_usual_sample(info, header, record))
+		return true;
 	*record = (struct record){.header = header};
 	if (header->type >= RECORD_HEADER_ATTR)
 		return true;

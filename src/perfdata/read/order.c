@@ -229,6 +229,11 @@ struct tacho_error *order_absorb(struct order *order, struct order *later)
 	return NULL;
 }
 
+size_t order_memory(const struct order *order)
+{
+	return order->blocks_in_use * BLOCK_SIZE;
+}
+
 uint64_t order_latest_time(const struct order *order)
 {
 	return order->latest;

@@ -29,6 +29,8 @@ MUST_CHECK struct tacho_error *order_absorb(struct order *order, struct order *l
 void order_give_spare_memory(struct order *order, struct order *to);
 /* The latest time of any record so far. */
 uint64_t order_latest_time(const struct order *order);
+/* In bytes. Records that were left in the file take none. */
+size_t order_memory(const struct order *order);
 
 /* Every ring has been read once more: what is no later than the round before is now ready. */
 void order_end_round(struct order *order);

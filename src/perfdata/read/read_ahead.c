@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* A batch ends with the round that fills it, or else at the limit. */
+/* A batch ends with the round that fills it, or else when it holds that much memory. */
 #define BATCH_SIZE (512 * KIB)
 #define BATCH_LIMIT (16 * MIB)
 
@@ -19,7 +19,7 @@ static struct tacho_error *read_batch(struct read_ahead *ahead, struct input *in
 		if (!record.header)
 			TRY(input_next(input, info, &record));
 		size += record.header ? record.header->size : 0;
-		if (record.header && size < BATCH_LIMIT &&
+		if (record.header && (size < BATCH_LIMIT || order_memory(order) < BATCH_LIMIT) &&
 		    record_identify(info, record.header, &identified) &&
 		    can_be_ordered(&identified)) {
 			TRY(add_to_order(order, input, &identified));
