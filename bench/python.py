@@ -20,10 +20,16 @@ SPY = [os.environ.get("PY_SPY", "py-spy"), "record", "-r1000", "-n", "-fraw", "-
 # Each call takes about 15 µs, under 20 frames. The program times itself, which leaves out start-up.
 PROGRAM = """
 import sys, time
+from decimal import Decimal, getcontext
+
+getcontext().prec = 10**6
+
+def operands(digits):
+    return Decimal('7' * 2 * digits), Decimal('9' * digits)
 
 def sized(operation):
-    for digits in range(500, 100000, 50):
-        a, b = 7 ** (2 * digits), 11 ** digits
+    for digits in range(100, 100000, 50):
+        a, b = operands(digits)
         times = []
         for _ in range(20):
             start = time.perf_counter()
@@ -33,8 +39,8 @@ def sized(operation):
             return digits
 
 if sys.argv[1] == "size":
-    sys.exit(print(sized(int.__mul__), sized(int.__floordiv__)))
-(A, B), (C, D) = [(7 ** (2 * int(n)), 11 ** int(n)) for n in sys.argv[1:]]
+    sys.exit(print(sized(Decimal.__mul__), sized(Decimal.__floordiv__)))
+(A, B), (C, D) = [operands(int(n)) for n in sys.argv[1:]]
 
 def multiply():
     return A * B
@@ -46,14 +52,15 @@ def nest(depth):
     if depth:
         return nest(depth - 1)
     start = time.perf_counter()
-    for _ in range(30000):
+    for _ in range(20000):
         multiply()
         divide()
     print("took", time.perf_counter() - start, flush=True)
 
 nest(18)
 """
-NATIVE = {"multiply": r"\b[xk]_mul\b|long_mul|Number_Multiply", "divide": "divrem|l_divmod|Divide"}
+# Those of decimal, since py-spy hides the interpreter's own native frames.
+NATIVE = {"multiply": "mpd_qmul|mpd_basemul", "divide": "mpd_qdiv|mpd_basediv"}
 TOOLS = {
     "tacho": [str(TACHO), "record", "-N", "-F1000", "--call-graph", "unwind", "--"],
     "py-spy": [word for word in SPY if word != "-n"],

@@ -2,6 +2,7 @@
 
 #include "machine/permissions.h"
 #include "machine/tracefs.h"
+#include "runtime/python/interpreter.h"
 
 struct wall_event {
 	char name[24];
@@ -80,6 +81,16 @@ static struct tacho_error *check_options(const struct sampler_setup *setup)
 	return NULL;
 }
 
+/* Python's frames come with the software event, and not with the cheaper tracepoint. */
+static bool wants_python_frames(const struct sampler_setup *setup)
+{
+	bool is_python = setup->command && python_is_command(setup->command);
+
+	VEC_FOREACH(pid, &setup->target->pids)
+		is_python = is_python || python_is_mapped_by(*pid);
+	return is_python && !setup->options->no_python_frames;
+}
+
 struct tacho_error *wall_events_add(const struct sampler_setup *setup)
 {
 	struct permissions permissions = permissions_read();
@@ -96,6 +107,10 @@ struct tacho_error *wall_events_add(const struct sampler_setup *setup)
 			return missing;
 		note_error(setup->notes, error_prefix(missing, "wake-ups are not recorded"));
 		return add_event(setup, &wall_events[ANY_SWITCH]);
+	}
+	if (wants_python_frames(setup)) {
+		setup->events->events.count--;
+		TRY(add_event(setup, &wall_events[ANY_SWITCH]));
 	}
 	TRY(add_event(setup, &wall_events[OWN_WAKES]));
 	/* A task's own event sees only the wake-ups that are made while it runs. */

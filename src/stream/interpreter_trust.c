@@ -35,6 +35,12 @@ void interpreter_trust_state(const struct interpreter_trust *trust, const struct
 		     "only once tacho has seen a new "
 		     "interpreter; run for longer, or give Python itself as the command",
 		     samples[SPLICE_MISSING], all);
+	if (!*trust->problems[0] && trust->waits_without_frames)
+		note(notes,
+		     "%" PRIu64
+		     " waits in Python lack its frames, which a tracepoint does not bring; "
+		     "run 'tacho why' with Python itself as the command, or as the process of -p",
+		     trust->waits_without_frames);
 	if (samples[SPLICE_CUT])
 		note(notes, "%" PRIu64 " stacks have only the innermost %d of their Python frames",
 		     samples[SPLICE_CUT], PYTHON_DEPTH_LIMIT);

@@ -8,6 +8,7 @@ enum { INTERPRETER_PROBLEM_LIMIT = 4, INTERPRETER_PROBLEM_SIZE = 512 };
 struct interpreter_trust {
 	bool is_explained; /* the recorder has looked for such frames */
 	uint64_t samples[SPLICE_CUT + 1];
+	uint64_t waits_without_frames; /* samples of a tracepoint of switches */
 	char problems[INTERPRETER_PROBLEM_LIMIT][INTERPRETER_PROBLEM_SIZE];
 };
 

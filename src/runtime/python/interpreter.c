@@ -236,6 +236,19 @@ static int open_proc_file(int32_t pid, const char *name)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
+bool python_is_mapped_by(int32_t pid)
+{
+	AUTO_CLOSE int fd = open_proc_file(pid, "maps");
+	AUTO_FREE char *maps = NULL;
+	size_t size;
+
+	tacho_error_free(file_read_all(fd, "maps", 64 * MIB, &maps, &size));
+	for (char *cursor = maps, *line; maps && (line = text_next_line(&cursor));)
+		if (strchr(line, '/') && runtime_of_file(line) == &python_runtime)
+			return true;
+	return false;
+}
+
 bool python_process_key_read(int32_t pid, struct python_process_key *key)
 {
 	enum { NAME_FIELD = 2, CODE_START_FIELD = 26 };

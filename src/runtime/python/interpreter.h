@@ -18,6 +18,8 @@ MUST_CHECK struct tacho_error *python_interpreter_read(const struct elf_file *fi
 /* Whether a command, as typed, is Python or a script for it. */
 bool python_is_command(const char *command);
 
+bool python_is_mapped_by(int32_t pid);
+
 /* False if the process is gone. The key is zero while its exec is not complete. */
 bool python_process_key_read(int32_t pid, struct python_process_key *key);
 /* Whether the process was started with the interpreter's own support for perf. */
