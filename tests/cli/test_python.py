@@ -255,7 +255,7 @@ def test_an_ordinary_user_gets_frames_or_the_reason(python: str) -> None:
         assert MISSING not in done.stdout
         text = as_nobody("export", "--format", "folded", "-o", "-").stdout
         rows = [line.rsplit(" ", 1) for line in text.splitlines()]
-        weight = {n: sum(int(w) for s, w in rows if f"{n} (" in s) for n in ("heavy", "serve")}
+        weight = {n: sum(int(w) for s, w in rows if f"::{n}:" in s) for n in ("heavy", "serve")}
         assert 100 * weight["heavy"] / weight["serve"] == pytest.approx(75, abs=5)
 
 
