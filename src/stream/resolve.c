@@ -1,5 +1,7 @@
 #include "stream/resolve.h"
 
+#include "base/text.h"
+
 /* The default of kernel.perf_event_max_stack. */
 #define USUAL_CALLCHAIN_LIMIT 127
 
@@ -88,6 +90,9 @@ OUT_OF_LINE static struct tacho_error *resolve_interpreted(struct stream *stream
 		&result));
 	stream->trust.interpreter.samples[result] +=
 		sample->event->attr.type != PERF_TYPE_TRACEPOINT;
+	stream->trust.interpreter.waits_without_frames +=
+		result == SPLICE_MISSING && sample->event->name &&
+		text_equal(sample->event->name, "sched:sched_switch");
 	if (stream->needs.stacks)
 		take_stack(stream, resolved);
 	if (!builder->splicer.has_folded_leaf)
