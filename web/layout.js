@@ -82,7 +82,23 @@ export const ROOT = 0;
 export const NONE = -1;
 
 /**
- * Numbers of seven bits a byte. A node has the distance to its parent, and its site. A sample has
+ * Numbers of seven bits a byte. Returns where they end.
+ * @param {string} bytes @param {number} at @param {Float64Array} fields @param {number} count
+ */
+function readFields(bytes, at, fields, count) {
+  for (let i = 0; i < count; i++) {
+    let byte = bytes.charCodeAt(at++), value = byte & 127;
+    for (let scale = 128; byte & 128; scale *= 128) {
+      byte = bytes.charCodeAt(at++);
+      value += (byte & 127) * scale;
+    }
+    fields[i] = value;
+  }
+  return at;
+}
+
+/**
+ * A node has the distance to its parent, and its site. A sample has
  * its source, node, slice, period (0: as the source's last, else one more than it is) and place.
  * @param {Description} about @param {string} base64
  */
@@ -92,28 +108,26 @@ export function readNumbers(about, base64) {
   const source = new Int32Array(samples), stack = new Int32Array(samples);
   const slice = new Uint16Array(samples), place = new Int32Array(samples);
   const period = new Float64Array(samples), lastPeriod = new Float64Array(about.sources.length / 2);
+  const sourcePeriods = lastPeriod.slice(), sourceSamples = lastPeriod.slice();
+  const fields = new Float64Array(5);
   let at = 0;
-  const next = () => {
-    for (let value = 0, scale = 1;; scale *= 128) {
-      const byte = bytes.charCodeAt(at++);
-      value += (byte & 127) * scale;
-      if (!(byte & 128)) return value;
-    }
-  };
 
   for (let node = 1; node < nodes; node++) {
-    parent[node] = node - next();
-    site[node] = next();
+    at = readFields(bytes, at, fields, 2);
+    parent[node] = node - fields[0];
+    site[node] = fields[1];
   }
   for (let i = 0; i < samples; i++) {
-    const own = source[i] = next();
-    stack[i] = next();
-    slice[i] = next();
-    const written = next();
-    period[i] = lastPeriod[own] = written ? written - 1 : lastPeriod[own];
-    place[i] = next();
+    at = readFields(bytes, at, fields, 5);
+    const own = source[i] = fields[0] | 0;
+    stack[i] = fields[1];
+    slice[i] = fields[2];
+    if (fields[3]) lastPeriod[own] = fields[3] - 1;
+    sourcePeriods[own] += period[i] = lastPeriod[own];
+    sourceSamples[own]++;
+    place[i] = fields[4];
   }
-  return {parent, site, source, stack, slice, period, place};
+  return {sourcePeriods, sourceSamples, parent, site, source, stack, slice, period, place};
 }
 
 /**

@@ -79,6 +79,19 @@ export class Profile {
     }
   }
 
+  /** @param {import('./layout.js').Weighing} weighing */
+  threadTotals({factors}) {
+    const {sources, threads} = this.about, {sourceSamples, sourcePeriods} = this.numbers;
+    const totals = new Float64Array(threads.length);
+
+    sourceSamples.forEach((samples, i) => {
+      const event = 2 * sources[2 * i];
+      totals[sources[2 * i + 1]] +=
+          factors[event] * samples + factors[event + 1] * sourcePeriods[i];
+    });
+    return totals;
+  }
+
   /** @param {State} state */
   view(state) {
     const {event, thread, group, from, to, time, merge, focus, hide, fold} = state;

@@ -37,7 +37,7 @@ export class Timeline {
    */
   listTracks() {
     const profile = this.profile, state = this.address.state, wall = profile.about.wall;
-    const totals = new Float64Array(profile.about.threads.length);
+    const totals = profile.threadTotals(profile.weighing(state));
     const commands = new Map(wall?.lives.map(({thread, command}) => [thread, command]));
     /** @type {(thread: number) => Track} */
     const alone = thread => ({
@@ -48,7 +48,6 @@ export class Timeline {
     });
 
     if (wall) return [...totals.keys()].map(alone);
-    profile.forEachSample(profile.weighing(state), (_, thread, weight) => totals[thread] += weight);
     const busy = [...totals.keys()]
                      .filter(thread => totals[thread] || thread === state.thread)
                      .sort((a, b) => totals[b] - totals[a]);

@@ -22,7 +22,8 @@ seen.inView = ['#flames', '#functions tbody tr', '#callers tbody tr'].map(
 const boxes = () => texts('.box').join(' '), reset = () => press(document.body, 'Escape');
 seen.boxes = boxes(); click('.box', '[cold]'); seen.zoomed = boxes();
 await back(); seen.back = boxes();
-set('search', 'COLD ', 'input'); seen.matched = [texts('.match'), text('#matched'), text('#chosen')];
+set('search', 'COLD ', 'input');
+seen.matched = [texts('.match'), text('#matched'), text('#chosen')];
 set('search', 'absent', 'input'); seen.unmatched = [text('#list .foot'), text('#details')];
 reset(); click('#functions th button', 'Total'); seen.sorted = rows('functions')[0][2];
 reset(); const flame = all('.flame')[0];

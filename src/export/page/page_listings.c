@@ -61,6 +61,8 @@ static struct tacho_error *rank_sites(struct listing_writer *writer, uint64_t *w
 	AUTO_VEC u64_vec counts = {0};
 
 	TRY(VEC_EXTEND_TO(&counts, writer->frames->frames.count));
+	if (!counts.items)
+		return NULL;
 	VEC_FOREACH(sample, &timeline->samples)
 		counts.items[sample->frame]++;
 	for (uint32_t i = 0; i < timeline->sites.count; i++)
