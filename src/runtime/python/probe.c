@@ -30,17 +30,14 @@ static struct tacho_error *put(int map, const void *key, const void *value)
 #ifdef PYTHON_PROGRAM
 #include <bpf/libbpf.h>
 
-#define LIBBPF_FUNCTIONS(X)                                     \
-	X(libbpf_set_print)                                     \
-	X(bpf_object__open_mem)                                 \
-	X(bpf_object__load)                                     \
-	X(bpf_object__close) X(bpf_object__find_map_fd_by_name) \
-		X(bpf_object__find_program_by_name) X(bpf_program__fd)
-#define AS_POINTER(function) DYNAMIC_POINTER(function);
-#define AS_ROW(function) DYNAMIC_FUNCTION(struct libbpf_functions, function),
-
 static struct libbpf_functions {
-	LIBBPF_FUNCTIONS(AS_POINTER)
+	DYNAMIC_POINTER(libbpf_set_print);
+	DYNAMIC_POINTER(bpf_object__open_mem);
+	DYNAMIC_POINTER(bpf_object__load);
+	DYNAMIC_POINTER(bpf_object__close);
+	DYNAMIC_POINTER(bpf_object__find_map_fd_by_name);
+	DYNAMIC_POINTER(bpf_object__find_program_by_name);
+	DYNAMIC_POINTER(bpf_program__fd);
 } libbpf;
 
 static struct tacho_error *check_build(void)
@@ -50,7 +47,16 @@ static struct tacho_error *check_build(void)
 
 struct tacho_error *python_probe_load(struct python_probe *probe)
 {
-	static const struct dynamic_function functions[] = {LIBBPF_FUNCTIONS(AS_ROW){0}};
+	static const struct dynamic_function functions[] = {
+		DYNAMIC_FUNCTION(struct libbpf_functions, libbpf_set_print),
+		DYNAMIC_FUNCTION(struct libbpf_functions, bpf_object__open_mem),
+		DYNAMIC_FUNCTION(struct libbpf_functions, bpf_object__load),
+		DYNAMIC_FUNCTION(struct libbpf_functions, bpf_object__close),
+		DYNAMIC_FUNCTION(struct libbpf_functions, bpf_object__find_map_fd_by_name),
+		DYNAMIC_FUNCTION(struct libbpf_functions, bpf_object__find_program_by_name),
+		DYNAMIC_FUNCTION(struct libbpf_functions, bpf_program__fd),
+		{0},
+	};
 	_Alignas(8) static const uint8_t bytes[] = {
 #include PYTHON_PROGRAM
 	};
