@@ -30,7 +30,7 @@ struct listing_writer {
 	VEC(struct listed_site) sites;
 	VEC(struct listed_place) places; /* of the site being written */
 	struct out text;
-	size_t text_size;
+	size_t text_size, load_failures;
 };
 
 static void writer_free(struct listing_writer *writer)
@@ -178,6 +178,22 @@ static struct tacho_error *write_instructions(struct listing_writer *writer,
 	return NULL;
 }
 
+/* Most causes are one function's own, which its listing gives. A missing disassembler is not. */
+static struct tacho_error *bear_failure(struct listing_writer *writer, struct tacho_error *error)
+{
+	const char *hint = error ? tacho_error_hint(error) : NULL;
+
+	if (hint && strstr(tacho_error_message(error), "cannot load ")) {
+		if (!text_starts_with(hint, "install"))
+			return error;
+		if (!writer->load_failures++)
+			note(writer->timeline->stream->options.notes,
+			     "the page lacks instructions: %s; %s", tacho_error_message(error),
+			     hint);
+	}
+	return error_unless_optional(error);
+}
+
 /* Inlined code lies in many functions, so only a real one has instructions. */
 static struct tacho_error *write_code(struct listing_writer *writer,
 				      const struct function *function)
@@ -192,7 +208,7 @@ static struct tacho_error *write_code(struct listing_writer *writer,
 		if (error || annotation->caveat)
 			json_out_string(writer->json, "caveat",
 					error ? tacho_error_message(error) : annotation->caveat);
-		TRY(error_unless_optional(error));
+		TRY(bear_failure(writer, error));
 	}
 	json_out_begin_array(writer->json, "instructions");
 	if (annotation)
