@@ -1,4 +1,5 @@
 /* The release that brought each long option, but for the first's. test_interface.py writes it. */
+/* clang-format off */
 {.command = "annotate", .name = "data-type", .release = 2},
 {.command = "annotate", .name = "define", .release = 2},
 {.command = "annotate", .name = "metric-file", .release = 2},
