@@ -40,7 +40,9 @@ def flags() -> Iterator[str]:
 def date_new_flags(new: set[str], released: set[str]) -> None:
     """Tells the parser which options must yield to older ones that start alike."""
     with open(ROOT / "src" / "cli" / "later_flags.h", "a") as rows:
-        for command, name in (flag.rstrip("=").split(" --") for flag in sorted(new) if " --" in flag):
+        for command, name in (
+            flag.rstrip("=").split(" --") for flag in sorted(new) if " --" in flag
+        ):
             if command in released:
                 rows.write(f'{{.command = "{command}", .name = "{name}", .release = {RELEASE}}},\n')
 

@@ -125,7 +125,7 @@ class Recording:
             self.details[event].more_fields = READ
         return leader
 
-    def add_tracepoint(self, name: str, printed: str, **layouts: str) -> int:
+    def add_tracepoint(self, name: str, printed: str, /, **layouts: str) -> int:
         """Each field is laid out as "i", "Q" or "16s"; samples take their `values` in order."""
         types = {"B": "u8", "H": "u16", "i": "int", "I": "u32", "q": "s64", "Q": "u64", "s": "char"}
         number = 1000 + len(self.events)

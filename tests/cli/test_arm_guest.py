@@ -23,7 +23,9 @@ def in_guest(board: str, script: str) -> None:
     shutil.copy(str(PROGRAM), "tacho")
     cross_compile("known", "known.c", "-fomit-frame-pointer")
     guest = (SHARED / "tools" / "arm-guest", "--board", board, "--share", ".", "--")
-    run(*guest, "sh", "-ec", script, env={"HOME": str(REAL_HOME), "XDG_CACHE_HOME": ""}, timeout=600)
+    run(
+        *guest, "sh", "-ec", script, env={"HOME": str(REAL_HOME), "XDG_CACHE_HOME": ""}, timeout=600
+    )
 
 
 def counts(path: str) -> dict[str, float]:

@@ -17,7 +17,7 @@ def record(*words: object) -> None:
 
 
 def build_id(path: Path) -> str:
-    return re.findall(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[0]
+    return str(re.findall(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[0])
 
 
 @pytest.mark.parametrize("flag", ["-b", "--buildid-all", "-B", "--mmap2-buildid-all"])

@@ -20,7 +20,9 @@ def recording(isolated: None) -> None:
 def on_terminal(*words: Word, **env: str) -> str:
     ours, theirs = pty.openpty()
     environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **env}
-    subprocess.run([TACHO, *words], stdout=theirs, stderr=theirs, env=environment, timeout=60)
+    subprocess.run(
+        [TACHO, *map(str, words)], stdout=theirs, stderr=theirs, env=environment, timeout=60
+    )
     os.close(theirs)
     chunks = []
     with pytest.raises(OSError):
