@@ -12,7 +12,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_every_link_leads_somewhere_and_every_page_is_listed() -> None:
     for page in PAGES:
         for path, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
-            headings = re.findall(r"^#+ (.*)", (page.parent / path).read_text(), re.M)
+            headings = re.findall(
+                r"^#+ (.*)", (page.parent / path).read_text(errors="replace"), re.M
+            )
             assert not anchor or anchor in [text.lower().replace(" ", "-") for text in headings]
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
 

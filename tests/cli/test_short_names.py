@@ -25,7 +25,6 @@ def lambdas() -> Path:
     [
         "report --stdio -i",
         "export --format svg",
-        "export --format html",
         "diff {}",
     ],
 )
@@ -34,6 +33,11 @@ def test_people_get_short_names_or_ask_for_whole_ones(lambdas: Path, line: str) 
     text = tacho(command, *words, lambdas).stdout
     assert "std::char_traits" not in text and re.search(r"double, \.\.\.", text)
     assert "std::char_traits" in tacho(command, "--whole-names", *words, lambdas).stdout
+
+
+def test_the_page_has_both_forms(lambdas: Path) -> None:
+    text = tacho("export", "--format", "html", "--no-source", lambdas).stdout
+    assert "std::char_traits" in text and "double, ..." in text
 
 
 @pytest.mark.parametrize(

@@ -352,7 +352,7 @@ static struct tacho_error *take_paths(struct comparison *comparison, int count, 
 	struct diff_table *blank = &comparison->blank;
 	size_t old_runs = 0;
 
-	for (int i = 0; i < 2 - count; i++)
+	for (int i = 0; i < 2 && i < 2 - count; i++)
 		comparison->runs[comparison->count++].path = usual[i];
 	for (int i = 0; i < count; i++) {
 		if (!text_equal(words[i], "vs")) {

@@ -228,6 +228,7 @@ static const struct command sched_script = {
 	.summary = "print every event",
 	.usage = "[SCRIPT_OPTIONS]",
 	.description = "The same as 'tacho script', with its options.",
+	.groups = script_groups,
 	.run = run_as_script,
 };
 

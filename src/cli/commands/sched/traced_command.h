@@ -70,3 +70,4 @@ MUST_CHECK struct tacho_error *traced_job_show(struct traced_job *job,
 #define TRACED_JOB_SHOW(job, ...)                                       \
 	traced_job_show(job, (const struct traced_page[]){__VA_ARGS__}, \
 			ARRAY_SIZE(((const struct traced_page[]){__VA_ARGS__})))
+extern const struct option_group script_groups[]; /* of 'tacho script', for run_as_script */

@@ -104,23 +104,24 @@ static struct tacho_error *run(struct invocation *call)
 	return NULL;
 }
 
+const struct option_group script_groups[] = {
+	{input_options, 0},
+	{options, 0},
+	{recorded_metric_options, offsetof(struct script_arguments, script.metrics)},
+	{metric_source_options, offsetof(struct script_arguments, script.metrics)},
+	{filter_options, 0},
+	{stack_options, 0},
+	{symbol_options, 0},
+	{hybrid_options, 0},
+	{0}};
+
 const struct command cmd_script = {
 	.name = "script",
 	.summary = "print every sample of a recording",
 	.usage = "[OPTIONS]",
 	.description = "Print a recording's samples in time order, with their stacks, in the form "
 		       "that flame-graph tools and other readers of 'perf script' take.",
-	.groups = (const struct option_group[]){{input_options, 0},
-						{options, 0},
-						{recorded_metric_options,
-						 offsetof(struct script_arguments, script.metrics)},
-						{metric_source_options,
-						 offsetof(struct script_arguments, script.metrics)},
-						{filter_options, 0},
-						{stack_options, 0},
-						{symbol_options, 0},
-						{hybrid_options, 0},
-						{0}},
+	.groups = script_groups,
 	.pages = true,
 	.run = run,
 };
