@@ -104,3 +104,12 @@ def test_formats_may_count_in_their_records_own_size() -> None:
     recording.name("worker", PID)
     Path("perf.data").write_bytes(recording.file())
     assert len(tacho("script", "-G", "-F", "trace").stdout.split()) == 5
+
+
+@pytest.mark.parametrize("printer", ['flags(REC->gone, "|", ', "symbolic(REC->gone, "])
+def test_a_format_that_decodes_a_missing_field_shows_the_others(printer: str) -> None:
+    recording = Recording(events=[])
+    event = recording.add_tracepoint("a:b", f'"%s", __print_{printer}{{ 1, "A" }})', size="i")
+    recording.sample(1, 0x1000, event=event, values=(7,))
+    recording.save()
+    assert "size=7" in tacho("script").stdout
