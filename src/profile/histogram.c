@@ -16,6 +16,7 @@ struct taken_bucket {
 
 struct histogram_builder {
 	struct histogram *histogram;
+	struct taken_bucket batch[BUCKETS_AT_ONCE];
 	struct taken_bucket *taken; /* the one that is being added */
 	int places[SORT_KEY_LIMIT]; /* of the keys among the profile's, or -1 */
 	u32_vec last_bucket; /* + 1, by row: under recursion a row must count a bucket once */
@@ -163,7 +164,7 @@ static bool take_bucket(const struct histogram_builder *builder, size_t index,
 static struct tacho_error *add_some_buckets(struct histogram_builder *builder, size_t *next)
 {
 	const struct histogram *histogram = builder->histogram;
-	struct taken_bucket taken[BUCKETS_AT_ONCE];
+	struct taken_bucket *taken = builder->batch;
 	struct interned keys[BUCKETS_AT_ONCE];
 	uint32_t ids[BUCKETS_AT_ONCE];
 	size_t count = 0;
@@ -185,7 +186,6 @@ static struct tacho_error *add_some_buckets(struct histogram_builder *builder, s
 			TRY(add_frame(builder, keys[i], depth, false));
 		}
 	}
-	builder->taken = NULL;
 	return NULL;
 }
 

@@ -10,5 +10,5 @@ MUST_CHECK struct tacho_error *print_program_compile(struct tracepoint_format *f
 /* False where the library, which checks nothing, would divide by zero or read out of bounds. */
 bool print_by_library_is_safe(const struct tracepoint_format *format, const struct sample *sample);
 /* What lies outside the sample reads as 0 or as nothing. Nothing is escaped. */
-void print_program_run(const struct print_program *program, const struct sample *sample,
+void print_program_run(const struct print_program *piece, const struct sample *sample,
 		       const struct address_namer *namer, struct out *out);

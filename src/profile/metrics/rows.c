@@ -180,6 +180,7 @@ static struct tacho_error *add_estimates(struct metric_rows *rows, uint32_t *pla
 	size_t count = rows->metrics->list.count, first = rows->estimates.count;
 	bool tells_more = first <= PLACE_OF_NOTHING * count;
 
+	ASSUME(count);
 	TRY(VEC_EXTEND_TO(&rows->estimates, first + count));
 	for (size_t i = 0; i < count; i++) {
 		struct metric_estimate *estimates = rows->estimates.items;

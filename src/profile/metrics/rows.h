@@ -40,8 +40,8 @@ const struct metric_estimate *row_estimate(const struct histogram *histogram, co
 
 /* For other groupings of a row's samples: its first occurrence + 1 in rows->histogram, or 0. */
 uint32_t metric_rows_first_occurrence(const struct histogram *histogram, const struct row *row);
-/* Adds a bucket to rows->tally. */
-void metric_rows_add_bucket(struct metric_rows *rows, uint32_t bucket);
+/* Adds the bucket at that index to rows->tally. */
+void metric_rows_add_bucket(struct metric_rows *rows, uint32_t index);
 
 /* False for another core type's metric, where the view is of one core type. */
 bool view_has_metric(const struct event_view *view, const struct bound_metrics *metrics,
