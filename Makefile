@@ -40,6 +40,7 @@ test:
 lint:
 	@$(need) build test lint
 	$(configure) -DTACHO_TESTS=ON
+	$(compile) --target generated_headers
 	BUILD=$(BUILD) scripts/lint
 
 install: vendor-catalog

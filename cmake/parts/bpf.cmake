@@ -10,6 +10,7 @@ endif()
 option(TACHO_BPF "Read Python's frames with BPF, if clang and libbpf are there" ON)
 set(program ${PROJECT_SOURCE_DIR}/src/runtime/python/walk.bpf.c)
 set_source_files_properties(${program} PROPERTIES HEADER_FILE_ONLY ON)
+add_custom_target(generated_headers) # for the linter
 find_program(BPF_CLANG clang)
 find_path(BPF_HEADERS bpf/bpf_helpers.h)
 if(NOT TACHO_BPF OR NOT BPF_CLANG OR NOT BPF_HEADERS)
@@ -27,6 +28,9 @@ add_custom_command(OUTPUT ${object}.inc
     -c ${program} -o ${object}
   COMMAND ${CMAKE_COMMAND} -DOBJECT=${object} -P ${CMAKE_CURRENT_LIST_FILE}
   DEPENDS ${program} ${shared_headers})
+add_custom_target(python_walk DEPENDS ${object}.inc)
+add_dependencies(generated_headers python_walk)
+add_dependencies(tacho_internal python_walk)
 target_sources(tacho_internal PRIVATE ${object}.inc)
 set_source_files_properties(src/runtime/python/probe.c PROPERTIES
   COMPILE_DEFINITIONS PYTHON_PROGRAM="${object}.inc" OBJECT_DEPENDS ${object}.inc)

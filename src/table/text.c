@@ -272,6 +272,7 @@ static struct tacho_error *print_row(struct out *out, struct cell_reader *reader
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (!table->columns[i].header)
 			continue;
+		ASSUME(widths);
 		TRY(read_text(reader, row, i, cuts ? -widths[i] : 0, &text));
 		long room = MAX(abs(widths[i]) - text.width, 0);
 

@@ -138,8 +138,8 @@ KEPT long local(void)
 	struct point point;
 
 	escape(&point);
-	sink = point.x;
-	return point.y;
+	sink = point.x; /* NOLINT: escape() may have set it */
+	return point.y; /* NOLINT */
 }
 
 static inline __attribute__((always_inline)) long third(struct triple *triple)

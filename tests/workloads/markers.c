@@ -1,5 +1,5 @@
 /* USDT markers: one in two places, and one that is reached only while its semaphore is raised. */
-#define _SDT_HAS_SEMAPHORES 1
+#define _SDT_HAS_SEMAPHORES 1 /* NOLINT: the header's name */
 #include <stdio.h>
 #include <sys/sdt.h>
 
@@ -8,7 +8,7 @@
 SEMAPHORE shop_sale_semaphore;
 SEMAPHORE shop_audit__start_semaphore;
 
-int main(int argc, char **argv)
+int main(int argc, __attribute__((unused)) char **argv)
 {
 	int audits = 0;
 

@@ -32,6 +32,7 @@ static long now(void)
 	return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+/* NOLINTNEXTLINE: the probes read the arguments */
 CALLED int serve(int id, const char *kind, long microseconds, enum mood mood)
 {
 	for (long end = now() + 1000 * microseconds; now() < end;)

@@ -8,11 +8,13 @@ enum { CONSTANT_INDEX_LIMIT = 4, LISTED_CHOICES = 4 };
 /* The only member that holds the offset, or NULL. */
 static const struct data_member *sole_member(const struct data_type *record, uint64_t offset)
 {
-	const struct data_member *found = NULL, *end = record->members + record->member_count;
+	const struct data_member *found = NULL;
 
-	for (const struct data_member *member = record->members;
-	     member < end && member->offset <= offset; member++) {
-		if (!member_covers(member, offset) && !(member + 1 == end && member->type->is_open))
+	for (size_t i = 0; i < record->member_count && record->members[i].offset <= offset; i++) {
+		const struct data_member *member = &record->members[i];
+
+		if (!member_covers(member, offset) &&
+		    !(i + 1 == record->member_count && member->type->is_open))
 			continue;
 		if (found)
 			return NULL;

@@ -180,7 +180,6 @@ static struct tacho_error *add_estimates(struct metric_rows *rows, uint32_t *pla
 	size_t count = rows->metrics->list.count, first = rows->estimates.count;
 	bool tells_more = first <= PLACE_OF_NOTHING * count;
 
-	ASSUME(count);
 	TRY(VEC_EXTEND_TO(&rows->estimates, first + count));
 	for (size_t i = 0; i < count; i++) {
 		struct metric_estimate *estimates = rows->estimates.items;
@@ -191,7 +190,7 @@ static struct tacho_error *add_estimates(struct metric_rows *rows, uint32_t *pla
 						   estimates[PLACE_OF_NOTHING * count + i].reason;
 	}
 	metric_tally_clear(&rows->tally);
-	*place = tells_more ? (uint32_t)(first / count) : PLACE_OF_NOTHING;
+	*place = tells_more ? (uint32_t)(first / MAX(count, 1)) : PLACE_OF_NOTHING;
 	rows->estimates.count = tells_more ? first + count : first;
 	return NULL;
 }

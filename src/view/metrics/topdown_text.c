@@ -320,6 +320,7 @@ static struct tacho_error *print_core_type(struct out *out, const struct report 
 	printer.view = (struct event_view){
 		.name = pace->name, .members = &printer.pace, .member_count = 1};
 	TRY(report_histogram(report, &printer.view, &printer.histogram));
+	ASSUME(printer.histogram);
 	TRY(print_verdict(&printer));
 	TRY(print_functions(&printer));
 	TRY(print_locations(&printer));

@@ -100,18 +100,19 @@ static struct tacho_error *print_rows(struct out *out, const struct report *repo
 
 		error = histogram_table_add(
 			&table.rows, *column,
-			(struct table_column){.header = is_metric && style.separator &&
-									column->measure->name
-								? column->measure->name
-								: column_header(histogram, column),
-					      .group = is_metric ? column->measure->group : NULL,
-					      .width = column->key                 ? -1
-						       : is_metric                 ? 1
-						       : column->measure->is_share ? SHARE_WIDTH
-										   : COUNT_WIDTH,
-					      .gap = joins_group ? 0 : GAP,
-					      .fits_cells = column->key || is_metric,
-					      .shares_header = joins_group});
+			(struct table_column){
+				.header = is_metric && style.separator && column->measure->name
+						  ? column->measure->name
+						  : column_header(histogram, column),
+				.group = is_metric ? column->measure->group : NULL,
+				.width = column->key ? -1
+					 : is_metric ? 1
+					 : column->measure && column->measure->is_share
+						 ? SHARE_WIDTH
+						 : COUNT_WIDTH,
+				.gap = joins_group ? 0 : GAP,
+				.fits_cells = column->key || is_metric,
+				.shares_header = joins_group});
 	}
 	style.header_is_comment = style.never_quotes = true;
 	if (report->graph.shape != GRAPH_NONE) {
