@@ -272,7 +272,7 @@ static struct tacho_error *print_row(struct out *out, struct cell_reader *reader
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (!table->columns[i].header)
 			continue;
-		ASSUME(widths);
+
 		TRY(read_text(reader, row, i, cuts ? -widths[i] : 0, &text));
 		long room = MAX(abs(widths[i]) - text.width, 0);
 
@@ -349,6 +349,8 @@ struct tacho_error *table_print(struct out *out, const struct table *table,
 	if (style->separator)
 		return table_print_csv(out, table, style);
 	TRY(table_measure(table, &job.widths));
+	if (!job.widths.items)
+		return NULL;
 	if (style->widths)
 		TRY(apply_given_widths(style->widths, &job.widths));
 	if (!style->hides_header && table_has_headers(table))
