@@ -8,12 +8,13 @@ struct address_space {
 	struct mapping inherited; /* the last one found of a parent's generated code */
 	size_t users;
 	uint64_t version, *versions;
-	size_t last_found; /* most often the next too */
+	const struct mapping *last_found; /* most often the next too; may be NULL */
 };
 
 static void mark_changed(struct address_space *space)
 {
 	space->version = ++*space->versions;
+	space->last_found = NULL;
 }
 
 struct tacho_error *address_space_create(uint64_t *versions, struct address_space **space)
@@ -62,15 +63,18 @@ const struct mapping *address_space_first_after(const struct address_space *spac
 
 const struct mapping *address_space_find(struct address_space *space, uint64_t address)
 {
-	const struct mapping *found = mapping_list_first_after(space->mappings, address);
+	const struct mapping *found = space->last_found;
 
+	if (found && address - found->start < found->end - found->start)
+		return found;
+	found = mapping_list_first_after(space->mappings, address);
 	if (!found || found->start > address) {
 		found = mapping_list_first_after(space->before_exec, address);
 		return found && found->start <= address ? found : NULL;
 	}
 	if (!space->generated || found->image == space->generated ||
 	    found->image->key.kind != OBJECT_JIT)
-		return found;
+		return space->last_found = found;
 	/* The list is the parent's too, and so cannot name the child. */
 	space->inherited = *found;
 	space->inherited.image = space->generated;

@@ -32,7 +32,8 @@ struct splice {
 
 bool recording_may_have_interpreter(const struct recording_info *info)
 {
-	bool may = !info->build_ids.count;
+	/* Only tacho records such frames. */
+	bool may = !info->build_ids.count && (!info->version || strstr(info->version, "tacho"));
 
 	VEC_FOREACH(entry, &info->build_ids)
 		may = may || runtime_of_file(entry->path) == &python_runtime;

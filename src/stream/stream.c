@@ -59,6 +59,7 @@ struct tacho_error *stream_start(struct stream *stream, struct stream_needs need
 					 .merges_unmapped = !stream->reader};
 	if (options->names != NAMES_AS_GIVEN) {
 		stream->frames.short_names = options->shared_names ?: &stream->own_names;
+		stream->frames.short_names->kept_length = options->kept_name_length;
 		stream->frames.short_names->shows_whole = options->names == NAMES_WHOLE;
 	}
 	stream->queue.keeps_records = needs.records_as_they_are;

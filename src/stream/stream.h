@@ -21,6 +21,7 @@ struct stream_options {
 	const char *symfs, *kallsyms, *vmlinux;
 	bool keep_mangled;
 	enum name_form names;
+	size_t kept_name_length;          /* a name of up to so many bytes is not shortened */
 	struct short_names *shared_names; /* of streams that are compared; may be NULL */
 	bool inlines;                     /* stacks include inlined functions */
 	bool folds_interpreter; /* its plumbing gives way to the frames of the program that it runs

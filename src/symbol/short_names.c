@@ -207,6 +207,9 @@ static struct tacho_error *shorten(struct short_names *names, struct short_name 
 
 	TRY(name_outline_read(name->whole, &outline));
 	name->body = name->whole + outline.start;
+	name->stays_whole = !outline.path && strlen(name->whole) <= names->kept_length;
+	if (name->stays_whole)
+		return NULL;
 	name_outline_print(&outline, &name->kept, &stem);
 	if (outline.path)
 		TRY(add_place(names, &outline, name, &stem));

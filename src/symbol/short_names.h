@@ -12,9 +12,10 @@ struct short_path;
 
 /* All zeros is an empty set. */
 struct short_names {
-	bool shows_whole;  /* may change at any time */
-	bool spans_builds; /* what differs from build to build, such as a folder, tells nothing
-			      apart */
+	bool shows_whole;   /* may change at any time */
+	bool spans_builds;  /* what differs from build to build, such as a folder, tells nothing
+			       apart */
+	size_t kept_length; /* of a name that stays whole unless it has a path */
 	struct interner wholes, stems, paths, file_names;
 	VEC(struct short_name *) by_whole, by_stem;
 	VEC(struct short_path *) by_path, by_file_name;

@@ -5,6 +5,8 @@
 #include "view/metrics/topdown_text.h"
 #include "view/recording/recording_text.h"
 
+enum { KEPT_IN_A_PIPE = 160 };
+
 /* As in perf, a column that a filter has narrowed to one value becomes a comment. */
 static void hide_fixed_column(struct out *out, struct report *report, const char *key_name,
 			      const string_vec *values, bool quiet)
@@ -179,6 +181,9 @@ struct tacho_error *run_report(struct invocation *call, struct report_arguments 
 	if (!tui)
 		TRY(interface_use_text(call, &arguments->interface));
 	arguments->recording.for_people = !arguments->json && !arguments->table.separator;
+	/* What reads a pipe or a file expects perf's names. */
+	if (!isatty(STDOUT_FILENO) && arguments->recording.whole_names == CHOICE_DEFAULT)
+		arguments->recording.stream.kept_name_length = KEPT_IN_A_PIPE;
 	TRY(interface_open_recording(call, tui, &arguments->recording, &report.stream));
 	const struct recording_info *info = report.stream->info;
 	if (arguments->header || arguments->header_only)
