@@ -50,7 +50,9 @@ static uint64_t evaluate(const struct print_node *node, const struct sample *sam
 {
 	if (node->operation == CONSTANT)
 		return node->value;
-	uint64_t left = evaluate(node->left, sample), right = 0;
+	uint64_t left = node->left->operation == CONSTANT ? node->left->value
+							  : evaluate(node->left, sample);
+	uint64_t right = 0;
 
 	if (node->operation == FIELD)
 		return tracepoint_number(node->field, sample, left, &right) ? right & node->value

@@ -308,6 +308,21 @@ static struct tacho_error *print_by_library(struct tracepoints *tracepoints,
 	return NULL;
 }
 
+/* With nothing to escape or trim, as nearly every line is. Eight bytes are checked at once. */
+static bool is_plain_line(const char *line, size_t length)
+{
+	const uint64_t each_byte = UINT64_MAX / 0xff;
+	uint64_t word, flags = 0;
+
+	if (length < sizeof(word) || line[0] == ' ' || line[length - 1] == ' ')
+		return false;
+	for (size_t at = 0; at < length; at += sizeof(word)) {
+		memcpy(&word, line + MIN(at, length - sizeof(word)), sizeof(word));
+		flags |= word | (word - each_byte * ' ') | (word + each_byte);
+	}
+	return !(flags & each_byte * 0x80);
+}
+
 struct tacho_error *tracepoint_print(struct tracepoints *tracepoints,
 				     const struct tracepoint_format *format,
 				     const struct sample *sample, const struct address_namer *namer,
@@ -320,7 +335,9 @@ struct tacho_error *tracepoint_print(struct tracepoints *tracepoints,
 	else
 		TRY(print_by_library(tracepoints, format, sample));
 	TRY(out_flush(&tracepoints->line));
-	if (tracepoints->line.length)
+	if (is_plain_line(tracepoints->line.bytes, tracepoints->line.length))
+		out_bytes(out, tracepoints->line.bytes, tracepoints->line.length);
+	else if (tracepoints->line.length)
 		out_terminal_text(out, text_trim((char *)out_string(&tracepoints->line)), 0);
 	return NULL;
 }
