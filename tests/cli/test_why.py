@@ -355,3 +355,18 @@ def test_profile_points_to_the_waits() -> None:
     assert rows(why()["waits"], function="take_ledger", object="ledger")
     table = tacho("profile", "--off-cpu", waiting(), "mutex").stdout.split("Functions that wait")[1]
     assert "take_ledger" in table and "hold_ledger" in table and "schedule" not in table
+
+
+@needs_root
+@pytest.mark.parametrize("turns", [10, 8000])
+def test_a_note_says_when_the_stacks_were_many_enough_to_slow_the_program(turns: int) -> None:
+    program = f"""import os
+(a, b), (c, d) = os.pipe(), os.pipe()
+source, sink = (a, d) if os.fork() else (c, b)
+os.write(b, b"x") if source == c else None
+for _ in range({turns}):
+    os.write(sink, os.read(source, 1))"""
+    done = tacho("why", "--json", "/usr/bin/python3", "-c", program)
+    samples = len(tacho("script", "-G", "-F", "tid").stdout.splitlines())
+    is_costly = samples > 20000 and samples * 1e9 / json.loads(done.stdout)["elapsed"] > 10000
+    assert ("stacks a second" in done.stderr) == is_costly

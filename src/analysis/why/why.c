@@ -184,3 +184,16 @@ void why_free(struct why *why)
 	interner_free(&why->texts);
 	arena_free(&why->arena);
 }
+
+void why_state_cost(const struct stream *stream, const struct why *why, const struct notes *notes)
+{
+	enum { COSTLY_RATE = 10000, FEW_STACKS = 20000 };
+	double rate = (double)stream->trust.samples * 1e9 / (double)MAX(why->elapsed, 1);
+
+	if (why->has_stacks && stream->trust.samples > FEW_STACKS && rate > COSTLY_RATE)
+		note(notes,
+		     "%.0f stacks a second were taken, which can slow a program by a third; "
+		     "compare "
+		     "with a run that is not recorded",
+		     rate);
+}

@@ -89,3 +89,5 @@ void why_free(struct why *why);
 
 /* As stream_state_trust, without the notes on a few cut stacks, whose outer ends it hardly uses. */
 void why_state_trust(struct stream *stream, const struct notes *notes);
+/* Says so if the program switched so often that recording will have slowed it. */
+void why_state_cost(const struct stream *stream, const struct why *why, const struct notes *notes);

@@ -43,6 +43,7 @@ static struct tacho_error *explain(struct invocation *call, const struct why_arg
 	TRY(open_recording(&arguments->recording, call->notes, &stream));
 	TRY(why_explain(stream, &arguments->why, &why));
 	why_state_trust(stream, call->notes);
+	why_state_cost(stream, &why, call->notes);
 	if (!arguments->json)
 		return print_why(call->out, &why,
 				 &(struct why_style){.path = stream->options.path,
