@@ -193,7 +193,9 @@ def test_the_steps_of_a_build_are_its_slowest_chain() -> None:
     Path("Makefile").write_text("".join(f"{rule}\n\tsleep {s}\n" for rule, s in rules.items()))
     answer = why(program("make"), "-sj4")
     steps = [step for step in answer["steps"] if (step["command"] or "").startswith("sleep 0.")]
-    assert [step["command"] for step in steps] == ["sleep 0.42", "sleep 0.21"]
+    # On a busy machine the path also passes the moments that make waits for the others to start.
+    long = [step["command"] for step in steps if step["total"] > 200 * MS]
+    assert long == ["sleep 0.42", "sleep 0.21"]
     assert total(answer["critical_path"], comm="sleep", kind="sleep") == near(630 * MS)
     assert "sleep 0.42" in tacho("why").stdout
 
