@@ -1,5 +1,6 @@
 #include "sample/wall_events.h"
 
+#include "base/text.h"
 #include "machine/permissions.h"
 #include "machine/tracefs.h"
 #include "runtime/python/interpreter.h"
@@ -36,6 +37,14 @@ enum event_purpose wall_event_purpose(const struct event *event)
 		if (event->typed == wall_events[i].name)
 			return wall_events[i].purpose;
 	return PURPOSE_ASKED_FOR;
+}
+
+bool is_wall_event_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(wall_events); i++)
+		if (text_equal(name, wall_events[i].name))
+			return true;
+	return false;
 }
 
 static struct tacho_error *add_event(const struct sampler_setup *setup,

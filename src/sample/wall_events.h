@@ -6,3 +6,5 @@
 /* Appends those that this user may open; switch records need no rights. */
 MUST_CHECK struct tacho_error *wall_events_add(const struct sampler_setup *setup);
 enum event_purpose wall_event_purpose(const struct event *event);
+/* For a recording, which has only the names. */
+bool is_wall_event_name(const char *name);

@@ -187,3 +187,4 @@ def test_wall_time_shows_the_wait_that_grew() -> None:
     assert path["event"] == "critical-path" and sleep["change"] == pytest.approx(1e9, rel=0.05)
     text = tacho("diff", "--fail-above", "20", "old", "new", status=3).stdout
     assert "sleep in " in text.splitlines()[-1] and "context-switches" not in text
+    assert "sched:" not in text

@@ -22,12 +22,6 @@ struct tacho_error *stream_has_wall_time(const struct stream *stream, bool *has)
 	return NULL;
 }
 
-bool serves_wall_time(const char *event)
-{
-	return text_equal(event, "context-switches") || text_equal(event, "sched:sched_waking") ||
-	       text_equal(event, "wakeups-from-outside");
-}
-
 static void begin(struct diff_table *table, const char *name, const char *measure)
 {
 	table->subject = DIFF_OF_TIMES;

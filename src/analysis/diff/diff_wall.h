@@ -6,8 +6,6 @@
 
 /* Whether it was recorded with --wall. It reads the file again, so a pipe never is. */
 MUST_CHECK struct tacho_error *stream_has_wall_time(const struct stream *stream, bool *has);
-/* Whether --wall adds an event of that name for its own use. */
-bool serves_wall_time(const char *event);
 
 /* Both fill a table that has only its options and sides. The first needs the wakers. */
 MUST_CHECK struct tacho_error *diff_table_of_paths(struct diff_table *table,

@@ -8,6 +8,7 @@
 #include "export/flame_svg.h"
 #include "export/page/page.h"
 #include "profile/layout.h"
+#include "sample/wall_events.h"
 #include "table/markdown.h"
 #include "view/diff/diff_view.h"
 #include "view/diff/diff_words.h"
@@ -269,7 +270,7 @@ static struct tacho_error *compare_samples(struct comparison *comparison)
 		if (comparison->arguments.stacks.event
 			    ? weighing == baseline->weighing
 			    : !weighing->core_type && !(comparison->is_of_wall_time &&
-							serves_wall_time(weighing->name)))
+							is_wall_event_name(weighing->name)))
 			TRY(compare_event(comparison, weighing, &compared));
 	return compared || comparison->is_of_wall_time
 		       ? NULL
