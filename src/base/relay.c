@@ -66,17 +66,6 @@ struct tacho_error *relay_wait(struct relay *relay)
 	return TAKE(relay->failure);
 }
 
-bool relay_is_busy(struct relay *relay)
-{
-	if (!relay->started)
-		return false;
-	pthread_mutex_lock(&relay->lock);
-	bool busy = relay->state != RELAY_IDLE;
-
-	pthread_mutex_unlock(&relay->lock);
-	return busy;
-}
-
 void relay_free(struct relay *relay)
 {
 	tacho_error_free(relay_wait(relay));

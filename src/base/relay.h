@@ -25,6 +25,4 @@ struct relay {
 MUST_CHECK struct tacho_error *relay_pass(struct relay *relay);
 /* Returns the stage's error, once. */
 MUST_CHECK struct tacho_error *relay_wait(struct relay *relay);
-/* Whether relay_pass would have to wait. */
-bool relay_is_busy(struct relay *relay);
 void relay_free(struct relay *relay);

@@ -323,11 +323,6 @@ struct tacho_error *sampler_synthesize(struct sampler *sampler, const struct rec
 	return NULL;
 }
 
-bool sampler_target_ended(const struct sampler *sampler)
-{
-	return sampler->target_ended;
-}
-
 const struct sampler_totals *sampler_totals(const struct sampler *sampler)
 {
 	return &sampler->totals;

@@ -63,9 +63,6 @@ MUST_CHECK struct tacho_error *sampler_snapshot(struct sampler *sampler,
 MUST_CHECK struct tacho_error *sampler_settle_losses(struct sampler *sampler,
 						     const struct record_sink *sink);
 
-/* Whether every task that was sampled had ended at the last sampler_wait. */
-bool sampler_target_ended(const struct sampler *sampler);
-
 struct sampler_totals {
 	uint64_t lost_samples;
 	uint64_t lost_side_band; /* records of processes and mappings */

@@ -25,13 +25,6 @@ struct tacho_error *recording_info_add_id(struct recording_info *info, struct re
 	return map_put(&info->event_by_id, id, (uint32_t)event->index);
 }
 
-struct tacho_error *recording_info_add_build_id(struct recording_info *info,
-						struct recorded_build_id entry)
-{
-	TRY_ALLOC(entry.path = arena_string(&info->arena, entry.path));
-	return VEC_PUSH(&info->build_ids, entry);
-}
-
 const char *recording_info_pmu_name(const struct recording_info *info,
 				    const struct recorded_event *event)
 {

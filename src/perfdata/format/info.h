@@ -90,9 +90,6 @@ MUST_CHECK struct tacho_error *recording_info_add_event(struct recording_info *i
 							struct recorded_event **event);
 MUST_CHECK struct tacho_error *recording_info_add_id(struct recording_info *info,
 						     struct recorded_event *event, uint64_t id);
-/* `entry.path` is copied. */
-MUST_CHECK struct tacho_error *recording_info_add_build_id(struct recording_info *info,
-							   struct recorded_build_id entry);
 
 /* NULL if no event has that id. */
 static inline struct recorded_event *recording_info_event(const struct recording_info *info,
