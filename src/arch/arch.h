@@ -43,7 +43,8 @@ struct arch {
 	uint64_t all_registers;       /* a mask of those that the kernel can sample */
 	uint64_t leaf_registers;      /* those that a chain of frame pointers needs beside it */
 	uint64_t argument_register;   /* the one with a system call's first argument */
-	bool has_weight_struct;       /* a sample's weight has parts */
+	uint64_t pc_register, sp_register;
+	bool has_weight_struct; /* a sample's weight has parts */
 
 	/* 3. Unwinding. Registers have their DWARF numbers. */
 	const int8_t *dwarf_numbers; /* of each sampled register; or UNWIND_PC, or -1 */

@@ -78,6 +78,8 @@ const struct arch arch_arm64 = {
 	.all_registers = REGISTER_RANGE(0, PC),
 	.leaf_registers = 1 << LR,
 	.argument_register = 1,
+	.pc_register = UINT64_C(1) << PC,
+	.sp_register = UINT64_C(1) << (PC - 1),
 
 	.dwarf_numbers = dwarf_numbers,
 	.dwarf_count = SP + 1,

@@ -144,6 +144,8 @@ const struct arch arch_x86_64 = {
 	.prints_capitals = true,
 	.all_registers = 0xff0fff,   /* a 64-bit kernel does not save ds, es, fs and gs */
 	.argument_register = 1 << 5, /* di */
+	.pc_register = 1 << 8,
+	.sp_register = 1 << 7,
 	.has_weight_struct = true,
 
 	.dwarf_numbers = dwarf_numbers,

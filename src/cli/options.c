@@ -8,7 +8,7 @@
 #include "cli/real_perf.h"
 
 /* As in tests/cli/interface.py. */
-enum { RELEASE = 2 };
+enum { RELEASE = 3 };
 
 struct option_parser {
 	struct invocation *call;

@@ -6,6 +6,7 @@
 #include "record/stack_copy.h"
 #include "record/waits.h"
 #include "record/wall/watcher.h"
+#include "sample/attrs.h"
 #include "stream/stream.h"
 
 /* A long wait is stored in parts, so that a recorder which is killed leaves all but the last. */
@@ -33,12 +34,20 @@ bool rewriter_is_needed(const struct sampler_setup *setup, const struct sampler 
 	return sampling_follows_waits(setup->options);
 }
 
+static uint64_t kept_registers(const struct sampler_setup *setup, const struct sampler *sampler,
+			       size_t index)
+{
+	return setup->options->user_registers
+		       ? UINT64_MAX
+		       : attrs_place_registers(sampler_event_purpose(sampler, index));
+}
+
 struct event_attr rewriter_stored_attr(const struct sampler_setup *setup,
 				       const struct sampler *sampler, size_t index,
 				       struct event_attr attr)
 {
 	return sampler_event_unwinds(sampler, index)
-		       ? attr_with_call_chains(attr, setup->options->user_registers)
+		       ? attr_with_call_chains(attr, kept_registers(setup, sampler, index))
 		       : attr;
 }
 
@@ -68,8 +77,7 @@ static struct tacho_error *store_or_keep(void *context, const struct record *rec
 	return NULL;
 }
 
-struct tacho_error *rewriter_create(const struct sampler_setup *setup,
-				    const struct sampler *sampler,
+struct tacho_error *rewriter_create(const struct sampler_setup *setup, struct sampler *sampler,
 				    const struct recording_info *info,
 				    const struct record_sink *sink, struct rewriter **rewriter)
 {
@@ -147,14 +155,21 @@ static struct tacho_error *store_as_call_chain(struct rewriter *rewriter,
 					       const struct thread *thread,
 					       const struct sample *sample, struct record *record)
 {
+	static const struct unwound_stack none;
 	const struct unwound_stack *stack = &rewriter->stream->builder.unwound;
 
-	TRY(stack_unwind(&rewriter->stream->builder, thread, sample));
-	stack_counts_add_stack(is_overwritten(rewriter, record) ? &rewriter->unkept
-								: &rewriter->unreported,
-			       stack);
-	encode_with_call_chain(&rewriter->built, record, sample, stack,
-			       rewriter->setup->options->user_registers);
+	/* Nothing is known of the mappings of a waker that is not followed. */
+	if (rewriter->watcher && !watcher_follows(rewriter->watcher, sample->tid)) {
+		stack = &none;
+	} else {
+		TRY(stack_unwind(&rewriter->stream->builder, thread, sample));
+		stack_counts_add_stack(is_overwritten(rewriter, record) ? &rewriter->unkept
+									: &rewriter->unreported,
+				       stack);
+	}
+	encode_with_call_chain(
+		&rewriter->built, record, sample, stack,
+		kept_registers(rewriter->setup, rewriter->sampler, record->event->index));
 	return take_built(rewriter, record);
 }
 

@@ -18,7 +18,7 @@ struct event_attr rewriter_stored_attr(const struct sampler_setup *setup,
 
 /* Everything must outlive the rewriter. The sink gets the records in time order. */
 MUST_CHECK struct tacho_error *rewriter_create(const struct sampler_setup *setup,
-					       const struct sampler *sampler,
+					       struct sampler *sampler,
 					       const struct recording_info *info,
 					       const struct record_sink *sink,
 					       struct rewriter **rewriter);

@@ -8,16 +8,15 @@
 	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |  \
 	 PERF_SAMPLE_CODE_PAGE_SIZE)
 
-struct event_attr attr_with_call_chains(struct event_attr attr, bool keeps_registers)
+struct event_attr attr_with_call_chains(struct event_attr attr, uint64_t kept_registers)
 {
 	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
 	attr.sample_stack_user = 0;
 	attr.exclude_callchain_user = 0;
 	attr.sample_max_stack = 2 * UNWIND_FRAME_LIMIT;
-	if (!keeps_registers) {
+	attr.sample_regs_user &= kept_registers;
+	if (!attr.sample_regs_user)
 		attr.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
-		attr.sample_regs_user = 0;
-	}
 	return attr;
 }
 
@@ -67,9 +66,17 @@ bool encode_without_room(struct out *out, const struct record *record, const str
 	return true;
 }
 
+static void encode_registers(struct out *out, const struct sample_registers *registers,
+			     uint64_t kept)
+{
+	encode_u64(out, registers->abi);
+	for (kept &= registers->mask; kept; kept &= kept - 1)
+		encode_u64(out, sampled_register(registers, kept & -kept));
+}
+
 void encode_with_call_chain(struct out *out, const struct record *record,
 			    const struct sample *sample, const struct unwound_stack *stack,
-			    bool keeps_registers)
+			    uint64_t kept_registers)
 {
 	struct parts parts = find_parts(record, sample);
 	size_t chain = (size_t)((const char *)sample->callchain - (const char *)record->header);
@@ -85,6 +92,8 @@ void encode_with_call_chain(struct out *out, const struct record *record,
 		encode_u64(out, PERF_CONTEXT_USER);
 		out_bytes(out, stack->addresses, frames * sizeof(uint64_t));
 	}
-	copy_part(out, record, chain_end, keeps_registers ? parts.stack : parts.registers);
+	copy_part(out, record, chain_end, parts.registers);
+	if (kept_registers)
+		encode_registers(out, &sample->user_registers, kept_registers);
 	copy_part(out, record, parts.rest, record->header->size);
 }

@@ -5,11 +5,12 @@
 #include "perfdata/format/record.h"
 #include "unwind/unwind.h"
 
-struct event_attr attr_with_call_chains(struct event_attr attr, bool keeps_registers);
+/* Of the user registers, it keeps those of the mask. */
+struct event_attr attr_with_call_chains(struct event_attr attr, uint64_t kept_registers);
 /* With the unwound stack in place of the copy, as that attribute says. */
 void encode_with_call_chain(struct out *out, const struct record *record,
 			    const struct sample *sample, const struct unwound_stack *stack,
-			    bool keeps_registers);
+			    uint64_t kept_registers);
 /* Without the room that the copy left unused. If there is none, writes nothing and returns false.
  */
 bool encode_without_room(struct out *out, const struct record *record, const struct sample *sample);

@@ -60,8 +60,7 @@ static struct tacho_error *lead_into_ring(struct sampler *sampler, struct channe
 		failure = ring_map_aux(&outlet->ring, fd, pages->aux);
 	if (failure)
 		return mapping_error(sampler, failure);
-	/* An event on a whole CPU never ends, so it would hide that the tasks have. */
-	if (channel->plan.purpose != PURPOSE_ALL_WAKES || !outlet->fds.count)
+	if (!outlet->fds.count || !sampler_has_spares(sampler))
 		TRY(VEC_PUSH(&outlet->fds, fd));
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0)
 		return error_from_errno(errno, "cannot identify the event %s",
@@ -232,6 +231,44 @@ static struct tacho_error *open_channel(struct sampler *sampler, struct channel 
 	return lead_into_ring(sampler, channel, site, fd);
 }
 
+static struct tacho_error *open_spare(struct sampler *sampler, struct channel *channel, int cpu)
+{
+	struct open_site site = {.tid = -1, .cpu = cpu, .group_fd = -1, .cgroup_fd = -1};
+	uint64_t frequency = sampler->setup.options->thinned_frequency;
+	struct event event = *channel->event;
+	int fd;
+
+	event.attr.inherit = event.attr.enable_on_exec = 0;
+	event.attr.disabled = 1;
+	event.attr.exclude_idle |= event_is_clock(&event.attr);
+	if (frequency && event.attr.freq && !event.sampling.frequency)
+		event.attr.sample_freq = frequency;
+	TRY(VEC_RESERVE(&channel->spare_fds, 1));
+	TRY(open_for_any_kernel(sampler, &event, site, &fd));
+	if (fd < 0)
+		return event_open_error(&event, site, -fd);
+	channel->spare_fds.items[channel->spare_fds.count++] = fd;
+	TRY(lead_into_ring(sampler, channel, site, fd));
+	return map_put(&sampler->widening.spare_ids, channel->ids.items[channel->ids.count - 1], 0);
+}
+
+/*
+ * A ring keeps its first event open, so a spare must come first in each. The spares of events that
+ * may change as they are opened come last.
+ */
+static struct tacho_error *attach_spares(struct sampler *sampler, struct cpu_list cpus, bool first)
+{
+	for (size_t i = 0; sampler_has_spares(sampler) && i < cpus.count; i++)
+		VEC_FOREACH(channel, &sampler->channels)
+			if (channel->role != CHANNEL_SWITCHES &&
+			    channel->plan.purpose != PURPOSE_ALL_WAKES &&
+			    first == (channel->role == CHANNEL_SIDE_BAND ||
+				      purpose_is_bare(channel->plan.purpose)) &&
+			    runs_on(sampler, channel, cpus.items[i]))
+				TRY(open_spare(sampler, channel, cpus.items[i]));
+	return NULL;
+}
+
 /* A tid of -1 opens the events that are for whole CPUs. */
 static struct tacho_error *attach_task(struct sampler *sampler, struct cpu_list cpus, pid_t tid)
 {
@@ -239,8 +276,9 @@ static struct tacho_error *attach_task(struct sampler *sampler, struct cpu_list 
 
 	for (size_t i = 0; i < cpus.count; i++)
 		VEC_FOREACH(channel, &sampler->channels)
-			if (is_all_on_cpus ||
-			    (tid == -1) == (channel->plan.purpose == PURPOSE_ALL_WAKES))
+			if (!purpose_is_bare(channel->plan.purpose) &&
+			    (is_all_on_cpus ||
+			     (tid == -1) == (channel->plan.purpose == PURPOSE_ALL_WAKES)))
 				TRY(open_channel(sampler, channel, tid, cpus.items[i]));
 	return NULL;
 }
@@ -308,17 +346,17 @@ struct tacho_error *sampler_attach(struct sampler *sampler)
 
 	if (!sampler->setup.options->per_thread)
 		TRY(machine_online_cpus(sampler->setup.machine, &cpus));
-	if (target->kind == TARGET_CPUS) {
-		TRY(reserve_descriptors(cpus.count * sampler->channels.count));
-		TRY(attach_task(sampler, cpus, -1));
-	} else {
+	TRY(reserve_descriptors((1 + sampler_has_spares(sampler)) * cpus.count *
+				sampler->channels.count));
+	TRY(attach_spares(sampler, cpus, true));
+	if (target->kind != TARGET_CPUS) {
 		TRY(attach_threads(sampler, cpus));
-		if (sampler->outlets.count)
-			TRY(attach_task(sampler, cpus, -1));
+		if (!sampler->channels.items[sampler->channels.count - 1].fds.count)
+			return error_new("%s has ended",
+					 target->description ? target->description : "the command");
 	}
-	if (!sampler->outlets.count)
-		return error_new("%s has ended",
-				 target->description ? target->description : "the command");
+	TRY(attach_task(sampler, cpus, -1));
+	TRY(attach_spares(sampler, cpus, false));
 	VEC_FOREACH(channel, &sampler->channels)
 		if (channel->role == CHANNEL_SAMPLES && channel->fds.count)
 			return NULL;
@@ -335,10 +373,14 @@ void sampler_detach(struct sampler *sampler)
 	}
 	VEC_FREE(&sampler->outlets);
 	map_free(&sampler->outlet_by_site);
+	widening_free(&sampler->widening);
 	VEC_FOREACH(channel, &sampler->channels) {
 		VEC_FOREACH(fd, &channel->fds)
 			close(*fd);
+		VEC_FOREACH(fd, &channel->spare_fds)
+			close(*fd);
 		VEC_FREE(&channel->fds);
+		VEC_FREE(&channel->spare_fds);
 		VEC_FREE(&channel->ids);
 	}
 }

@@ -100,6 +100,11 @@ static struct tacho_error *set_rate(const struct sampler_setup *setup, uint64_t 
 	return NULL;
 }
 
+static bool is_at_waits(const struct event_plan *plan)
+{
+	return plan->purpose == PURPOSE_WAITS || plan->purpose == PURPOSE_BARE_SWITCHES;
+}
+
 static uint64_t sample_fields(const struct sampler_setup *setup, const struct event *event,
 			      const struct event_plan *plan)
 {
@@ -109,7 +114,8 @@ static uint64_t sample_fields(const struct sampler_setup *setup, const struct ev
 	bool has_raw = options->raw || is_tracepoint;
 	bool needs_order = sampling_follows_waits(options) || plan->unwinds || plan->has_aux_area;
 	/* With a period in its samples, a software event would sample every occurrence. */
-	bool has_period = attr->freq || options->with_period || attr->sample_period == 1;
+	bool has_period = plan->purpose == PURPOSE_ASKED_FOR &&
+			  (attr->freq || options->with_period || attr->sample_period == 1);
 
 	return PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 	       bits_if(needs_order || term_or(event->sampling.time, !options->no_time),
@@ -121,7 +127,7 @@ static uint64_t sample_fields(const struct sampler_setup *setup, const struct ev
 			       setup->target->kind == TARGET_CPUS || setup->target->cpus_chosen,
 		       PERF_SAMPLE_CPU) |
 	       bits_if(has_raw, PERF_SAMPLE_RAW) |
-	       bits_if(options->data_address || plan->purpose == PURPOSE_WAITS, PERF_SAMPLE_ADDR) |
+	       bits_if(options->data_address || is_at_waits(plan), PERF_SAMPLE_ADDR) |
 	       bits_if(options->data_source || plan->has_aux_area, PERF_SAMPLE_DATA_SRC) |
 	       bits_if(options->physical_address, PERF_SAMPLE_PHYS_ADDR) |
 	       bits_if(options->weight, arch_native()->has_weight_struct ? PERF_SAMPLE_WEIGHT_STRUCT
@@ -175,7 +181,7 @@ static struct tacho_error *set_call_graph(const struct sampler_setup *setup, str
 	struct call_graph_options graph;
 
 	TRY(choose_call_graph(setup, event, &graph));
-	if (graph.mode == CALL_GRAPH_NONE || plan->has_aux_area)
+	if (graph.mode == CALL_GRAPH_NONE || plan->has_aux_area || purpose_is_bare(plan->purpose))
 		return NULL;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = graph.max_frames;
@@ -288,9 +294,9 @@ static struct tacho_error *configure_event(const struct sampler_setup *setup, ui
 		attr->branch_sample_type = 0;
 	else if (event->sampling.branch_type)
 		TRY(branch_type_parse(event->sampling.branch_type, &attr->branch_sample_type));
-	attr->sample_regs_user =
-		options->user_registers |
-		bits_if(plan->purpose == PURPOSE_WAITS, arch_native()->argument_register);
+	attr->sample_regs_user = options->user_registers |
+				 bits_if(is_at_waits(plan), arch_native()->argument_register) |
+				 attrs_place_registers(plan->purpose);
 	attr->sample_regs_intr = options->interrupt_registers;
 	TRY(set_call_graph(setup, event, plan));
 	/* A ring of stack copies would hold a fraction of a second, and a wait needs both its ends.
@@ -305,6 +311,12 @@ static struct tacho_error *configure_event(const struct sampler_setup *setup, ui
 			     bits_if(attr->sample_regs_user, PERF_SAMPLE_REGS_USER) |
 			     bits_if(attr->sample_regs_intr, PERF_SAMPLE_REGS_INTR);
 	return NULL;
+}
+
+uint64_t attrs_place_registers(enum event_purpose purpose)
+{
+	return bits_if(purpose != PURPOSE_ASKED_FOR,
+		       arch_native()->pc_register | arch_native()->sp_register);
 }
 
 /* Under :S, the one that samples: Intel's slots and auxiliary load event lead, but cannot. */

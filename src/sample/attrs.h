@@ -21,6 +21,9 @@ MUST_CHECK struct tacho_error *attrs_add_off_cpu_event(struct event_list *list);
 MUST_CHECK struct tacho_error *attrs_configure(const struct sampler_setup *setup,
 					       struct event_plan *plans);
 
+/* The registers by which a sample without a stack is matched with one that has it. */
+uint64_t attrs_place_registers(enum event_purpose purpose);
+
 /* Once the events are open: the default ones' names get the precision that :P came to. */
 MUST_CHECK struct tacho_error *attrs_state_precision(const struct sampler_setup *setup);
 

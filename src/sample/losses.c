@@ -27,7 +27,7 @@ static bool read_lost(struct sampler *sampler, const struct channel *channel, ui
 		format & (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 			  PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID | PERF_FORMAT_LOST));
 
-	*lost = 0;
+	*lost = channel->lost_by_closed;
 	if (!(format & PERF_FORMAT_LOST))
 		return false;
 	if (format & PERF_FORMAT_GROUP) {
@@ -42,6 +42,14 @@ static bool read_lost(struct sampler *sampler, const struct channel *channel, ui
 		if (read(*fd, words, sizeof(sampler->scratch)) > (ssize_t)(index * sizeof(*words)))
 			*lost += words[index];
 	return true;
+}
+
+void channel_keep_losses(struct sampler *sampler, struct channel *channel)
+{
+	uint64_t lost;
+
+	read_lost(sampler, channel, &lost);
+	channel->lost_by_closed = lost;
 }
 
 /* What the channel has lost since the last call, or `otherwise` if the kernel does not count. */

@@ -37,6 +37,9 @@ struct sampling_options {
 	bool off_cpu; /* adds "offcpu-time", whose samples at each switch a recorder pairs up */
 	bool wall;    /* adds switches, the stacks at them, and wake-ups */
 
+	bool all_stacks;            /* of those, however often the target switches */
+	uint64_t thinned_frequency; /* replaces `frequency` once stacks are thinned; 0: it stays */
+
 	bool all_user, all_kernel;
 	bool with_children; /* of -p: also those that are running already */
 	bool no_inherit, per_thread, overwrite, no_buffering;

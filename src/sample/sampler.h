@@ -11,13 +11,20 @@
 
 struct sampler;
 
-/* The last three are those of --wall. */
+/* All but the first are those of --wall. */
 enum event_purpose {
 	PURPOSE_ASKED_FOR,
-	PURPOSE_WAITS,     /* the stack and the registers at each switch */
-	PURPOSE_WAKES,     /* the target's wake-ups, with its stacks */
-	PURPOSE_ALL_WAKES, /* the whole machine's, with the kernel's part of the stack */
+	PURPOSE_WAITS,         /* the stack and the registers at each switch */
+	PURPOSE_WAKES,         /* the target's wake-ups, with its stacks */
+	PURPOSE_ALL_WAKES,     /* the whole machine's, with the kernel's part of the stack */
+	PURPOSE_BARE_SWITCHES, /* the whole machine's, with no stack, once the sampler is widened */
+	PURPOSE_BARE_WAKES,
 };
+
+static inline bool purpose_is_bare(enum event_purpose purpose)
+{
+	return purpose == PURPOSE_BARE_SWITCHES || purpose == PURPOSE_BARE_WAKES;
+}
 
 /* All of these must outlive the sampler, which changes the events and the target's threads. */
 struct sampler_setup {
@@ -62,6 +69,17 @@ MUST_CHECK struct tacho_error *sampler_snapshot(struct sampler *sampler,
 /* Asks the kernel what was lost since the last call, and hands it over as records. */
 MUST_CHECK struct tacho_error *sampler_settle_losses(struct sampler *sampler,
 						     const struct record_sink *sink);
+
+/*
+ * Events that follow tasks are rescheduled at each of their switches, which costs more than all the
+ * records. Widening replaces them, for good, by events on whole CPUs, and starts the bare ones.
+ * From *time on, other programs' samples come too, but not their processes and mappings.
+ */
+bool sampler_may_widen(const struct sampler *sampler);
+MUST_CHECK struct tacho_error *sampler_widen(struct sampler *sampler, uint64_t *time);
+/* Has a widened sampler, or one that is about to be, sample one in so many such events. */
+MUST_CHECK struct tacho_error *sampler_set_period(struct sampler *sampler,
+						  enum event_purpose purpose, uint64_t period);
 
 struct sampler_totals {
 	uint64_t lost_samples;

@@ -16,7 +16,6 @@ static bool has_live_task(const struct outlet *outlet)
 /* A ring wakes all its descriptors, but one whose task has ended only ever says that. */
 static void note_poll_results(struct sampler *sampler)
 {
-	bool any_live = false;
 
 	for (size_t i = 0; i < sampler->outlets.count; i++) {
 		struct outlet *outlet = &sampler->outlets.items[i];
@@ -32,9 +31,7 @@ static void note_poll_results(struct sampler *sampler)
 			poll(&next, 1, 0);
 			happened = next.revents;
 		}
-		any_live |= has_live_task(outlet);
 	}
-	sampler->target_ended = !any_live;
 }
 
 struct tacho_error *sampler_wait(struct sampler *sampler, struct pollfd *others, size_t other_count,
@@ -128,6 +125,13 @@ static struct tacho_error *pass_on(void *context, const struct perf_event_header
 	struct sampler *sampler = reading->sampler;
 	struct record record;
 
+	if (sampler->widening.spare_ids.count && record_identify(sampler->info, header, &record)) {
+		bool is_ours;
+
+		TRY(widening_judge(sampler, &record, &is_ours));
+		if (!is_ours)
+			return NULL;
+	}
 	if (sampler->python)
 		TRY(python_sampler_take(sampler->python, reading->outlet, &header, reading->sink));
 	if (!header)
@@ -156,11 +160,26 @@ static void restart_aux_events(const struct sampler *sampler)
 				ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
+static struct tacho_error *put_in_order(void *context, const struct perf_event_header *header)
+{
+	struct ring_reading *reading = context;
+	struct sampler *sampler = reading->sampler;
+	struct record record;
+
+	if (header->type == PERF_RECORD_LOST || !record_identify(sampler->info, header, &record))
+		return pass_on(reading, header);
+	reading->outlet->last_time = record.time;
+	return order_add(sampler->widening.side_band, &record);
+}
+
 static struct tacho_error *read_rings_of_kind(struct ring_reading *reading, enum ring_kind kind)
 {
 	struct sampler *sampler = reading->sampler;
 	struct ring_visitor visitor = {
-		.visit = pass_on, .context = reading, .scratch = sampler->scratch};
+		.visit = kind == RING_SIDE_BAND && sampler->widening.side_band ? put_in_order
+									       : pass_on,
+		.context = reading,
+		.scratch = sampler->scratch};
 
 	VEC_FOREACH(outlet, &sampler->outlets) {
 		if (outlet->kind != kind)
@@ -174,12 +193,31 @@ static struct tacho_error *read_rings_of_kind(struct ring_reading *reading, enum
 	return NULL;
 }
 
+/* Whose a record is shows only after the forks before it, which a second pass is sure to find. */
+static struct tacho_error *read_side_band(struct ring_reading *reading)
+{
+	struct order *order = reading->sampler->widening.side_band;
+	struct outlet any = {.kind = RING_SIDE_BAND};
+	struct record record;
+
+	if (!order)
+		return read_rings_of_kind(reading, RING_SIDE_BAND);
+	for (int pass = 0; pass < 2; pass++) {
+		TRY(read_rings_of_kind(reading, RING_SIDE_BAND));
+		order_end_round(order);
+		for (reading->outlet = &any; order_next(order, &record);)
+			TRY(pass_on(reading, record.header));
+	}
+	reading->outlet = NULL;
+	return NULL;
+}
+
 struct tacho_error *sampler_read(struct sampler *sampler, const struct record_sink *sink)
 {
 	struct ring_reading reading = {.sampler = sampler, .sink = sink};
 
 	/* Processes come first, so that their samples find them known. */
-	TRY(read_rings_of_kind(&reading, RING_SIDE_BAND));
+	TRY(read_side_band(&reading));
 	TRY(read_rings_of_kind(&reading, RING_SAMPLES));
 	VEC_FOREACH(outlet, &sampler->outlets)
 		if (outlet->ring.aux)

@@ -3,6 +3,7 @@
 
 #include "count/open.h"
 #include "perfdata/format/lost_records.h"
+#include "perfdata/read/order.h"
 #include "sample/attrs.h"
 #include "sample/owners.h"
 #include "sample/python/python_sampler.h"
@@ -34,10 +35,12 @@ struct channel {
 	struct recorded_event *recorded;
 	int cgroup_fd;
 	int_vec fds;
+	int_vec spare_fds; /* the same on whole CPUs, stopped until the sampler is widened */
 	u64_vec ids;
-	int site_fd;     /* at the thread and CPU that are being opened */
-	uint64_t lost;   /* as of the last settling */
-	bool is_stopped; /* by sampler_enable */
+	int site_fd;             /* at the thread and CPU that are being opened */
+	uint64_t lost;           /* as of the last settling */
+	uint64_t lost_by_closed; /* what descriptors lost that are closed now */
+	bool is_stopped;         /* by sampler_enable */
 };
 
 struct ring_sizes {
@@ -55,6 +58,13 @@ struct losses {
 	bool is_suspected; /* a ring was full at `suspected_at` or later, and nobody has checked */
 	uint64_t suspected_at;
 	uint64_t next_check; /* by clock_now */
+};
+
+struct widening {
+	struct map spare_ids;
+	struct map family; /* the target's processes, as keys; a pid leaves when another takes it */
+	struct order *side_band; /* NULL until it is done */
+	uint64_t at, closed_at;  /* on the records' clock; between them, both sets of events ran */
 };
 
 struct sampler {
@@ -75,11 +85,12 @@ struct sampler {
 
 	VEC(struct pollfd) polls;
 	uint64_t side_band_quiet_until;
-	bool target_ended;
+
 	struct sampler_totals totals;
 	struct losses losses;
 	uint64_t latest_time; /* of any record that was read */
 	struct owners owners;
+	struct widening widening;
 	struct python_sampler *python; /* may be NULL */
 	struct out built;              /* records on their way to a sink */
 	uint64_t scratch[(RECORD_SIZE_LIMIT + 1) / 8];
@@ -95,6 +106,15 @@ MUST_CHECK struct tacho_error *sampler_attach_within_limits(struct sampler *samp
 
 enum ring_kind channel_ring_kind(const struct sampler *sampler, const struct channel *channel);
 
+/* Whether --wall has added the bare events, so that each event gets a spare on whole CPUs. */
+bool sampler_has_spares(const struct sampler *sampler);
+/* Follows the target's processes, and says whether a record is the first word on one of them. */
+MUST_CHECK struct tacho_error *widening_judge(struct sampler *sampler, const struct record *record,
+					      bool *is_wanted);
+void widening_free(struct widening *widening);
+
+/* Before the channel's descriptors are closed. */
+void channel_keep_losses(struct sampler *sampler, struct channel *channel);
 /* Notes that a ring may have lost records since the last one that was read from it. */
 void sampler_suspect_loss(struct sampler *sampler, const struct outlet *outlet);
 /* After a pass over the rings: says what they lost besides samples, and makes up for it. */

@@ -12,7 +12,7 @@ struct wall_event {
 	const char *filter;
 };
 
-enum { ANY_SWITCH, BLOCKING_SWITCH, OWN_WAKES, ALL_WAKES };
+enum { ANY_SWITCH, BLOCKING_SWITCH, OWN_WAKES, ALL_WAKES, BARE_SWITCHES, BARE_WAKES };
 
 /* A stack is most of a switch's cost, and a tracepoint's filter spares it where none begins a wait.
  */
@@ -28,6 +28,12 @@ static const struct wall_event wall_events[] = {
 	[ALL_WAKES] = {.name = "wakeups-from-outside",
 		       .purpose = PURPOSE_ALL_WAKES,
 		       .tracepoint = "sched_waking"},
+	[BARE_SWITCHES] = {.name = "switches-without-stack",
+			   .purpose = PURPOSE_BARE_SWITCHES,
+			   .tracepoint = "sched_switch"},
+	[BARE_WAKES] = {.name = "wakeups-without-stack",
+			.purpose = PURPOSE_BARE_WAKES,
+			.tracepoint = "sched_waking"},
 };
 
 /* By the name's address, since the user may have typed the same. */
@@ -100,8 +106,25 @@ static bool wants_python_frames(const struct sampler_setup *setup)
 	return is_python && !setup->options->no_python_frames;
 }
 
+/* Whether events on whole CPUs, less what other processes do, would give the same samples. */
+static bool may_be_widened(const struct sampler_setup *setup)
+{
+	const struct sampling_options *options = setup->options;
+
+	VEC_FOREACH(event, &setup->events->events)
+		if (event->cgroup || event->sample_read || event->sampling.inherit == TERM_OFF ||
+		    event->leader != (size_t)(event - setup->events->events.items) ||
+		    (event->attr.type != PERF_TYPE_SOFTWARE &&
+		     event->attr.type != PERF_TYPE_HARDWARE))
+			return false;
+	return !options->all_stacks && !options->off_cpu && !options->no_inherit &&
+	       !options->thread_counts && !setup->selection.has_user &&
+	       (setup->target->kind != TARGET_TASKS || setup->target->pids.count);
+}
+
 struct tacho_error *wall_events_add(const struct sampler_setup *setup)
 {
+	bool may_widen = may_be_widened(setup);
 	struct permissions permissions = permissions_read();
 
 	TRY(check_options(setup));
@@ -118,11 +141,16 @@ struct tacho_error *wall_events_add(const struct sampler_setup *setup)
 		return add_event(setup, &wall_events[ANY_SWITCH]);
 	}
 	if (wants_python_frames(setup)) {
+		may_widen = false;
 		setup->events->events.count--;
 		TRY(add_event(setup, &wall_events[ANY_SWITCH]));
 	}
 	TRY(add_event(setup, &wall_events[OWN_WAKES]));
 	/* A task's own event sees only the wake-ups that are made while it runs. */
-	return setup->target->kind == TARGET_CPUS ? NULL
-						  : add_event(setup, &wall_events[ALL_WAKES]);
+	if (setup->target->kind != TARGET_CPUS)
+		TRY(add_event(setup, &wall_events[ALL_WAKES]));
+	if (!may_widen)
+		return NULL;
+	TRY(add_event(setup, &wall_events[BARE_SWITCHES]));
+	return add_event(setup, &wall_events[BARE_WAKES]);
 }

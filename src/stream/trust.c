@@ -1,5 +1,7 @@
 #include "stream/trust.h"
 
+#include "stream/spans/wall_note.h"
+
 #include <inttypes.h>
 
 uint64_t trust_add_record(struct trust *trust, const struct record *record)
@@ -21,6 +23,8 @@ uint64_t trust_add_record(struct trust *trust, const struct record *record)
 	default:
 		stack_counts_read(&trust->stacks, header);
 		interpreter_trust_add_record(&trust->interpreter, header);
+		trust->thinning.happened |=
+			wall_note_of(header) && wall_note_of(header)->kind == NOTE_THINNED;
 	}
 	return trust_add_loss(trust, record);
 }

@@ -22,6 +22,13 @@ struct doubt_span {
 	uint64_t start, end;
 };
 
+/* Of a recording in which --wall took only some stacks. The counts are a span_reader's. */
+struct thinning_counts {
+	bool happened;
+	uint64_t waits, waits_without_stack;
+	uint64_t checked, agreed; /* stacks that were taken where one would have been lent */
+};
+
 /* All zeros is a fresh one. */
 struct trust {
 	uint64_t samples;
@@ -33,6 +40,7 @@ struct trust {
 	uint64_t throttles, damaged_samples, late_records, aux_bytes;
 	uint64_t cut_map_listings, full_callchains;
 	struct stack_counts stacks;
+	struct thinning_counts thinning;
 	struct interpreter_trust interpreter;
 	char apart[CACHE_LINE];            /* a leaf_namer's thread writes what follows */
 	VEC(struct leaf_counts) leaves;    /* by event */

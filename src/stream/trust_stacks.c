@@ -91,10 +91,24 @@ static void state_short_copies(const struct stack_counts *stacks, uint64_t count
 	state(stacks, count, text, notes);
 }
 
+static void state_thinning(const struct thinning_counts *counts, const struct notes *notes)
+{
+	if (counts->waits)
+		note(notes,
+		     "%" PRIu64 " waits came too fast for a stack each, and share those taken at "
+				"the same stack pointer (right in %" PRIu64 " of %" PRIu64
+		     " checks; %" PRIu64 " have none); --all-stacks takes every one",
+		     counts->waits, counts->agreed, counts->checked, counts->waits_without_stack);
+	else if (counts->happened)
+		note(notes, "waits and wake-ups came so fast that only some have stacks; "
+			    "--all-stacks takes every one");
+}
+
 void trust_state_stacks(const struct trust *trust, const struct notes *notes)
 {
 	const struct stack_counts *stacks = &trust->stacks;
 
+	state_thinning(&trust->thinning, notes);
 	state_short_copies(stacks,
 			   state_causes(stacks, stacks->cut, CAUSE_FRAME_LIMIT, CAUSE_FIBER, notes),
 			   notes);

@@ -10,7 +10,7 @@ from harness import ROOT, SHARED, TACHO, on_machine, run, tacho
 from recordings import known
 
 BASELINES = ROOT / "tests" / "interface"
-RELEASE = 2  # the one being made; as in src/cli/options.c
+RELEASE = 3  # the one being made; as in src/cli/options.c
 
 
 def exported_symbols(library: Path) -> set[str]:

@@ -181,14 +181,15 @@ static struct tacho_error *add_thread(struct wall_filling *filling,
 				      const struct thread_story *story)
 {
 	const struct filter *filter = &filling->wall->filter;
-	uint64_t running = 0, samples = 0, inside;
+	uint64_t running = 0, weights = 0, inside;
 
 	VEC_FOREACH(sample, &story->samples)
-		samples += interval_filter_clip(filter, sample->time, sample->time, &inside);
+		if (interval_filter_clip(filter, sample->time, sample->time, &inside))
+			weights += sample->weight;
 	VEC_FOREACH(stretch, &story->stretches) {
 		if (!interval_filter_clip(filter, stretch->start, stretch->end, &inside) || !inside)
 			continue;
-		if (stretch->state == SPAN_RUNNING && samples)
+		if (stretch->state == SPAN_RUNNING && weights)
 			running += inside;
 		else
 			TRY(add_stretch(filling, stretch));
@@ -196,12 +197,11 @@ static struct tacho_error *add_thread(struct wall_filling *filling,
 	VEC_FOREACH(sample, &story->samples) {
 		if (!running || !interval_filter_clip(filter, sample->time, sample->time, &inside))
 			continue;
-		uint64_t share = running / samples--;
+		uint64_t share = running_share(sample, &running, &weights);
 		size_t depth;
 		const uint32_t *frames =
 			span_stack(&filling->wall->chronicle.reader, sample->stack, &depth);
 
-		running -= share;
 		filling->frames.count = 0;
 		for (size_t i = 0; i < depth; i++)
 			TRY(VEC_PUSH(&filling->frames, frames[i]));

@@ -90,6 +90,7 @@ static struct tacho_error *name_lock(struct chronicle *chronicle, const struct t
 	uint64_t offset = 0;
 	char name[512];
 
+	lock->was_sought = depth;
 	for (size_t i = 0; i < depth && !variable; i++)
 		TRY(find_variable(chronicle->reader.stream->table, thread, stack[i], lock->value,
 				  &variable, &offset));
@@ -123,7 +124,8 @@ static struct tacho_error *note_argument(struct chronicle *chronicle, struct wai
 	TRY(find_argument(chronicle, site.thread->pid, site.argument, &thread->argument));
 	struct wait_argument *argument = &chronicle->arguments.items[thread->argument];
 
-	return meaning.is_on_futex && !argument->lock && site.argument
+	return meaning.is_on_futex && site.argument &&
+			       (site.depth ? !argument->was_sought : !argument->lock)
 		       ? name_lock(chronicle, site.thread, site.addresses, site.depth, argument)
 		       : NULL;
 }
@@ -141,7 +143,8 @@ static struct tacho_error *add_found_thread(struct chronicle *chronicle,
 		&chronicle_tracked(chronicle, (size_t)(thread - chronicle->threads.items))->open;
 
 	/* Its own events may have said more already. */
-	if (open->start < note->time || open->stack == NO_STACK)
+	if (note->kind == NOTE_WAIT ? chronicle->reader.wait_stack == NO_STACK
+				    : open->start < note->time || open->stack == NO_STACK)
 		return NULL;
 	TRY(process_table_thread(chronicle->reader.stream->table, note->pid, note->tid, &known));
 	return note_argument(
@@ -176,7 +179,7 @@ static struct tacho_error *add_note(void *context, const struct wall_note *note)
 	uint32_t argument;
 	const char *text;
 
-	if (note->kind == NOTE_THREAD)
+	if (note->kind == NOTE_THREAD || note->kind == NOTE_WAIT)
 		return add_found_thread(chronicle, note);
 	TRY(keep_text(&chronicle->why->texts, wall_note_text(note), &text));
 	if (note->kind == NOTE_QUOTA && note->time > chronicle->range.start &&
@@ -201,7 +204,8 @@ static struct tacho_error *add_sample(struct chronicle *chronicle,
 				      const struct resolved_sample *resolved)
 {
 	const struct sample *sample = resolved->sample;
-	enum sched_role role = chronicle->reader.events.items[sample->event->index].role;
+	const struct sched_event *event = &chronicle->reader.events.items[sample->event->index];
+	enum sched_role role = event->role;
 	bool is_switch = role == ROLE_SWITCH || role == ROLE_SWITCH_STACK;
 	struct thread_story *thread;
 	uint32_t stack;
@@ -220,15 +224,22 @@ static struct tacho_error *add_sample(struct chronicle *chronicle,
 	TRY(story_of_tid(chronicle, sample->tid, &thread));
 	if (!thread)
 		return NULL;
-	TRY(span_reader_intern(&chronicle->reader, resolved->stack, resolved->depth, &stack));
+	if (is_switch && event->is_bare)
+		stack = chronicle->reader.wait_stack;
+	else
+		TRY(span_reader_intern(&chronicle->reader, resolved->stack, resolved->depth,
+				       &stack));
 	if (!is_switch)
-		return VEC_PUSH(&thread->samples,
-				(struct running_sample){.time = chronicle->reader.tracker.now,
-							.stack = stack});
+		return VEC_PUSH(
+			&thread->samples,
+			(struct running_sample){
+				.time = chronicle->reader.tracker.now,
+				.stack = stack,
+				.weight = (uint32_t)MIN(MAX(sample->period, 1), UINT32_MAX)});
 	return note_argument(chronicle,
 			     (struct wait_site){.thread = resolved->thread,
 						.addresses = resolved->addresses,
-						.depth = resolved->depth,
+						.depth = event->is_bare ? 0 : resolved->depth,
 						.stack = stack,
 						.argument = sample->address},
 			     thread);

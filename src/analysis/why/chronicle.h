@@ -17,6 +17,7 @@ struct stretch {
 struct running_sample {
 	uint64_t time;
 	uint32_t stack;
+	uint32_t weight; /* never 0; the rate of samples can change */
 };
 
 struct thread_story {
@@ -38,6 +39,7 @@ struct descriptor_look {
 struct wait_argument {
 	uint64_t value;
 	const char *lock; /* its variable, or else its address */
+	bool was_sought;  /* among the variables */
 	VEC(struct descriptor_look) looks;
 };
 
@@ -83,6 +85,19 @@ static inline uint64_t chronicle_length(const struct chronicle *chronicle,
 	uint64_t start = MAX(stretch->start, chronicle->range.start);
 
 	return MAX(MIN(stretch->end, chronicle->range.end), start) - start;
+}
+
+/* Takes the sample's share from what is left of a time, and its weight from those that are left. */
+static inline uint64_t running_share(const struct running_sample *sample, uint64_t *time,
+				     uint64_t *weights)
+{
+	uint64_t share = sample->weight == *weights
+				 ? *time
+				 : (uint64_t)((double)*time * sample->weight / (double)*weights);
+
+	*time -= share;
+	*weights -= sample->weight;
+	return share;
 }
 
 /* All that why_explain does after reading. Set the range first. */

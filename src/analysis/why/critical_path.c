@@ -25,7 +25,7 @@ struct detour {
 /* A thread's time on the path. */
 struct path_share {
 	uint64_t first, total, running;
-	u32_vec samples;         /* their stacks */
+	VEC(struct running_sample) samples;
 	u64_vec runnable_before; /* each of its stretches */
 };
 
@@ -227,7 +227,7 @@ static struct tacho_error *take(struct path_walk *walk, const struct stretch *st
 		for (size_t i =
 			     COUNT_UP_TO(thread->samples.items, thread->samples.count, time, start);
 		     i < thread->samples.count && thread->samples.items[i].time <= end; i++)
-			TRY(VEC_PUSH(&share->samples, thread->samples.items[i].stack));
+			TRY(VEC_PUSH(&share->samples, thread->samples.items[i]));
 		return NULL;
 	}
 	if (stretch->state == SPAN_BLOCKED) {
@@ -308,15 +308,15 @@ static struct tacho_error *add_running_parts(struct path_walk *walk, size_t thre
 	const struct path_share *share = &walk->shares.items[thread];
 	struct part_key key = {.comm = walk->chronicle->threads.items[thread].comm,
 			       .state = SPAN_RUNNING};
-	uint64_t left = share->running;
+	uint64_t left = share->running, weights = 0;
 	struct stack_meaning meaning;
 
-	for (size_t i = share->samples.count; i; i--) {
-		TRY(stack_meaning_of(&walk->chronicle->meanings, share->samples.items[i - 1],
-				     &meaning));
+	VEC_FOREACH(sample, &share->samples)
+		weights += sample->weight;
+	VEC_FOREACH(sample, &share->samples) {
+		TRY(stack_meaning_of(&walk->chronicle->meanings, sample->stack, &meaning));
 		key.function = meaning.label;
-		TRY(add_part(walk, key, left / i));
-		left -= left / i;
+		TRY(add_part(walk, key, running_share(sample, &left, &weights)));
 	}
 	return left ? add_part(walk, key, left) : NULL;
 }

@@ -188,9 +188,11 @@ void why_free(struct why *why)
 void why_state_cost(const struct stream *stream, const struct why *why, const struct notes *notes)
 {
 	enum { COSTLY_RATE = 10000, FEW_STACKS = 20000 };
-	double rate = (double)stream->trust.samples * 1e9 / (double)MAX(why->elapsed, 1);
+	const struct stack_counts *counts = &stream->trust.stacks;
+	uint64_t stacks = counts->whole + counts->joined + counts->cut + counts->stuck;
+	double rate = (double)stacks * 1e9 / (double)MAX(why->elapsed, 1);
 
-	if (why->has_stacks && stream->trust.samples > FEW_STACKS && rate > COSTLY_RATE)
+	if (why->has_stacks && stacks > FEW_STACKS && rate > COSTLY_RATE)
 		note(notes,
 		     "%.0f stacks a second were taken, which can slow a program by a third; "
 		     "compare "

@@ -24,6 +24,14 @@ struct sample_registers {
 	const uint64_t *values; /* one for each bit of the mask */
 };
 
+/* The register of that one bit of the mask, or 0 if the sample lacks it. */
+static inline uint64_t sampled_register(const struct sample_registers *registers, uint64_t bit)
+{
+	return registers->abi && registers->mask & bit
+		       ? registers->values[__builtin_popcountll(registers->mask & (bit - 1))]
+		       : 0;
+}
+
 /* Counter values in a sample: `count` entries of `stride` words, each starting with the value. */
 struct sample_counters {
 	const uint64_t *words;

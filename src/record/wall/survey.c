@@ -94,8 +94,10 @@ struct tacho_error *survey_thread(struct stream *stream, pid_t pid, pid_t tid,
 		found->letter = 0;
 	if (!found->letter || found->letter == 'R')
 		return NULL;
+	bool is_in_call = look_at_call(tid, &call);
+
 	look_at_kernel_stack(tid, kernel_names);
-	if (!look_at_call(tid, &call))
+	if (!is_in_call)
 		return NULL;
 	AUTO_FREE struct blocked_stack *stack = malloc(sizeof(*stack));
 
@@ -106,7 +108,12 @@ struct tacho_error *survey_thread(struct stream *stream, pid_t pid, pid_t tid,
 	stack->call = call;
 	stack->count =
 		look_at_memory(tid, call.sp, stack->words, sizeof(stack->words)) / sizeof(uint64_t);
+	/* If it has moved meanwhile, the parts are of different waits. */
+	if (!look_at_call(tid, &call) || call.sp != stack->call.sp || call.pc != stack->call.pc)
+		return NULL;
 	TRY(unwind_blocked(stack));
+	found->pc = call.pc;
+	found->sp = call.sp;
 	found->argument = call.arguments[0];
 	found->addresses = stream->builder.unwound.addresses;
 	found->depth = stream->builder.unwound.count;

@@ -6,7 +6,7 @@
 
 struct found_thread {
 	char letter;
-	uint64_t argument;
+	uint64_t argument, pc, sp;
 	const uint64_t *addresses; /* valid until the stream unwinds again */
 	size_t depth;
 };

@@ -7,6 +7,7 @@
 #include "perfdata/write/encode.h"
 #include "record/wall/cpu_quota.h"
 #include "record/wall/survey.h"
+#include "record/wall/thinning.h"
 #include "sample/python/python_sampler.h"
 #include "stream/spans/wall_note.h"
 
@@ -15,6 +16,8 @@
 
 #define SWEEP_PERIOD (100 * NS_PER_MS)
 #define SURVEY_SLICE (10 * NS_PER_MS)
+/* A wait that has lasted this long gets its own stack, even while they are thinned. */
+#define LONG_WAIT (50 * NS_PER_MS)
 #define LONGEST_REST NS_PER_SECOND
 /* No descriptor is as high, and no futex as low. */
 #define DESCRIPTOR_LIMIT (1 << 20)
@@ -24,7 +27,8 @@
 enum {
 	/* An exec is reported before the new program has its arguments. */
 	COMMAND_TRIES = 8,
-	/* Looks at descriptors may take this part of the time, beyond a first allowance. */
+	/* Looks at descriptors and waits may take this part of the time, beyond a first allowance.
+	 */
 	LOOKING_PART = 50,
 	LOOKING_ALLOWANCE_MS = 20,
 };
@@ -51,7 +55,8 @@ struct watcher {
 
 	struct map followed;  /* the tids of the target, to their pids */
 	struct map outsiders; /* the tids of other wakers that have been named */
-	const struct tracepoint_field *woken_field;
+	const struct tracepoint_field *woken_field, *state_field, *next_field;
+	struct thinning thinning;
 	watched_task_vec unsurveyed, execs, futex_waits;
 	struct map futex_wait_by_tid;
 	uint64_t swept_at, surveyed_at;
@@ -65,7 +70,7 @@ struct watcher {
 	struct out text, built;
 };
 
-struct tacho_error *watcher_create(const struct sampler_setup *setup, const struct sampler *sampler,
+struct tacho_error *watcher_create(const struct sampler_setup *setup, struct sampler *sampler,
 				   struct stream *stream, const struct record_sink *sink,
 				   struct watcher **watcher)
 {
@@ -74,6 +79,7 @@ struct tacho_error *watcher_create(const struct sampler_setup *setup, const stru
 				     .sampler = sampler,
 				     .stream = stream,
 				     .sink = sink,
+				     .thinning.sampler = sampler,
 				     .text = OUT_MEMORY,
 				     .built = OUT_MEMORY};
 	return NULL;
@@ -93,6 +99,7 @@ void watcher_destroy(struct watcher *watcher)
 	VEC_FREE(&watcher->descriptors);
 	interner_free(&watcher->names);
 	cpu_quotas_free(&watcher->quotas);
+	thinning_free(&watcher->thinning);
 	out_free(&watcher->text);
 	out_free(&watcher->built);
 	free(watcher);
@@ -129,6 +136,18 @@ static struct tacho_error *send_note(struct watcher *watcher, const struct wall_
 	watcher->text.length = 0;
 	TRY(out_flush(&watcher->text));
 	return send_built(watcher, NULL);
+}
+
+static bool may_look(const struct watcher *watcher, uint64_t time)
+{
+	return watcher->looking_paid_at <= time + NS_PER_MS * LOOKING_ALLOWANCE_MS * LOOKING_PART;
+}
+
+/* `worked` is the thread's CPU time at the start. */
+static void pay_for_look(struct watcher *watcher, uint64_t start, uint64_t worked)
+{
+	watcher->looking_paid_at = MAX(watcher->looking_paid_at, start) +
+				   (clock_read(CLOCK_THREAD_CPUTIME_ID) - worked) * LOOKING_PART;
 }
 
 static struct tacho_error *name_descriptor(struct watcher *watcher, struct watched_task task,
@@ -181,14 +200,13 @@ static struct tacho_error *watch_descriptor(struct watcher *watcher, struct watc
 		return NULL;
 	uint64_t start = now(watcher);
 
-	if (watcher->looking_paid_at > start + NS_PER_MS * LOOKING_ALLOWANCE_MS * LOOKING_PART)
+	if (!may_look(watcher, start))
 		return NULL;
 	uint64_t worked = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
 	descriptor->looked_at = start;
 	TRY(name_descriptor(watcher, task, fd, descriptor));
-	watcher->looking_paid_at = MAX(watcher->looking_paid_at, start) +
-				   (clock_read(CLOCK_THREAD_CPUTIME_ID) - worked) * LOOKING_PART;
+	pay_for_look(watcher, start, worked);
 	return NULL;
 }
 
@@ -211,13 +229,45 @@ static struct tacho_error *watch_argument(struct watcher *watcher, struct watche
 
 static bool read_argument(const struct sample *sample, uint64_t *argument)
 {
-	const struct sample_registers *registers = &sample->user_registers;
-	uint64_t bit = arch_native()->argument_register;
+	*argument = sampled_register(&sample->user_registers, arch_native()->argument_register);
+	return sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_64 &&
+	       arch_native()->argument_register;
+}
 
-	if (registers->abi != PERF_SAMPLE_REGS_ABI_64 || !(registers->mask & bit))
-		return false;
-	*argument = registers->values[__builtin_popcountll(registers->mask & (bit - 1))];
-	return true;
+/* Gives 0 for an event that lacks it. */
+static struct tacho_error *read_field(struct watcher *watcher, const struct sample *sample,
+				      const char *name, const struct tracepoint_field **field,
+				      uint64_t *value)
+{
+	struct tracepoint_format *format;
+
+	if (!*field) {
+		TRY(stream_tracepoint(watcher->stream, sample->event, &format));
+		*field = format ? tracepoint_field(format, name) : NULL;
+	}
+	if (!*field || !tracepoint_number(*field, sample, 0, value))
+		*value = 0;
+	return NULL;
+}
+
+static struct tacho_error *read_letter(struct watcher *watcher, const struct sample *sample,
+				       char *letter)
+{
+	uint64_t state;
+
+	TRY(read_field(watcher, sample, "prev_state", &watcher->state_field, &state));
+	*letter = sample->event->attr.type == PERF_TYPE_TRACEPOINT ? state_letter(state) : 'S';
+	return NULL;
+}
+
+static bool is_target(const struct watcher *watcher, uint64_t tid)
+{
+	return watcher->setup->target->kind == TARGET_CPUS || map_find(&watcher->followed, tid);
+}
+
+bool watcher_follows(const struct watcher *watcher, pid_t tid)
+{
+	return !watcher->thinning.since || is_target(watcher, (uint32_t)tid);
 }
 
 struct tacho_error *watcher_glance(struct watcher *watcher, const struct record *record)
@@ -229,10 +279,16 @@ struct tacho_error *watcher_glance(struct watcher *watcher, const struct record 
 	    comm.pid == comm.tid && (comm.exec || !record->time))
 		return VEC_PUSH(&watcher->execs,
 				(struct watched_task){.pid = comm.pid, .tid = comm.tid});
+	enum event_purpose purpose = sampler_event_purpose(watcher->sampler, record->event->index);
+	char letter;
+
 	if (record->header->type != PERF_RECORD_SAMPLE ||
-	    sampler_event_purpose(watcher->sampler, record->event->index) != PURPOSE_WAITS ||
+	    (purpose != PURPOSE_WAITS && purpose != PURPOSE_BARE_SWITCHES) ||
 	    !record_decode_sample(record, &sample) || sample.tid <= 0 ||
-	    !read_argument(&sample, &sample.address))
+	    !watcher_follows(watcher, sample.tid) || !read_argument(&sample, &sample.address))
+		return NULL;
+	TRY(read_letter(watcher, &sample, &letter));
+	if (letter == 'R')
 		return NULL;
 	return watch_argument(
 		watcher,
@@ -291,22 +347,95 @@ static struct tacho_error *name_outsider(struct watcher *watcher, const struct s
 static struct tacho_error *admit_wake(struct watcher *watcher, const struct sample *sample,
 				      enum event_purpose purpose, bool *is_wanted)
 {
-	struct tracepoint_format *format;
+	struct switch_tally *tally = &watcher->thinning.tally;
+	bool is_thinned = watcher->thinning.since && sample->time >= watcher->thinning.since;
+	bool is_own = is_target(watcher, (uint32_t)sample->tid);
+	bool counts = is_thinned == (purpose == PURPOSE_BARE_WAKES);
 	uint64_t woken;
 
-	if (!watcher->woken_field) {
-		TRY(stream_tracepoint(watcher->stream, sample->event, &format));
-		watcher->woken_field = format ? tracepoint_field(format, "pid") : NULL;
+	TRY(read_field(watcher, sample, "pid", &watcher->woken_field, &woken));
+	/* For a waker in the target, its own event has reported the same, with the user's stack. */
+	*is_wanted = is_target(watcher, woken) && !(purpose == PURPOSE_ALL_WAKES && is_own);
+	tally->wakes += counts && *is_wanted;
+	tally->machine_wakes += counts && !(purpose == PURPOSE_ALL_WAKES && is_own);
+	return *is_wanted && !is_own && (is_thinned || purpose == PURPOSE_ALL_WAKES)
+		       ? name_outsider(watcher, sample)
+		       : NULL;
+}
+
+/* The registers are not stored, so the call's first argument becomes the sample's address. */
+static void store_argument(const struct stream_event *event)
+{
+	const struct sample *sample = event->resolved->sample;
+	uint64_t *words = (uint64_t *)(event->record->header + 1), argument;
+
+	if (read_argument(sample, &argument))
+		words[__builtin_popcountll(sample->event->attr.sample_type &
+					   FIELDS_BEFORE_ADDRESS)] = argument;
+}
+
+static struct stack_place place_of_sample(const struct resolved_sample *resolved, char letter)
+{
+	return place_of_wait(resolved->thread, user_position_of(arch_native(), resolved->sample),
+			     letter);
+}
+
+static struct tacho_error *admit_wait(struct watcher *watcher, const struct stream_event *event)
+{
+	const struct sample *sample = event->resolved->sample;
+	struct thinning *thinning = &watcher->thinning;
+	char letter;
+
+	store_argument(event);
+	TRY(read_letter(watcher, sample, &letter));
+	struct stack_place place = place_of_sample(event->resolved, letter);
+
+	if (!thinning->since || sample->time < thinning->since)
+		TRY(thinning_begin_wait(thinning, sample, place));
+	return thinning_add_stack(thinning, place);
+}
+
+static struct tacho_error *send_switch(struct watcher *watcher, struct sample origin, uint16_t misc)
+{
+	const struct recorded_event *event = watcher->stream->info->events.items[0];
+
+	origin.id = event->ids.items[0];
+	encode_begin(&watcher->built, PERF_RECORD_SWITCH, misc);
+	encode_sample_id(&watcher->built, &event->attr, &origin);
+	return send_built(watcher, event);
+}
+
+/* Stores what the target's own events would have given, but for the stack. */
+static struct tacho_error *store_bare_switch(struct watcher *watcher,
+					     const struct stream_event *event)
+{
+	struct sample sample = *event->resolved->sample;
+	struct thinning *thinning = &watcher->thinning;
+	uint64_t next;
+	char letter;
+
+	TRY(read_letter(watcher, &sample, &letter));
+	TRY(read_field(watcher, &sample, "next_pid", &watcher->next_field, &next));
+	thinning->tally.machine_waits += letter != 'R';
+	if (sample.tid > 0 && is_target(watcher, (uint32_t)sample.tid)) {
+		if (letter != 'R') {
+			store_argument(event);
+			TRY(thinning_begin_wait(thinning, &sample,
+						place_of_sample(event->resolved, letter)));
+			TRY(watcher->sink->add(watcher->sink->context, event->record));
+		}
+		TRY(send_switch(watcher, sample,
+				PERF_RECORD_MISC_SWITCH_OUT |
+					(letter == 'R' ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0)));
 	}
-	if (!watcher->woken_field || !tracepoint_number(watcher->woken_field, sample, 0, &woken))
+	if (!next || !is_target(watcher, next))
 		return NULL;
-	*is_wanted =
-		watcher->setup->target->kind == TARGET_CPUS || map_find(&watcher->followed, woken);
-	if (purpose == PURPOSE_WAKES || !*is_wanted)
-		return NULL;
-	/* The target's own event has reported the same, with the user's stack. */
-	*is_wanted = !map_find(&watcher->followed, (uint32_t)sample->tid);
-	return *is_wanted ? name_outsider(watcher, sample) : NULL;
+	const uint32_t *pid = map_find(&watcher->followed, next);
+
+	sample.tid = (int32_t)next;
+	sample.pid = pid ? (int32_t)*pid : -1;
+	thinning_end_wait(thinning, sample.tid);
+	return send_switch(watcher, sample, 0);
 }
 
 struct tacho_error *watcher_admit(struct watcher *watcher, const struct stream_event *event,
@@ -320,18 +449,100 @@ struct tacho_error *watcher_admit(struct watcher *watcher, const struct stream_e
 		return NULL;
 	const struct sample *sample = event->resolved->sample;
 	enum event_purpose purpose = sampler_event_purpose(watcher->sampler, sample->event->index);
-	uint64_t *words = (uint64_t *)(event->record->header + 1);
 
-	if (purpose == PURPOSE_WAKES || purpose == PURPOSE_ALL_WAKES)
-		return admit_wake(watcher, sample, purpose, is_wanted);
-	if (purpose != PURPOSE_WAITS)
+	switch (purpose) {
+	case PURPOSE_ASKED_FOR:
+		*is_wanted = watcher_follows(watcher, sample->tid);
 		return NULL;
-	*is_wanted = sample->tid > 0;
-	/* The registers are not stored, so the call's first argument becomes the sample's address.
-	 */
-	read_argument(sample, &words[__builtin_popcountll(sample->event->attr.sample_type &
-							  FIELDS_BEFORE_ADDRESS)]);
+	case PURPOSE_WAITS:
+		*is_wanted = sample->tid > 0 && watcher_follows(watcher, sample->tid);
+		return *is_wanted ? admit_wait(watcher, event) : NULL;
+	case PURPOSE_BARE_SWITCHES:
+		*is_wanted = false;
+		return store_bare_switch(watcher, event);
+	default:
+		return admit_wake(watcher, sample, purpose, is_wanted);
+	}
+}
+
+static struct tacho_error *look_at_thread(struct watcher *watcher, enum wall_note_kind kind,
+					  struct watched_task task, struct found_thread *found)
+{
+	AUTO_OUT struct out stack = OUT_MEMORY;
+
+	TRY(survey_thread(watcher->stream, task.pid, task.tid, found, &watcher->text));
+	if (!found->letter || (kind == NOTE_WAIT && !found->depth)) {
+		watcher->text.length = 0;
+		return NULL;
+	}
+	if (found->depth) {
+		out_bytes(&stack, found->addresses, found->depth * sizeof(uint64_t));
+		TRY(python_look_at_thread(watcher->sampler, task.pid, task.tid, watcher->sink,
+					  &stack));
+	}
+	TRY(out_flush(&stack));
+	return send_note(watcher,
+			 &(struct wall_note){.kind = kind,
+					     .time = task.since,
+					     .pid = task.pid,
+					     .tid = task.tid,
+					     .depth = (uint32_t)(stack.length / sizeof(uint64_t)),
+					     .thread = {.argument = found->argument,
+							.letter = found->letter,
+							.pc = found->pc,
+							.sp = found->sp}},
+			 (const uint64_t *)stack.bytes);
+}
+
+/* The thread may be in a later wait by now, which is then the one that the reader learns of. */
+static struct tacho_error *look_at_wait(struct watcher *watcher, struct bare_wait *wait)
+{
+	uint64_t start = now(watcher), worked = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	struct found_thread found;
+	struct thread *thread;
+
+	wait->since = 0;
+	TRY(look_at_thread(
+		watcher, NOTE_WAIT,
+		(struct watched_task){.pid = wait->pid, .tid = wait->tid, .since = start}, &found));
+	pay_for_look(watcher, start, worked);
+	if (!found.depth)
+		return NULL;
+	TRY(process_table_thread(watcher->stream->table, wait->pid, wait->tid, &thread));
+	return thinning_add_stack(
+		&watcher->thinning,
+		place_of_wait(thread, (struct user_position){.pc = found.pc, .sp = found.sp},
+			      found.letter));
+}
+
+/* Those that no stack could be lent to come first. */
+static struct tacho_error *look_at_waits(struct watcher *watcher, uint64_t stored_until)
+{
+	thinning_tidy(&watcher->thinning);
+	VEC_FOREACH(wait, &watcher->thinning.bare_waits)
+		if (wait->is_strange && may_look(watcher, now(watcher)))
+			TRY(look_at_wait(watcher, wait));
+	VEC_FOREACH(wait, &watcher->thinning.bare_waits)
+		if (wait->since && wait->since + LONG_WAIT < stored_until &&
+		    may_look(watcher, now(watcher)))
+			TRY(look_at_wait(watcher, wait));
 	return NULL;
+}
+
+static struct tacho_error *tell_of_thinning(struct watcher *watcher)
+{
+	return send_note(watcher,
+			 &(struct wall_note){.kind = NOTE_THINNED, .time = watcher->thinning.since},
+			 NULL);
+}
+
+static struct tacho_error *thin_stacks(struct watcher *watcher, uint64_t stored_until)
+{
+	uint64_t before = watcher->thinning.since;
+
+	TRY(thinning_adjust(&watcher->thinning, stored_until));
+	return watcher->thinning.since == before ? look_at_waits(watcher, stored_until)
+						 : tell_of_thinning(watcher);
 }
 
 /* A slice at a time, so that the rings do not overflow on a machine with many threads. */
@@ -343,27 +554,7 @@ static struct tacho_error *survey_some(struct watcher *watcher)
 	while (watcher->unsurveyed.count && now(watcher) - start < SURVEY_SLICE) {
 		struct watched_task task = watcher->unsurveyed.items[--watcher->unsurveyed.count];
 
-		TRY(survey_thread(watcher->stream, task.pid, task.tid, &found, &watcher->text));
-		if (!found.letter)
-			continue;
-		AUTO_OUT struct out stack = OUT_MEMORY;
-
-		if (found.depth) {
-			out_bytes(&stack, found.addresses, found.depth * sizeof(uint64_t));
-			TRY(python_look_at_thread(watcher->sampler, task.pid, task.tid,
-						  watcher->sink, &stack));
-		}
-		TRY(out_flush(&stack));
-		TRY(send_note(
-			watcher,
-			&(struct wall_note){
-				.kind = NOTE_THREAD,
-				.time = task.since,
-				.pid = task.pid,
-				.tid = task.tid,
-				.depth = (uint32_t)(stack.length / sizeof(uint64_t)),
-				.thread = {.argument = found.argument, .letter = found.letter}},
-			(const uint64_t *)stack.bytes));
+		TRY(look_at_thread(watcher, NOTE_THREAD, task, &found));
 		if (found.depth)
 			TRY(watch_argument(watcher, task, found.argument));
 	}
@@ -451,6 +642,8 @@ struct tacho_error *watcher_step(struct watcher *watcher, uint64_t stored_until)
 {
 	TRY(read_command_lines(watcher));
 	TRY(survey_some(watcher));
+	if (!watcher->is_paused)
+		TRY(thin_stacks(watcher, stored_until));
 	if (watcher->is_paused || now(watcher) - watcher->swept_at < SWEEP_PERIOD)
 		return NULL;
 	TRY(sweep(watcher, watcher->swept_at));
@@ -498,6 +691,9 @@ struct tacho_error *watcher_begin(struct watcher *watcher, bool is_paused)
 	map_free(&watcher->outsiders);
 	map_free(&watcher->descriptor_by_key);
 	watcher->descriptors.count = 0;
+	map_free(&watcher->thinning.known_places);
+	if (watcher->thinning.since)
+		TRY(tell_of_thinning(watcher));
 	VEC_FOREACH(thread, &target->threads)
 		if (is_first && (thread == target->threads.items || thread->pid != thread[-1].pid))
 			TRY(cpu_quotas_add(&watcher->quotas, thread->pid));

@@ -14,7 +14,7 @@ struct watcher;
 
 /* The stream is the recorder's own, and it and the rest must outlive the watcher. */
 MUST_CHECK struct tacho_error *watcher_create(const struct sampler_setup *setup,
-					      const struct sampler *sampler, struct stream *stream,
+					      struct sampler *sampler, struct stream *stream,
 					      const struct record_sink *sink,
 					      struct watcher **watcher);
 void watcher_destroy(struct watcher *watcher);
@@ -25,6 +25,8 @@ MUST_CHECK struct tacho_error *watcher_glance(struct watcher *watcher, const str
 /* Takes each again in time order, and says whether to store it. */
 MUST_CHECK struct tacho_error *watcher_admit(struct watcher *watcher,
 					     const struct stream_event *event, bool *is_wanted);
+/* False only for another program's thread, of which a widened sampler has samples too. */
+bool watcher_follows(const struct watcher *watcher, pid_t tid);
 /* After each pass over the rings. Everything up to `stored_until` has gone to the sink. */
 MUST_CHECK struct tacho_error *watcher_step(struct watcher *watcher, uint64_t stored_until);
 

@@ -93,6 +93,11 @@ void python_sampler_destroy(struct python_sampler *python)
 }
 
 /* An event that no child inherits can wait for the first interpreter. Failure shows then. */
+bool python_sampler_has_started(const struct python_sampler *python)
+{
+	return python && python->has_started;
+}
+
 void python_sampler_attach(struct python_sampler *python, const struct channel *channel, int fd)
 {
 	if (python && !python->problem && wants_frames(channel) && channel->event->attr.inherit)

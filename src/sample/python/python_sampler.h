@@ -17,6 +17,8 @@ struct sampler;
 MUST_CHECK struct tacho_error *python_sampler_create(struct sampler *sampler, const char *command,
 						     struct python_sampler **python);
 void python_sampler_destroy(struct python_sampler *python);
+/* Whether any process has been found to run Python. */
+bool python_sampler_has_started(const struct python_sampler *python);
 /* For each event, as soon as it is open. */
 void python_sampler_attach(struct python_sampler *python, const struct channel *channel, int fd);
 

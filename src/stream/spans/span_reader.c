@@ -5,9 +5,6 @@
 
 #include <stdio.h>
 
-/* In a tracepoint's common_flags. */
-enum { IN_HARD_INTERRUPT = 0x08, IN_SOFT_INTERRUPT = 0x10, IN_NMI = 0x40 };
-
 static bool is_named(const struct tracepoint_format *format, const char *name)
 {
 	return format && text_equal(format->name, name);
@@ -53,6 +50,7 @@ static struct tacho_error *describe_events(struct span_reader *reader)
 		reader->has_switch_records |= (*event)->attr.context_switch;
 	}
 	reader->events.count = 0;
+	reader->arch = arch_named(info->arch);
 	VEC_FOREACH(event, &info->events) {
 		const struct event_attr *attr = &(*event)->attr;
 		struct sched_event described = {.role = ROLE_OTHER};
@@ -65,6 +63,9 @@ static struct tacho_error *describe_events(struct span_reader *reader)
 		else if (attr->type == PERF_TYPE_SOFTWARE &&
 			 attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
 			described.role = ROLE_SWITCH_STACK;
+		described.has_place =
+			attr->sample_type & PERF_SAMPLE_REGS_USER && reader->stream->needs.stacks;
+		described.is_bare = !(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
 		reader->has_switch_samples |= described.role == ROLE_SWITCH;
 		reader->has_runtimes |= described.role == ROLE_RUNTIME;
 		reader->has_wakes |= described.role == ROLE_WAKE;
@@ -155,16 +156,6 @@ static struct moment moment_of(const struct sample *sample)
 	return (struct moment){.time = sample->time, .cpu = sample->cpu};
 }
 
-/* Since Linux 4.14 a state is one of the low eight bits. Before, it was the task's own bits. */
-static char state_letter(uint64_t state)
-{
-	enum { OLD_IDLE = 0x402 };
-
-	if (state == OLD_IDLE)
-		return 'I';
-	return state & 0xff ? "SDTtXZPI"[__builtin_ctzll(state)] : 'R';
-}
-
 static struct tacho_error *expect_switch(struct span_reader *reader, uint32_t thread,
 					 uint32_t stack, char letter)
 {
@@ -190,6 +181,90 @@ static struct tacho_error *note_latest_stack(struct span_reader *reader, uint32_
 	return NULL;
 }
 
+static size_t count_kernel_frames(const struct span_reader *reader, const uint32_t *frames,
+				  size_t depth)
+{
+	size_t count = 0;
+
+	for (; count < depth; count++) {
+		const struct function *function =
+			frame_function(&reader->stream->frames, frames[count]);
+
+		if (function->level != 'k' && function->kind != FRAME_LABEL)
+			break;
+	}
+	return count;
+}
+
+/* One system call can wait in several of the kernel's functions. */
+static bool have_same_user_part(const struct span_reader *reader, uint32_t one, uint32_t other)
+{
+	size_t depth, other_depth;
+	const uint32_t *frames = span_stack(reader, one, &depth),
+		       *others = span_stack(reader, other, &other_depth);
+	size_t skipped = count_kernel_frames(reader, frames, depth),
+	       others_skipped = count_kernel_frames(reader, others, other_depth);
+
+	return depth - skipped == other_depth - others_skipped &&
+	       memcmp(frames + skipped, others + others_skipped,
+		      (depth - skipped) * sizeof(*frames)) == 0;
+}
+
+static bool waits_at(const struct span_reader *reader, uint32_t thread, struct stack_place place)
+{
+	return thread < reader->wait_places.count &&
+	       tracked(reader, thread)->open.state == SPAN_BLOCKED &&
+	       reader->wait_places.items[thread].exact == place.exact;
+}
+
+/* A stack may come just before the bare sample of its wait, or at any time during the wait. */
+static struct tacho_error *learn_wait(struct span_reader *reader, uint32_t thread,
+				      struct stack_place place, uint32_t stack)
+{
+	if (stack == NO_STACK)
+		return NULL;
+	if (reader->is_thinned && waits_at(reader, thread, place))
+		reader->wait_stack = tracked(reader, thread)->open.stack = stack;
+	return places_learn(&reader->stack_by_place, place, stack);
+}
+
+/* Lends a stack to a bare sample, and learns that of any other. */
+static struct tacho_error *place_wait(struct span_reader *reader, const struct sched_event *event,
+				      const struct resolved_sample *resolved, uint32_t thread,
+				      char letter, uint32_t *stack)
+{
+	struct stack_place place = place_of_wait(
+		resolved->thread, user_position_of(reader->arch, resolved->sample), letter);
+	struct thinning_counts *counts = &reader->stream->trust.thinning;
+	uint32_t known = places_recall(&reader->stack_by_place, place);
+
+	if (event->is_bare)
+		*stack = known;
+	else
+		TRY(learn_wait(reader, thread, place, *stack));
+	if (reader->is_thinned && !event->is_bare) {
+		counts->checked += known && *stack;
+		counts->agreed += known && *stack && have_same_user_part(reader, known, *stack);
+		return NULL;
+	}
+	counts->waits += reader->is_thinned;
+	TRY(VEC_EXTEND_TO(&reader->wait_places, (size_t)thread + 1));
+	reader->wait_places.items[thread] = place;
+	return NULL;
+}
+
+/* Its place may have become known meanwhile. */
+static void end_thinned_wait(struct span_reader *reader, uint32_t thread)
+{
+	struct span *open = &tracked(reader, thread)->open;
+
+	if (open->state != SPAN_BLOCKED || open->stack != NO_STACK ||
+	    thread >= reader->wait_places.count)
+		return;
+	open->stack = places_recall(&reader->stack_by_place, reader->wait_places.items[thread]);
+	reader->stream->trust.thinning.waits_without_stack += open->stack == NO_STACK;
+}
+
 static struct tacho_error *add_switch_sample(struct span_reader *reader,
 					     const struct sched_event *event,
 					     const struct resolved_sample *resolved)
@@ -200,6 +275,11 @@ static struct tacho_error *add_switch_sample(struct span_reader *reader,
 
 	TRY(find_by_fields(reader, resolved, event->pid, event->comm, &thread));
 	TRY(take_stack(reader, resolved, &stack));
+	if (event->has_place && reader->has_switch_records && thread != NO_THREAD)
+		TRY(place_wait(reader, event, resolved, thread, letter, &stack));
+	if (reader->is_thinned && !event->is_bare)
+		return NULL;
+	reader->wait_stack = stack;
 	if (reader->has_switch_records)
 		return expect_switch(reader, thread, stack, letter);
 	TRY(tracker_leave(&reader->tracker, moment_of(sample), thread, letter, stack));
@@ -225,6 +305,8 @@ static struct tacho_error *add_switch_record(struct span_reader *reader,
 	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT)) {
 		if (thread != NO_THREAD)
 			tracked(reader, thread)->is_followed = true;
+		if (thread != NO_THREAD && reader->is_thinned)
+			end_thinned_wait(reader, thread);
 		return tracker_enter(tracker, moment_of(sample), thread);
 	}
 	if (misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT && !coming.letter)
@@ -277,6 +359,25 @@ static enum waker_kind interrupt_kind(const struct span_reader *reader, uint32_t
 	return is_named ? WAKER_DEVICE : WAKER_INTERRUPT;
 }
 
+static struct tacho_error *place_wake(struct span_reader *reader, const struct sched_event *event,
+				      const struct resolved_sample *resolved, uint32_t *stack)
+{
+	const struct sample *sample = resolved->sample;
+	const uint32_t *woken = map_find(&reader->tracker.thread_by_tid,
+					 (uint32_t)number_or(event->pid, sample, 0));
+	struct stack_place place = place_of_wake(
+		resolved->thread, user_position_of(reader->arch, sample),
+		number_or(event->flags, sample, 0),
+		woken && *woken < reader->wait_places.count ? reader->wait_places.items[*woken]
+							    : (struct stack_place){0});
+
+	if (event->is_bare)
+		*stack = places_recall(&reader->stack_by_place, place);
+	return event->is_bare || *stack == NO_STACK
+		       ? NULL
+		       : places_learn(&reader->stack_by_place, place, *stack);
+}
+
 static struct tacho_error *find_waker(struct span_reader *reader, const struct sched_event *event,
 				      const struct resolved_sample *resolved, struct waker *waker)
 {
@@ -284,7 +385,9 @@ static struct tacho_error *find_waker(struct span_reader *reader, const struct s
 
 	*waker = (struct waker){.kind = WAKER_THREAD, .thread = NO_THREAD};
 	TRY(take_stack(reader, resolved, &waker->stack));
-	if (number_or(event->flags, sample, 0) & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT | IN_NMI)) {
+	if (event->has_place && reader->has_switch_records)
+		TRY(place_wake(reader, event, resolved, &waker->stack));
+	if (number_or(event->flags, sample, 0) & IN_ANY_INTERRUPT) {
 		TRY(VEC_EXTEND_TO(&reader->interrupt_kinds, (size_t)waker->stack + 1));
 		uint8_t *kind = &reader->interrupt_kinds.items[waker->stack];
 
@@ -311,6 +414,8 @@ static struct tacho_error *add_wake(struct span_reader *reader, const struct sch
 	struct tracker *tracker = &reader->tracker;
 
 	TRY(find_waker(reader, event, resolved, &reader->waker));
+	if (reader->is_thinned && !event->is_bare)
+		return NULL;
 	TRY(note_latest_stack(reader, reader->waker.thread, reader->waker.stack));
 	/* The account of its run time that follows will also say when the waker came back. */
 	if (!reader->has_switch_records && reader->has_switch_samples && !reader->has_runtimes)
@@ -353,6 +458,7 @@ static struct tacho_error *add_sample(struct span_reader *reader,
 	case ROLE_SWITCH_STACK:
 		TRY(find_sampled(reader, resolved, sample->tid, &thread));
 		TRY(take_stack(reader, resolved, &stack));
+		reader->wait_stack = stack;
 		return expect_switch(reader, thread, stack, 0);
 	case ROLE_WAKE:
 	case ROLE_WAKE_NEW:
@@ -495,6 +601,13 @@ static struct tacho_error *add_found_thread(struct span_reader *reader,
 	take_identity(reader, thread, known);
 	if (reader->stream->needs.stacks)
 		TRY(stack_of_note(reader, note, known, &stack));
+	if (note->kind == NOTE_WAIT)
+		return learn_wait(reader, thread,
+				  place_of_wait(known,
+						(struct user_position){.pc = note->thread.pc,
+								       .sp = note->thread.sp},
+						note->thread.letter),
+				  stack);
 	return tracker_see_waiting(&reader->tracker, note->time, thread, note->thread.letter,
 				   stack);
 }
@@ -510,7 +623,9 @@ static struct tacho_error *apply_note(struct span_reader *reader, const struct w
 	reader->has_begun |= note->kind == NOTE_RESUME;
 	if (note->kind == NOTE_ALIVE)
 		tracker->now = MAX(tracker->now, note->time);
-	if (note->kind == NOTE_THREAD)
+	reader->is_thinned |= note->kind == NOTE_THINNED;
+	reader->wait_stack = NO_STACK;
+	if (note->kind == NOTE_THREAD || note->kind == NOTE_WAIT)
 		TRY(add_found_thread(reader, note));
 	return reader->on_note ? reader->on_note(tracker->sink.context, note) : NULL;
 }
@@ -540,6 +655,7 @@ struct tacho_error *span_reader_add(struct span_reader *reader, const struct str
 		TRY(apply_notes(reader, event->resolved->sample->time));
 	if (UNLIKELY(reader->events.count < reader->stream->info->events.count))
 		TRY(describe_events(reader));
+	reader->wait_stack = NO_STACK;
 	reader->has_begun |= event->kind & (STREAM_SAMPLE | STREAM_SWITCH);
 	switch (event->kind) {
 	case STREAM_SAMPLE:
@@ -573,4 +689,6 @@ void span_reader_free(struct span_reader *reader)
 	VEC_FREE(&reader->coming);
 	VEC_FREE(&reader->interrupt_kinds);
 	interner_free(&reader->stacks);
+	map_free(&reader->stack_by_place);
+	VEC_FREE(&reader->wait_places);
 }

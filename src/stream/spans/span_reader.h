@@ -7,9 +7,12 @@
  * they come from sched:sched_switch. A recording of chosen tasks has that event only where they
  * leave a CPU, so sched:sched_stat_runtime dates their return, and without it the time is unknown.
  * Wake-ups come from sched:sched_waking, or else sched:sched_wakeup, and sched:sched_wakeup_new.
+ *
+ * Where --wall has thinned its stacks, waits and wake-ups borrow the last one seen at their place.
  */
 #pragma once
 
+#include "stream/spans/stack_place.h"
 #include "stream/spans/tracker.h"
 #include "stream/spans/wall_note.h"
 #include "stream/stream.h"
@@ -31,6 +34,7 @@ enum sched_role {
 /* What one of the recording's events means. Only a role's own fields are set. */
 struct sched_event {
 	enum sched_role role;
+	bool has_place, is_bare; /* its samples have the registers; and they have no stack */
 	const struct tracepoint_field *flags, *current, *pid, *comm, *state, *next_pid, *next_comm,
 		*runtime;
 };
@@ -55,10 +59,16 @@ struct span_reader {
 	 * events. */
 	uint32_t woken;
 	struct waker waker;
+	/* The stack that the latest sample or note gave to a wait; else NO_STACK. */
+	uint32_t wait_stack;
 
 	VEC(struct sched_event) events;
 	VEC(struct coming_switch) coming; /* by thread */
 	struct interner stacks;
+	struct map stack_by_place;
+	VEC(struct stack_place) wait_places; /* by thread: that of its latest wait */
+	const struct arch *arch;
+	bool is_thinned;
 	VEC(struct wall_note *) notes; /* by time; those from `next_note` on are not yet due */
 	size_t next_note, pauses;
 	bool has_lost_its_end;

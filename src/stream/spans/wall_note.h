@@ -19,6 +19,8 @@ enum wall_note_kind {
 	NOTE_DESCRIPTOR, /* the text names what the process had open under that number */
 	NOTE_MUTEX,      /* the thread waits for a pthread mutex */
 	NOTE_QUOTA,      /* the text is a cgroup that limits CPU time */
+	NOTE_THINNED,    /* from now on, a sample with a stack repeats a bare one */
+	NOTE_WAIT,       /* as NOTE_THREAD, for a wait that began without a stack */
 };
 
 struct wall_note {
@@ -32,6 +34,7 @@ struct wall_note {
 		struct {
 			uint64_t argument; /* the first of its system call */
 			char letter;
+			uint64_t pc, sp;
 		} thread;
 		uint64_t descriptor;
 		struct {

@@ -40,13 +40,15 @@ static void record_job_free(struct record_job *job)
 
 static void choose_wall_defaults(struct record_arguments *arguments)
 {
-	enum { WALL_FREQUENCY = 1000 };
+	enum { WALL_FREQUENCY = 1000, THINNED_FREQUENCY = 99 };
 	struct sampling_options *sampling = &arguments->sampling;
 
 	if (sampling->call_graph.mode == CALL_GRAPH_NONE)
 		sampling->call_graph.mode = CALL_GRAPH_UNWIND;
-	if (!sampling->frequency && !sampling->period)
+	if (!sampling->frequency && !sampling->period) {
 		sampling->frequency = WALL_FREQUENCY;
+		sampling->thinned_frequency = THINNED_FREQUENCY;
+	}
 	sampling->with_children |= arguments->target.pids.count && !sampling->no_inherit;
 }
 

@@ -54,6 +54,8 @@ const struct option record_options[] = {
 	 OPTION_FLAG, AT(sampling.off_cpu)},
 	{0, "wall", NULL, "add every switch and wake-up, with stacks, for 'tacho why'", OPTION_FLAG,
 	 AT(sampling.wall)},
+	{0, "all-stacks", NULL, "with --wall, take a stack at every wait, however often they come",
+	 OPTION_FLAG, AT(sampling.all_stacks)},
 	{0, "runtimes", NULL,
 	 "have Java, Node.js and Python name their code (default: in 'profile' and 'why')",
 	 OPTION_CHOICE, AT(runtimes)},
