@@ -13,7 +13,7 @@ from pathlib import Path
 
 from measure import TACHO, output, quietly, scratch_folder
 
-PAIRS, SECONDS, CLIENTS = int(sys.argv[1]) if sys.argv[1:] else 10, 3, 8
+PAIRS, SECONDS, CLIENTS = int(sys.argv[1]) if sys.argv[1:] else 15, 3, 8
 PROGRAMS = Path(max(glob.glob("/usr/lib/postgresql/*/bin")))
 AS_POSTGRES = ["setpriv", "--reuid", "postgres", "--regid", "postgres", "--clear-groups"]
 

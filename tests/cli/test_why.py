@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import sys
@@ -372,3 +373,34 @@ for _ in range({turns}):
     samples = len(tacho("script", "-G", "-F", "tid").stdout.splitlines())
     is_costly = samples > 20000 and samples * 1e9 / json.loads(done.stdout)["elapsed"] > 10000
     assert ("stacks a second" in done.stderr) == is_costly
+
+
+@needs_root
+@pytest.mark.parametrize("flags", [[], ["--call-graph", "dwarf,2048"]])
+def test_thinned_stacks_keep_every_wait_and_leave_other_programs_out(flags: list[str]) -> None:
+    with running("sh", "-c", "while :; do /usr/bin/env true; sleep 0.05; done"):
+        done = tacho("why", "--json", *flags, workload("storm.c"))
+    answer = checked(done.stdout)
+    if answer["lost_samples"] or "came too fast" not in done.stderr:
+        assert os.getloadavg()[0] > 1, done.stderr
+        pytest.skip("the machine is too busy for a storm")
+    asks = {wait["callers"][0]: wait for wait in rows(answer["waits"], function="ask", kind="pipe")}
+    truth = {name: int(count) for name, count in re.findall(r"^(ask_\w+) (\d+)$", done.stderr, re.M)}
+    assert {name: wait["count"] for name, wait in asks.items()} == pytest.approx(truth, rel=0.02)
+    often = asks["ask_often"]
+    assert often["woken_by"]["function"] == "answer"
+    assert total(answer["waits"], function="pause_once", kind="sleep") == near(300 * MS)
+    assert rows(answer["threads"], comm="sleep")[0]["command"] == "sleep 0.3"
+    assert sum(thread["unknown"] for thread in answer["threads"]) < 50 * MS
+    assert answer["stacks"]["whole"] < often["count"] / 2
+    side_band = tacho("script", "--show-mmap-events", "--show-task-events", "-F", "comm")
+    assert "bin/sleep" in side_band.stdout and "bin/env" not in side_band.stdout
+    assert "only some have stacks" in side_band.stderr
+
+
+@needs_root
+def test_all_stacks_takes_one_at_every_wait() -> None:
+    done = tacho("why", "--json", "--all-stacks", workload("storm.c"))
+    answer = checked(done.stdout)
+    assert "came too fast" not in done.stderr
+    assert answer["stacks"]["whole"] > rows(answer["waits"], function="ask")[0]["count"]

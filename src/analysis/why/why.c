@@ -195,7 +195,6 @@ void why_state_cost(const struct stream *stream, const struct why *why, const st
 	if (why->has_stacks && stacks > FEW_STACKS && rate > COSTLY_RATE)
 		note(notes,
 		     "%.0f stacks a second were taken, which can slow a program by a third; "
-		     "compare "
-		     "with a run that is not recorded",
+		     "compare with a run that is not recorded",
 		     rate);
 }

@@ -1,12 +1,16 @@
 #include "record/wall/thinning.h"
 
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
 #define LONGEST_TALLY (100 * NS_PER_MS)
 
 enum {
 	/* Stacks a second. One takes the program about 10 us. */
 	COSTLY_RATE = 5000,
 	/* For waits, and as many again for wake-ups. */
-	LEAST_RATE = 200,
+	LEAST_RATE = 100,
 	MOST_RATE = 20000,
 	LEAST_TALLY = 500,
 	/* Programs that keep changing, as in a build, have no places to learn. */
@@ -75,14 +79,37 @@ void thinning_tidy(struct thinning *thinning)
 	thinning->bare_waits.count = kept;
 }
 
+/* A rate is forgotten slowly, since bursts come again. */
+static uint64_t next_rate(uint64_t rate, uint64_t count, uint64_t length)
+{
+	return MAX(count * NS_PER_SECOND / length, rate * 3 / 4);
+}
+
 /* It is odd, and changes with each tally, so that it falls into step with no cycle of waits. */
 static struct tacho_error *set_period(struct thinning *thinning, enum event_purpose purpose,
-				      uint64_t count, uint64_t length)
+				      uint64_t rate)
 {
-	uint64_t period = count * NS_PER_SECOND / length / thinning->stack_rate;
+	uint64_t period = rate / thinning->stack_rate;
 
-	return sampler_set_period(thinning->sampler, purpose,
-				  (period + hash_mix(0, length) % (period / 4 + 1)) | 1);
+	period += hash_mix(0, thinning->tally.since) % (period / 4 + 1);
+	return sampler_set_period(thinning->sampler, purpose, period | 1);
+}
+
+/* With a long slice the recorder keeps its share of a CPU, but threads that wake go first. */
+static void give_way(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice, priority;
+		uint64_t slice, deadline, period;
+	} wanted = {.size = sizeof(wanted),
+		    .policy = SCHED_BATCH,
+		    .nice = getpriority(PRIO_PROCESS, 0),
+		    .slice = 100 * NS_PER_MS};
+
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &wanted, 0);
 }
 
 struct tacho_error *thinning_adjust(struct thinning *thinning, uint64_t time)
@@ -101,10 +128,13 @@ struct tacho_error *thinning_adjust(struct thinning *thinning, uint64_t time)
 		    !sampler_may_widen(thinning->sampler))
 			return NULL;
 		tally.machine_waits = MAX(tally.waits, tally.machine_wakes);
+		give_way();
 	}
 	thinning->stack_rate = is_familiar ? MAX(thinning->stack_rate / 2, LEAST_RATE)
 					   : MIN(thinning->stack_rate * 4, MOST_RATE);
-	TRY(set_period(thinning, PURPOSE_WAITS, tally.machine_waits, length));
-	TRY(set_period(thinning, PURPOSE_WAKES, tally.machine_wakes, length));
+	thinning->wait_rate = next_rate(thinning->wait_rate, tally.machine_waits, length);
+	thinning->wake_rate = next_rate(thinning->wake_rate, tally.machine_wakes, length);
+	TRY(set_period(thinning, PURPOSE_WAITS, thinning->wait_rate));
+	TRY(set_period(thinning, PURPOSE_WAKES, thinning->wake_rate));
 	return thinning->since ? NULL : sampler_widen(thinning->sampler, &thinning->since);
 }

@@ -23,8 +23,8 @@ struct bare_wait {
 /* Set the sampler, and zero the rest. */
 struct thinning {
 	struct sampler *sampler;
-	uint64_t since; /* 0: every stack is taken */
-	uint64_t stack_rate;
+	uint64_t since;                            /* 0: every stack is taken */
+	uint64_t stack_rate, wait_rate, wake_rate; /* a second; the last two of the whole machine */
 	struct switch_tally tally;
 	struct map known_places;
 	VEC(struct bare_wait) bare_waits;

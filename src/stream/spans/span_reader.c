@@ -205,9 +205,13 @@ static bool have_same_user_part(const struct span_reader *reader, uint32_t one, 
 	size_t skipped = count_kernel_frames(reader, frames, depth),
 	       others_skipped = count_kernel_frames(reader, others, other_depth);
 
-	return depth - skipped == other_depth - others_skipped &&
-	       memcmp(frames + skipped, others + others_skipped,
-		      (depth - skipped) * sizeof(*frames)) == 0;
+	if (depth - skipped != other_depth - others_skipped)
+		return false;
+	for (; skipped < depth; skipped++, others_skipped++)
+		if (frame_function(&reader->stream->frames, frames[skipped]) !=
+		    frame_function(&reader->stream->frames, others[others_skipped]))
+			return false;
+	return true;
 }
 
 static bool waits_at(const struct span_reader *reader, uint32_t thread, struct stack_place place)
