@@ -126,9 +126,32 @@ static inline bool fits_in_place(const struct out *out, int width)
 	return width >= 0 && width <= NUMBER_ROOM && out->capacity - out->length > NUMBER_ROOM;
 }
 
+/* Splits a number below 10^8 into its digits all at once; the first is the lowest byte. */
+static inline uint64_t eight_digits(uint64_t value)
+{
+	uint64_t halves = value / 10000 | value % 10000 << 32;
+	uint64_t hundreds = (halves * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+	uint64_t pairs = hundreds | (halves - hundreds * 100) << 16;
+	uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+
+	return tens | (pairs - tens * 10) << 8;
+}
+
 static inline void write_decimal(struct out *out, uint64_t value, bool negative, char pad,
 				 int width)
 {
+	if (value < 100000000 && !negative && width <= 16 && fits_in_place(out, width)) {
+		uint64_t digits = eight_digits(value);
+		int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8,
+		    padding = MAX(width - 8 + zeros, 0);
+		char *place = out->bytes + out->length;
+
+		out->length += (size_t)(padding + 8 - zeros);
+		digits = htole64((digits + '0' * UINT64_C(0x0101010101010101)) >> 8 * zeros);
+		memset(place, pad, 16);
+		memcpy(place + padding, &digits, sizeof(digits));
+		return;
+	}
 	int length = count_digits(value) + negative;
 	bool in_place = fits_in_place(out, width);
 	char spare[NUMBER_ROOM], *start = in_place ? out->bytes + out->length : spare;

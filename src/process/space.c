@@ -2,19 +2,24 @@
 
 #include "process/mapping_list.h"
 
+#include <string.h>
+
+enum { RECENT_MAPPINGS = 16, RECENT_SPAN = 2 * MIB };
+
 struct address_space {
 	struct mapping_list *mappings, *before_exec; /* apart from each other too */
 	struct image *program, *generated;
 	struct mapping inherited; /* the last one found of a parent's generated code */
 	size_t users;
 	uint64_t version, *versions;
-	const struct mapping *last_found; /* most often the next too; may be NULL */
+	const struct mapping
+		*recent[RECENT_MAPPINGS]; /* by the address they were found for; may be NULL */
 };
 
 static void mark_changed(struct address_space *space)
 {
 	space->version = ++*space->versions;
-	space->last_found = NULL;
+	memset(space->recent, 0, sizeof(space->recent));
 }
 
 struct tacho_error *address_space_create(uint64_t *versions, struct address_space **space)
@@ -63,7 +68,8 @@ const struct mapping *address_space_first_after(const struct address_space *spac
 
 const struct mapping *address_space_find(struct address_space *space, uint64_t address)
 {
-	const struct mapping *found = space->last_found;
+	const struct mapping **recent = &space->recent[address / RECENT_SPAN % RECENT_MAPPINGS],
+			     *found = *recent;
 
 	if (found && address - found->start < found->end - found->start)
 		return found;
@@ -74,7 +80,7 @@ const struct mapping *address_space_find(struct address_space *space, uint64_t a
 	}
 	if (!space->generated || found->image == space->generated ||
 	    found->image->key.kind != OBJECT_JIT)
-		return space->last_found = found;
+		return *recent = found;
 	/* The list is the parent's too, and so cannot name the child. */
 	space->inherited = *found;
 	space->inherited.image = space->generated;

@@ -55,9 +55,7 @@ struct tacho_error *sample_queue_add(struct sample_queue *queue, const struct re
 			queue->damaged++;
 		else if (queue->keeps_records)
 			queue->parts_left = 1;
-		else if (sample->callchain_length > 1 &&
-			 sample->callchain[sample->callchain_length - 2] ==
-				 PERF_CONTEXT_USER_DEFERRED)
+		else if (sample_has_deferred_stack(sample))
 			return wait_for_stack(queue, record,
 					      sample->callchain[sample->callchain_length - 1]);
 		else

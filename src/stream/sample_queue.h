@@ -32,6 +32,26 @@ struct sample_queue {
 /* The record must stay valid until its samples are taken. One with no header ends the queue. */
 MUST_CHECK struct tacho_error *sample_queue_add(struct sample_queue *queue,
 						const struct record *record);
+static inline bool sample_queue_is_empty(const struct sample_queue *queue)
+{
+	return !queue->parts_left && !queue->releasing;
+}
+
+static inline bool sample_has_deferred_stack(const struct sample *sample)
+{
+	return sample->callchain_length > 1 &&
+	       sample->callchain[sample->callchain_length - 2] == PERF_CONTEXT_USER_DEFERRED;
+}
+
+/* The short way for an empty queue: true if the record is just one sample, which is now current. */
+static inline bool sample_queue_pass(struct sample_queue *queue, const struct record *record)
+{
+	return record->header && record->header->type == PERF_RECORD_SAMPLE &&
+	       !(record->event && record->event->attr.sample_type & PERF_SAMPLE_READ) &&
+	       record_decode_next_sample(record, &queue->current) &&
+	       !sample_has_deferred_stack(&queue->current);
+}
+
 /* *sample is valid until the next call, and NULL when none is ready. */
 MUST_CHECK struct tacho_error *sample_queue_next(struct sample_queue *queue,
 						 const struct sample **sample);

@@ -194,28 +194,42 @@ static bool is_wait(const struct sample *sample)
 	       text_starts_with(event->name, OFF_CPU_EVENT);
 }
 
+static inline bool is_outside_span(struct stream *stream, struct sample *sample)
+{
+	return UNLIKELY(filter_has_span(&stream->filter)) &&
+	       !(is_wait(sample) ? filter_clip_wait(&stream->filter, sample)
+				 : filter_covers(&stream->filter, sample));
+}
+
+/* Leaves the event's kind 0 if the analysis does not want the sample. */
+static inline struct tacho_error *take_sample(struct stream *stream, struct stream_event *event)
+{
+	if (is_outside_span(stream, &stream->queue.current))
+		return NULL;
+	event->kind = STREAM_SAMPLE & stream->needs.kinds;
+	event->resolved = event->kind ? &stream->resolved : NULL;
+	event->lost = 0;
+	return stream_resolve(stream, &stream->queue.current);
+}
+
 struct tacho_error *stream_next(struct stream *stream, struct stream_event *event)
 {
 	const struct record *record = &stream->record;
 	const struct sample *sample;
 
 	for (*event = (struct stream_event){.record = record}; !event->kind;) {
-		TRY(sample_queue_next(&stream->queue, &sample));
-		if (sample && filter_has_span(&stream->filter) &&
-		    !(is_wait(sample) ? filter_clip_wait(&stream->filter, &stream->queue.current)
-				      : filter_covers(&stream->filter, sample)))
-			continue;
-		if (sample) {
-			*event = (struct stream_event){.kind = STREAM_SAMPLE & stream->needs.kinds,
-						       .record = record,
-						       .resolved = &stream->resolved};
-			TRY(stream_resolve(stream, sample));
+		if (UNLIKELY(!sample_queue_is_empty(&stream->queue))) {
+			TRY(sample_queue_next(&stream->queue, &sample));
+			TRY(sample ? take_sample(stream, event) : NULL);
 			continue;
 		}
-		event->resolved = NULL;
 		if (stream->ended)
 			break;
 		TRY(read_record(stream));
+		if (sample_queue_pass(&stream->queue, record)) {
+			TRY(take_sample(stream, event));
+			continue;
+		}
 		if (!record->header && !stream->reader)
 			break;
 		stream->ended = !record->header;

@@ -32,7 +32,9 @@ static struct tacho_error *find_group(struct syscall_summary *summary,
 		TRY(intern_string(&summary->file_names, file_of(entry), &key));
 		name = interned_bytes(&summary->file_names, key);
 	}
-	const uint32_t *found = map_find(&summary->group_by_key, key);
+	const uint32_t *found = summary->groups.count && key == summary->latest_key
+					? &summary->latest_group
+					: map_find(&summary->group_by_key, key);
 	*index = found ? *found : (uint32_t)summary->groups.count;
 	if (!found) {
 		TRY(VEC_PUSH(&summary->groups,
@@ -40,6 +42,8 @@ static struct tacho_error *find_group(struct syscall_summary *summary,
 		TRY(map_put(&summary->group_by_key, key, *index));
 	}
 	summary->groups.items[*index].name = name;
+	summary->latest_key = key;
+	summary->latest_group = *index;
 	return NULL;
 }
 

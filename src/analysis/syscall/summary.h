@@ -33,6 +33,7 @@ struct syscall_summary {
 	VEC(struct call_statistics) rows;
 	uint64_t events;
 	struct map group_by_key, row_by_key;
+	uint32_t latest_key, latest_group;
 	struct interner file_names;
 };
 

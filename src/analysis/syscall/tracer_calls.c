@@ -45,9 +45,17 @@ static inline struct tacho_error *identify(struct tracer *tracer, const struct t
 	*signature = NULL;
 	if (!tracepoint_number(source->number, sample, 0, &number) || (int32_t)number < 0)
 		return NULL;
-	TRY(traced_thread_of(tracer, sample->pid, sample->tid, thread));
+	*thread = tracer->latest_thread;
+	if (!*thread || (*thread)->tid != sample->tid || (*thread)->pid != sample->pid)
+		TRY(traced_thread_of(tracer, sample->pid, sample->tid, thread));
 	uint64_t key = (uint32_t)number |
 		       (tracer->processes.items[(*thread)->process].is_32_bit ? FOREIGN_KEY : 0);
+	if ((*thread)->is_in_call && (*thread)->call_key == key && source->role == SOURCE_EXIT) {
+		*signature = (*thread)->call.signature;
+		return NULL;
+	}
+	if (source->role != SOURCE_EXIT)
+		(*thread)->call_key = key;
 	const uint32_t *index = map_find(&tracer->signature_by_number, key);
 
 	if (index) {

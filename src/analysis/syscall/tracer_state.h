@@ -12,6 +12,7 @@ struct traced_thread {
 	unsigned roles_seen; /* a call has an entry from each kind of tracepoint */
 	uint64_t losses;     /* how many the tracer had seen at its last entry or exit */
 	struct trace_entry call;
+	uint64_t call_key;          /* of its signature, in tracer.signature_by_number */
 	uint64_t socket;            /* the kernel's address of the call's; 0: not known yet */
 	struct entry_text *program; /* the whole path of an exec that is under way */
 	bool is_newborn;            /* the next exit is from the call that made it */
@@ -32,6 +33,7 @@ struct tracer {
 	VEC(struct syscall_signature *) signatures;
 	VEC(struct traced_thread) threads;
 	VEC(struct traced_process) processes;
+	struct traced_thread *latest_thread; /* most often the next too; may be NULL */
 	struct map thread_by_tid, process_by_pid;
 	u32_vec spare_threads, spare_processes;
 	struct descriptors descriptors;

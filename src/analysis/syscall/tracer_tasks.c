@@ -43,6 +43,7 @@ static struct tacho_error *end_thread(struct tracer *tracer, int32_t tid, uint64
 	TRY(tracer_drop_call(tracer, thread));
 	free(TAKE(thread->program));
 	map_remove(&tracer->thread_by_tid, (uint32_t)tid);
+	tracer->latest_thread = NULL;
 	TRY(VEC_PUSH(&tracer->spare_threads, (uint32_t)(thread - tracer->threads.items)));
 	if (--tracer->processes.items[thread->process].threads)
 		return NULL;
@@ -73,7 +74,9 @@ struct tacho_error *traced_thread_of(struct tracer *tracer, int32_t pid, int32_t
 				     struct traced_thread **thread)
 {
 	*thread = traced_thread_find(tracer, tid);
-	return *thread && (*thread)->pid == pid ? NULL : add_thread(tracer, pid, tid, thread);
+	TRY(*thread && (*thread)->pid == pid ? NULL : add_thread(tracer, pid, tid, thread));
+	tracer->latest_thread = *thread;
+	return NULL;
 }
 
 /* The thread's call, if its entry is known and nothing has been lost since. */

@@ -35,6 +35,7 @@ struct print_program {
 	char conversion,
 		specification[SPECIFICATION_LIMIT]; /* for printf; empty if it has no flags */
 	unsigned spare_bits;
+	int zero_width; /* of a specification such as %03d, which is common; else 0 */
 	const struct print_node *argument;
 	struct print_program *next;
 };
@@ -285,6 +286,8 @@ static const char *parse_conversion(const char *text, struct print_program *piec
 	    (!is_number &&
 	     (end != text || (*end != 's' && (*end != 'p' || isalnum((unsigned char)end[1]))))))
 		return NULL;
+	if (*text == '0' && strchr("diu", *end))
+		piece->zero_width = (int)strtol(text, NULL, 10);
 	if (size > text || *end == 'X' || *end == 'o')
 		snprintf(piece->specification, sizeof(piece->specification), "%%%.*sll%c",
 			 (int)(size - text), text, *end);
@@ -437,7 +440,9 @@ static void write_number(const struct print_program *piece, uint64_t value, stru
 	value <<= piece->spare_bits;
 	value = is_signed ? (uint64_t)((int64_t)value >> piece->spare_bits)
 			  : value >> piece->spare_bits;
-	if (*piece->specification)
+	if (piece->zero_width && (int64_t)value >= 0)
+		out_zero_padded(out, value, piece->zero_width);
+	else if (*piece->specification)
 		out_printf(out, piece->specification, value);
 	else if (piece->conversion == 'p')
 		out_printf(out, value ? "0x%" PRIx64 : "(nil)", value);

@@ -6,9 +6,9 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define FIELDS_THAT_VARY (PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR)
-#define FIELDS_AFTER_CALLCHAIN                                                                 \
+#define FIELDS_AFTER_RAW                                                                       \
 	(~(uint64_t)(TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | \
-		     PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))
+		     PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW))
 
 /* For a few fields; the builtin is a library call on CPUs that may lack the instruction. */
 static inline size_t count_fields(uint64_t fields)
@@ -64,31 +64,54 @@ const struct recorded_event *record_event(const struct recording_info *info,
 	return event ? event : !id || !is_sample ? first : NULL;
 }
 
+#define FRONT (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+static inline uint8_t usual_id_word(const struct recording_info *info)
+{
+	uint64_t fields = info->events.items[0]->attr.sample_type;
+
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		return 1;
+	return (fields & (FRONT | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID)) == (FRONT | PERF_SAMPLE_ID)
+		       ? 4
+		       : 0;
+}
+
+static inline uint8_t usual_time_word(const struct recorded_event *event, uint8_t id_word)
+{
+	uint64_t front = FRONT | (id_word == 1 ? PERF_SAMPLE_IDENTIFIER : 0);
+
+	return (event->attr.sample_type & (FRONT | PERF_SAMPLE_IDENTIFIER)) == front
+		       ? 3 + (id_word == 1)
+		       : 0;
+}
+
+struct sample_words usual_sample_words(const struct recording_info *info,
+				       const struct recorded_event *event)
+{
+	uint8_t id = info->events.count > 1 ? usual_id_word(info) : 0;
+
+	return (struct sample_words){.id = id, .time = id ? usual_time_word(event, id) : 0};
+}
+
 /* Nearly every record is a sample with a thread and a time, and an id where there is a choice. */
 static inline bool identify_usual_sample(const struct recording_info *info,
 					 const struct perf_event_header *header,
 					 struct record *record)
 {
-	enum { FRONT = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME, LEAST_SIZE = 6 * 8 };
 	const uint64_t *words = (const uint64_t *)header;
 
-	if (header->type != PERF_RECORD_SAMPLE || header->size < LEAST_SIZE ||
+	if (header->type != PERF_RECORD_SAMPLE || header->size < USUAL_SAMPLE_LEAST ||
 	    info->events.count < 2)
 		return false;
-	uint64_t fields = info->events.items[0]->attr.sample_type;
-	bool id_is_first = fields & PERF_SAMPLE_IDENTIFIER;
+	uint8_t id_word = usual_id_word(info);
+	const struct recorded_event *event =
+		id_word ? recording_info_event(info, words[id_word]) : NULL;
+	uint8_t time_word = event ? usual_time_word(event, id_word) : 0;
 
-	if (!id_is_first &&
-	    (fields & (FRONT | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID)) != (FRONT | PERF_SAMPLE_ID))
+	if (!time_word || words[time_word] == UINT64_MAX)
 		return false;
-	const struct recorded_event *event = recording_info_event(info, words[id_is_first ? 1 : 4]);
-	uint64_t time = words[3 + id_is_first];
-
-	if (!event || time == UINT64_MAX ||
-	    (event->attr.sample_type & (FRONT | PERF_SAMPLE_IDENTIFIER)) !=
-		    (FRONT | (fields & PERF_SAMPLE_IDENTIFIER)))
-		return false;
-	*record = (struct record){.header = header, .event = event, .time = time};
+	*record = (struct record){.header = header, .event = event, .time = words[time_word]};
 	return true;
 }
 
@@ -142,9 +165,11 @@ static inline void decode_ids_and_cpu(struct cursor *cursor, uint64_t fields, st
 	}
 }
 
-static void decode_counters(struct cursor *cursor, uint64_t format,
-			    struct sample_counters *counters)
+/* Cursors go by value to what is not inlined, so that a usual sample's stays in registers. */
+static struct cursor decode_counters(struct cursor rest, uint64_t format,
+				     struct sample_counters *counters)
 {
+	struct cursor *cursor = &rest;
 	bool grouped = format & PERF_FORMAT_GROUP;
 	const void *start = cursor->next;
 	uint64_t first = cursor_u64(cursor);
@@ -158,6 +183,7 @@ static void decode_counters(struct cursor *cursor, uint64_t format,
 	counters->count = grouped ? first : 1;
 	counters->words = grouped ? (const void *)cursor->next : start;
 	cursor_take(cursor, counters->count, 8 * (counters->stride - (grouped ? 0 : before_id)));
+	return rest;
 }
 
 static void decode_registers(struct cursor *cursor, uint64_t mask,
@@ -179,15 +205,12 @@ static void decode_weight(uint64_t word, uint64_t fields, struct sample *sample)
 	sample->retire_latency = has_parts ? (uint16_t)(word >> 48) : 0;
 }
 
-static void decode_after_callchain(struct cursor *cursor, const struct event_attr *attr,
-				   struct sample *sample)
+OUT_OF_LINE static bool decode_after_raw(struct cursor rest, const struct event_attr *attr,
+					 struct sample *sample)
 {
 	uint64_t fields = attr->sample_type;
+	struct cursor *cursor = &rest;
 
-	if (fields & PERF_SAMPLE_RAW) {
-		sample->raw_size = cursor_u32(cursor);
-		sample->raw = cursor_take(cursor, align_up(sample->raw_size + 4, 8) - 4, 1);
-	}
 	if (fields & PERF_SAMPLE_BRANCH_STACK) {
 		sample->branch_count = cursor_u64(cursor);
 		word_if(cursor, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
@@ -213,6 +236,7 @@ static void decode_after_callchain(struct cursor *cursor, const struct event_att
 	sample->cgroup = word_if(cursor, fields & PERF_SAMPLE_CGROUP);
 	sample->data_page_size = word_if(cursor, fields & PERF_SAMPLE_DATA_PAGE_SIZE);
 	sample->code_page_size = word_if(cursor, fields & PERF_SAMPLE_CODE_PAGE_SIZE);
+	return !rest.overrun;
 }
 
 static bool decode_trailer(const struct record *record, struct sample *sample)
@@ -250,14 +274,18 @@ static bool decode_body(const struct record *record, struct sample *sample)
 	decode_ids_and_cpu(&cursor, fields, sample);
 	sample->period = fields & PERF_SAMPLE_PERIOD ? cursor_u64(&cursor) : attr->sample_period;
 	if (fields & PERF_SAMPLE_READ)
-		decode_counters(&cursor, attr->read_format, &sample->counters);
+		cursor = decode_counters(cursor, attr->read_format, &sample->counters);
 	if (fields & PERF_SAMPLE_CALLCHAIN) {
 		sample->callchain_length = cursor_u64(&cursor);
 		sample->callchain = cursor_take(&cursor, sample->callchain_length, 8);
 	}
-	if (fields & FIELDS_AFTER_CALLCHAIN)
-		decode_after_callchain(&cursor, attr, sample);
-	return !cursor.overrun;
+	if (fields & PERF_SAMPLE_RAW) {
+		uint32_t size = cursor_u32(&cursor);
+
+		sample->raw_size = size;
+		sample->raw = cursor_take(&cursor, align_up((uint64_t)size + 4, 8) - 4, 1);
+	}
+	return fields & FIELDS_AFTER_RAW ? decode_after_raw(cursor, attr, sample) : !cursor.overrun;
 }
 
 bool record_decode_sample(const struct record *record, struct sample *sample)
@@ -277,8 +305,9 @@ bool record_decode_sample(const struct record *record, struct sample *sample)
 
 bool record_decode_next_sample(const struct record *record, struct sample *sample)
 {
-	if (!record->event || record->event != sample->event || sample->counters.words ||
-	    record->event->attr.sample_type & FIELDS_THAT_VARY)
+	if (!record->event || !sample->event ||
+	    record->event->attr.sample_type != sample->event->attr.sample_type ||
+	    sample->counters.words || record->event->attr.sample_type & FIELDS_THAT_VARY)
 		return record_decode_sample(record, sample);
 	decode_header(record, sample);
 	return decode_body(record, sample);

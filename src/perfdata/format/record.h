@@ -90,6 +90,16 @@ const struct recorded_event *record_event(const struct recording_info *info,
 bool record_identify(const struct recording_info *info, const struct perf_event_header *header,
 		     struct record *record);
 
+/* Where nearly every sample has its id and its time, in words from its start. */
+struct sample_words {
+	uint8_t id, time; /* 0: the event's samples need record_identify */
+};
+
+enum { USUAL_SAMPLE_LEAST = 6 * 8 };
+
+struct sample_words usual_sample_words(const struct recording_info *info,
+				       const struct recorded_event *event);
+
 /*
  * Decodes a sample, or the sample_id at the end of another kernel record. Pointers lead into the
  * record. False if the record is too short for its fields.

@@ -1,10 +1,12 @@
 /*
  * A ring's records are already in order, so the window is a heap of such runs, not of records.
- * Runs lie in blocks, which are reused once their last run is read, or else still in the file.
+ * Runs lie in blocks, which are reused once their last run is read, or else still in the file,
+ * from where a second thread fetches them shortly before they are due.
  */
 #include "perfdata/read/order.h"
 
 #include "base/file.h"
+#include "base/relay.h"
 
 #include <errno.h>
 #include <string.h>
@@ -14,7 +16,11 @@
 /* Past this, as in a huge file that marks no rounds, records leave the window early. */
 #define WINDOW_LIMIT (1024 * MIB)
 /* Past this, reading records twice costs less than the fresh memory to hold them. */
-#define COPY_LIMIT (4 * MIB)
+#define COPY_LIMIT (2 * MIB)
+
+#define LOAD_SIZE MIB
+
+enum { SKIMMED_IDS = 64 };
 
 struct entry {
 	uint64_t time;
@@ -25,6 +31,7 @@ struct entry {
 struct order_block {
 	struct order_block *next_spare;
 	size_t users; /* runs, and the order itself while it fills the block */
+	bool is_loaders;
 	char bytes[BLOCK_SIZE];
 };
 
@@ -33,10 +40,18 @@ struct run {
 	uint64_t sequence; /* keeps equal times in file order */
 	char *next, *end;
 	struct order_block *block;
-	/* Of a run that was left in the file, which gets a block of bare records when it is due. */
+	/* Of a run that was left in the file; `room` is what it takes in a block. */
 	uint64_t offset;
-	size_t size;
-	const struct recorded_event *event; /* of the record at `next` */
+	uint32_t size, room;
+};
+
+typedef VEC(struct run) run_heap;
+
+struct run_loader {
+	struct relay relay;
+	run_heap asked; /* sorted; the stage's, with the rest, until they are taken */
+	struct order *filled;
+	char bare[BLOCK_SIZE];
 };
 
 struct order {
@@ -44,12 +59,16 @@ struct order {
 	int fd, failure;
 	struct run left; /* in the file, and being added to */
 	uint64_t left_last_time;
-	VEC(struct run) heap;
+	run_heap heap, in_file;
+	struct run_loader *loader;
+	uint64_t
+		skimmed_ids[SKIMMED_IDS]; /* by their remainders: some that are known to be valid */
 	struct run open; /* being added to, and not in the heap; room is reserved there */
 	uint64_t open_last_time;
-	struct order_block *spare;
+	struct order_block *spare, *loaders_spare;
 	size_t blocks_in_use;
 	uint64_t latest, latest_of_last_round, ready_until;
+	uint64_t loaded_until;  /* no run in the file starts before this */
 	char apart[CACHE_LINE]; /* from an order that another thread fills */
 };
 
@@ -63,23 +82,40 @@ struct tacho_error *order_create(const struct recording_info *info, struct order
 static void release(struct order *order, struct order_block *block)
 {
 	if (block && !--block->users) {
-		block->next_spare = order->spare;
-		order->spare = block;
+		struct order_block **spare =
+			block->is_loaders ? &order->loaders_spare : &order->spare;
+
+		block->next_spare = *spare;
+		*spare = block;
 		order->blocks_in_use--;
 	}
 }
 
+static void free_blocks(struct order_block *block)
+{
+	for (struct order_block *next; block; block = next) {
+		next = block->next_spare;
+		free(block);
+	}
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a loader's order has no loader. */
 void order_destroy(struct order *order)
 {
 	if (!order)
 		return;
+	if (order->loader) {
+		relay_free(&order->loader->relay);
+		order_destroy(order->loader->filled);
+		VEC_FREE(&order->loader->asked);
+		free(order->loader);
+	}
 	VEC_FOREACH(run, &order->heap)
 		release(order, run->block);
 	release(order, order->open.block);
-	for (struct order_block *block = order->spare, *next; block; block = next) {
-		next = block->next_spare;
-		free(block);
-	}
+	free_blocks(order->spare);
+	free_blocks(order->loaders_spare);
+	VEC_FREE(&order->in_file);
 	VEC_FREE(&order->heap);
 	free(order);
 }
@@ -89,10 +125,10 @@ static inline bool is_earlier(const struct run *a, const struct run *b)
 	return a->time != b->time ? a->time < b->time : a->sequence < b->sequence;
 }
 
-static void push_run(struct order *order, const struct run *run)
+static void push_run(run_heap *runs, const struct run *run)
 {
-	struct run *heap = order->heap.items;
-	size_t place = order->heap.count++;
+	struct run *heap = runs->items;
+	size_t place = runs->count++;
 
 	for (; place && is_earlier(run, &heap[(place - 1) / 2]); place = (place - 1) / 2)
 		heap[place] = heap[(place - 1) / 2];
@@ -105,12 +141,13 @@ OUT_OF_LINE static void close_run(struct order *order)
 
 	if (order->left.size) {
 		order->left.sequence = open->sequence++;
-		push_run(order, &order->left);
+		push_run(&order->in_file, &order->left);
+		order->loaded_until = MIN(order->loaded_until, order->left.time);
 		order->left.size = 0;
 	}
 	if (!open->block || open->next == open->end)
 		return;
-	push_run(order, open);
+	push_run(&order->heap, open);
 	open->block->users++;
 	open->next = open->end;
 	open->sequence++;
@@ -124,6 +161,7 @@ static struct order_block *take_block(struct order *order)
 		return NULL;
 	order->spare = order->spare ? block->next_spare : NULL;
 	block->users = 1;
+	block->is_loaders = false;
 	order->blocks_in_use++;
 	return block;
 }
@@ -175,17 +213,53 @@ struct tacho_error *order_add_from_file(struct order *order, const struct record
 
 	if (order->blocks_in_use < COPY_LIMIT / BLOCK_SIZE || size % 8)
 		return order_add(order, record);
-	if (!left->size || offset != left->offset + left->size || left->size + size > BLOCK_SIZE ||
+	if (!left->size || offset != left->offset + left->size ||
+	    left->room + entry_size(record->header) > BLOCK_SIZE ||
 	    record->time < order->left_last_time) {
 		close_run(order);
-		TRY(VEC_RESERVE(&order->heap, 1));
+		TRY(VEC_RESERVE(&order->in_file, 1));
 		*left = (struct run){.time = record->time, .offset = offset};
 		order->fd = fd;
 	}
-	left->size += size;
+	left->size += (uint32_t)size;
+	left->room += (uint32_t)entry_size(record->header);
 	order->left_last_time = record->time;
 	order->latest = MAX(order->latest, record->time);
 	return NULL;
+}
+
+size_t order_skim(struct order *order, const struct record *record, const char *end)
+{
+	const struct perf_event_header *header = record->header;
+	const char *start = (const char *)header + header->size, *next = start;
+	uint64_t time = record->time, *ids = order->skimmed_ids;
+	struct run *left = &order->left;
+	size_t room = left->room;
+
+	if (!left->size || header->type != PERF_RECORD_SAMPLE || header->size < USUAL_SAMPLE_LEAST)
+		return 0;
+	struct sample_words at = usual_sample_words(order->info, record->event);
+	const uint64_t *words = (const uint64_t *)header;
+
+	if (!at.time)
+		return 0;
+	ids[words[at.id] % SKIMMED_IDS] = words[at.id];
+	for (; end - next >= USUAL_SAMPLE_LEAST; next += header->size) {
+		header = (const struct perf_event_header *)next;
+		words = (const uint64_t *)next;
+		if (header->type != PERF_RECORD_SAMPLE || header->size < USUAL_SAMPLE_LEAST ||
+		    header->size % 8 || header->size > end - next || !words[at.id] ||
+		    ids[words[at.id] % SKIMMED_IDS] != words[at.id] || words[at.time] < time ||
+		    words[at.time] == UINT64_MAX || room + entry_size(header) > BLOCK_SIZE)
+			break;
+		time = words[at.time];
+		room += entry_size(header);
+	}
+	left->size += (uint32_t)(next - start);
+	left->room = (uint32_t)room;
+	order->left_last_time = time;
+	order->latest = MAX(order->latest, time);
+	return (size_t)(next - start);
 }
 
 struct tacho_error *order_failure(const struct order *order)
@@ -214,11 +288,18 @@ struct tacho_error *order_absorb(struct order *order, struct order *later)
 	close_run(order);
 	close_run(later);
 	TRY(VEC_RESERVE(&order->heap, later->heap.count));
+	TRY(VEC_RESERVE(&order->in_file, later->in_file.count));
 	VEC_FOREACH(run, &later->heap) {
 		run->sequence += order->open.sequence;
-		order->fd = run->size ? later->fd : order->fd;
-		push_run(order, run);
+		push_run(&order->heap, run);
 	}
+	VEC_FOREACH(run, &later->in_file) {
+		run->sequence += order->open.sequence;
+		order->fd = later->fd;
+		order->loaded_until = 0;
+		push_run(&order->in_file, run);
+	}
+	later->in_file.count = 0;
 	order->open.sequence += later->open.sequence;
 	order->latest = MAX(order->latest, later->latest);
 	release(later, later->open.block);
@@ -283,67 +364,146 @@ const struct perf_event_header *order_upcoming(const struct run_rest *rest)
 	return &entry->header;
 }
 
-static inline bool identify_next(struct order *order, struct run *run)
+/* Returns 0 or an errno. */
+static int load_run(struct run_loader *loader, struct run run)
 {
-	const struct perf_event_header *header = (const struct perf_event_header *)run->next;
+	struct order *order = loader->filled;
+	struct run *open = &order->open;
+	ssize_t size = read_fully(order->fd, loader->bare, run.size, (off_t)run.offset);
 	struct record record;
 
-	if (header->size < sizeof(*header) || header->size % 8 ||
-	    header->size > run->end - run->next || !record_identify(order->info, header, &record) ||
-	    !record.event) {
-		order->failure = ESTALE;
-		return false;
+	if (size != (ssize_t)run.size)
+		return size < 0 ? errno : ESTALE;
+	if (!open->block || run.room > (size_t)(open->block->bytes + BLOCK_SIZE - open->end)) {
+		release(order, open->block);
+		if (!(open->block = take_block(order)))
+			return ENOMEM;
+		open->block->is_loaders = true;
+		open->end = open->block->bytes;
 	}
-	run->time = record.time;
-	run->event = record.event;
-	return true;
+	run.next = run.end = open->end;
+	for (const char *next = loader->bare, *end = next + size; next < end;
+	     next += record.header->size) {
+		const struct perf_event_header *header = (const struct perf_event_header *)next;
+		struct entry *entry = (struct entry *)run.end;
+
+		if (header->size < sizeof(*header) || header->size % 8 ||
+		    header->size > end - next ||
+		    run.end + entry_size(header) > run.next + run.room ||
+		    !record_identify(order->info, header, &record) || !record.event)
+			return ESTALE;
+		entry->time = record.time;
+		entry->event = record.event;
+		memcpy(run.end + offsetof(struct entry, header), header, header->size);
+		run.end += entry_size(header);
+	}
+	run.block = open->block;
+	run.block->users++;
+	open->next = open->end = run.end;
+	push_run(&order->heap, &run);
+	return 0;
 }
 
-OUT_OF_LINE static bool load_run(struct order *order, struct run *run)
+static struct tacho_error *load_runs(void *context, UNUSED void *batch)
 {
-	if (!(run->block = take_block(order))) {
-		order->failure = ENOMEM;
-		return false;
-	}
-	ssize_t size = read_fully(order->fd, run->block->bytes, run->size, (off_t)run->offset);
-	if (size != (ssize_t)run->size) {
-		order->failure = size < 0 ? errno : ESTALE;
-		return false;
-	}
-	run->next = run->block->bytes;
-	run->end = run->next + run->size;
-	return identify_next(order, run);
+	struct run_loader *loader = context;
+	struct order *order = loader->filled;
+
+	TRY(VEC_RESERVE(&order->heap, loader->asked.count));
+	for (size_t i = 0; i < loader->asked.count && !order->failure; i++)
+		order->failure = load_run(loader, loader->asked.items[i]);
+	release(order, TAKE(order->open.block));
+	return NULL;
 }
 
-static bool next_from_file(struct order *order, struct record *record)
+static struct tacho_error *ask_for_runs(struct order *order)
 {
-	struct run *first = order->heap.items;
+	run_heap *in_file = &order->in_file;
 
-	if (order->failure || (!first->block && !load_run(order, first)))
-		return false;
-	*record = (struct record){.header = (const struct perf_event_header *)first->next,
-				  .event = first->event,
-				  .time = first->time};
-	first->next += record->header->size;
-	if (first->next == first->end) {
-		release(order, first->block);
-		*first = order->heap.items[--order->heap.count];
-	} else if (!identify_next(order, first)) {
-		return false;
+	if (!order->loader) {
+		TRY_ALLOC(order->loader = calloc(1, sizeof(*order->loader)));
+		order->loader->relay = (struct relay){.stage = load_runs, .context = order->loader};
+		TRY(order_create(order->info, &order->loader->filled));
 	}
-	sift_down(order->heap.items, order->heap.count);
-	return true;
+	struct run_loader *loader = order->loader;
+
+	for (size_t size = 0; in_file->count && size < LOAD_SIZE;) {
+		TRY(VEC_PUSH(&loader->asked, in_file->items[0]));
+		size += in_file->items[0].size;
+		in_file->items[0] = in_file->items[--in_file->count];
+		sift_down(in_file->items, in_file->count);
+	}
+	loader->filled->fd = order->fd;
+	if (!loader->filled->spare)
+		loader->filled->spare = TAKE(order->loaders_spare);
+	return relay_pass(&loader->relay);
+}
+
+static bool is_loading(const struct order *order)
+{
+	return order->loader && order->loader->asked.count;
+}
+
+static struct tacho_error *take_loaded_runs(struct order *order)
+{
+	struct order *filled = order->loader->filled;
+
+	TRY(relay_wait(&order->loader->relay));
+	/* One more for the run that is open. */
+	TRY(VEC_RESERVE(&order->heap, filled->heap.count + 1));
+	VEC_FOREACH(run, &filled->heap)
+		push_run(&order->heap, run);
+	order->blocks_in_use += filled->blocks_in_use;
+	order->failure = filled->failure;
+	order->loaded_until = 0;
+	order->loader->asked.count = filled->heap.count = filled->blocks_in_use = 0;
+	return NULL;
+}
+
+struct tacho_error *order_rest(struct order *order)
+{
+	return is_loading(order) ? take_loaded_runs(order) : NULL;
+}
+
+static const struct run *first_unloaded(const struct order *order)
+{
+	const struct run *asked = is_loading(order) ? order->loader->asked.items : NULL;
+	const struct run *other = order->in_file.count ? order->in_file.items : NULL;
+
+	return asked && (!other || is_earlier(asked, other)) ? asked : other;
+}
+
+/* Returns whether the heap's first run is the earliest of all. */
+OUT_OF_LINE static bool load_what_is_due(struct order *order)
+{
+	for (const struct run *first; !order->failure;) {
+		first = first_unloaded(order);
+		order->loaded_until = first ? first->time : UINT64_MAX;
+		if (!first || (order->heap.count && is_earlier(order->heap.items, first)))
+			return order->heap.count;
+		if (first->time > order->ready_until &&
+		    order->blocks_in_use < WINDOW_LIMIT / BLOCK_SIZE)
+			return false;
+		struct tacho_error *error = order_rest(order);
+
+		if (!error && !order->failure && order->in_file.count)
+			error = ask_for_runs(order);
+		order->failure = error ? ENOMEM : order->failure;
+		tacho_error_free(error);
+	}
+	order->loaded_until = 0;
+	return false;
 }
 
 bool order_next(struct order *order, struct record *record)
 {
+	if (UNLIKELY(!order->heap.count || order->heap.items->time >= order->loaded_until) &&
+	    !load_what_is_due(order))
+		return false;
 	struct run *first = order->heap.items;
 
-	if (!order->heap.count ||
-	    (first->time > order->ready_until && order->blocks_in_use < WINDOW_LIMIT / BLOCK_SIZE))
+	if (first->time > order->ready_until && order->blocks_in_use < WINDOW_LIMIT / BLOCK_SIZE)
 		return false;
-	if (first->size)
-		return next_from_file(order, record);
 	const struct entry *entry = (const struct entry *)first->next;
 	*record = (struct record){
 		.header = &entry->header, .event = entry->event, .time = entry->time};

@@ -20,6 +20,13 @@ MUST_CHECK struct tacho_error *order_add(struct order *order, const struct recor
  */
 MUST_CHECK struct tacho_error *order_add_from_file(struct order *order, const struct record *record,
 						   int fd, uint64_t offset);
+/*
+ * Right after that, takes in the samples that follow in the file, as far as they go on with that
+ * record's run and these bytes hold them. Returns how many bytes that is.
+ */
+size_t order_skim(struct order *order, const struct record *record, const char *end);
+/* Waits for such reading, so that the info's events may change. */
+MUST_CHECK struct tacho_error *order_rest(struct order *order);
 /* Why order_next has stopped, if such records could not be read again; else NULL. */
 MUST_CHECK struct tacho_error *order_failure(const struct order *order);
 

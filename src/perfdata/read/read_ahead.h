@@ -35,18 +35,21 @@ static inline bool can_be_ordered(const struct record *identified)
 	return identified->time && identified->event->attr.sample_id_all;
 }
 
-/* For the record that the input has just given. */
-static inline struct tacho_error *add_to_order(struct order *order, const struct input *input,
+/* For the record that the input has just given. It may take later ones too. */
+static inline struct tacho_error *add_to_order(struct order *order, struct input *input,
 					       const struct record *record)
 {
-	const struct byte_queue *queue = &input->plain;
+	struct byte_queue *queue = &input->plain;
 	size_t size = record->header->size;
 
-	/* Not so for one that was unpacked, swapped or set aside. */
-	if (input->seekable && (const char *)record->header + size == queue->bytes + queue->start)
-		return order_add_from_file(order, record, input->fd,
-					   input->offset - (queue->end - queue->start) - size);
-	return order_add(order, record);
+	/* One that was unpacked, swapped or set aside is not as the file has it. */
+	if (!input->seekable || (const char *)record->header + size != queue->bytes + queue->start)
+		return order_add(order, record);
+	TRY(order_add_from_file(order, record, input->fd,
+				input->offset - (queue->end - queue->start) - size));
+	queue->start += order_skim(order, record, queue->bytes + queue->end);
+	input->record_offset = input->offset - (queue->end - queue->start);
+	return NULL;
 }
 
 /* While it is active, the caller must not use the input, change the events or add to `order`. */

@@ -50,6 +50,8 @@ static inline struct tacho_error *learn_from(struct reader *reader, struct recor
 {
 	if (!record->header || record->header->type < RECORD_HEADER_ATTR)
 		return NULL;
+	if (reader->order && record->header->type != RECORD_FINISHED_ROUND)
+		TRY(order_rest(reader->order));
 	if (!reader->options.file_order)
 		TRY(spe_describe(&reader->spe, &reader->info, record));
 	struct tacho_error *error = decode_description_record(&reader->info, record);
@@ -275,7 +277,7 @@ ALWAYS_INLINE static inline struct tacho_error *hold_back(struct reader *reader,
 		record->header = NULL;
 	} else if (can_be_ordered(record) && !reader->options.file_order) {
 		TRY(add_to_order(reader->order, &reader->input, record));
-		reader->spe.latest_time = MAX(reader->spe.latest_time, record->time);
+		reader->spe.latest_time = order_latest_time(reader->order);
 		record->header = NULL;
 	}
 	return NULL;

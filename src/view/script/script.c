@@ -81,6 +81,7 @@ static struct tacho_error *describe_events(struct script_printer *printer)
 			      printer->options->merges_core_types ? MERGE_ALWAYS : MERGE_NEVER,
 			      GROUP_NONE, printer->stream->options.notes, &views));
 	TRY(VEC_EXTEND_TO(&printer->events, info->events.count));
+	memset(printer->task_texts, 0, sizeof(printer->task_texts));
 	VEC_FOREACH(view, &views.views)
 		width = MAX(width, terminal_text_width(view->name));
 	VEC_FOREACH(view, &views.views) {
@@ -169,6 +170,33 @@ static void print_task(struct out *out, const struct script_event *event,
 		out_i64(out, sample->tid, both_ids ? -7 : 7);
 		out_char(out, ' ');
 	}
+}
+
+/* A sample's command is interned, so its address stands for it. */
+static void print_sampled_task(struct script_printer *printer, const struct script_event *event,
+			       const struct sample *sample, const char *comm)
+{
+	struct task_text *text =
+		&printer->task_texts[((size_t)sample->tid + 8 * sample->event->index) % TASK_TEXTS];
+
+	if (text->event != event || text->comm != comm || text->pid != sample->pid ||
+	    text->tid != sample->tid) {
+		struct out *made = &printer->scratch;
+
+		made->length = 0;
+		print_task(made, event, sample, comm);
+		if (made->failure || !made->length || made->length > sizeof(text->bytes)) {
+			print_task(printer->out, event, sample, comm);
+			return;
+		}
+		*text = (struct task_text){.event = event,
+					   .comm = comm,
+					   .pid = sample->pid,
+					   .tid = sample->tid,
+					   .length = made->length};
+		memcpy(text->bytes, made->bytes, made->length);
+	}
+	out_bytes(printer->out, text->bytes, text->length);
 }
 
 static void print_circumstances(struct script_printer *printer, uint64_t fields,
@@ -324,7 +352,8 @@ static struct tacho_error *print_sample(struct script_printer *printer,
 	if (!event->fields)
 		return NULL;
 	printer->current = resolved;
-	print_line_start(printer, event, sample, resolved->thread->comm);
+	print_sampled_task(printer, event, sample, resolved->thread->comm);
+	print_circumstances(printer, event->fields, sample);
 	if (event->fields & FIELD_BIT(PERIOD)) {
 		out_u64(out, sample->period, 10);
 		out_char(out, ' ');

@@ -34,6 +34,17 @@ struct script_metrics {
 	const char *comm;
 };
 
+/* The start of a thread's lines. */
+struct task_text {
+	const struct script_event *event;
+	const char *comm;
+	int32_t pid, tid;
+	size_t length;
+	char bytes[48];
+};
+
+enum { TASK_TEXTS = 64 };
+
 struct script_printer {
 	struct out *out;
 	const struct script_options *options;
@@ -43,6 +54,7 @@ struct script_printer {
 
 	struct script_metrics metrics;
 
+	struct task_text task_texts[TASK_TEXTS]; /* by a hash of the event and the thread */
 	const struct resolved_sample *current;
 	uint64_t first_time, last_time;
 	bool is_live;
