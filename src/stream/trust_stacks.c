@@ -96,8 +96,8 @@ static void state_thinning(const struct thinning_counts *counts, const struct no
 	if (counts->waits)
 		note(notes,
 		     "%" PRIu64 " waits came too fast for a stack each, and share those taken at "
-				"the same stack pointer (right in %" PRIu64 " of %" PRIu64
-		     " checks; %" PRIu64 " have none); --all-stacks takes every one",
+		     "the same stack pointer (right in %" PRIu64 " of %" PRIu64 " checks; %" PRIu64
+		     " have none); --all-stacks takes every one",
 		     counts->waits, counts->agreed, counts->checked, counts->waits_without_stack);
 	else if (counts->happened)
 		note(notes, "waits and wake-ups came so fast that only some have stacks; "

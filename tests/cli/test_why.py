@@ -385,7 +385,9 @@ def test_thinned_stacks_keep_every_wait_and_leave_other_programs_out(flags: list
         assert os.getloadavg()[0] > 1, done.stderr
         pytest.skip("the machine is too busy for a storm")
     asks = {wait["callers"][0]: wait for wait in rows(answer["waits"], function="ask", kind="pipe")}
-    truth = {name: int(count) for name, count in re.findall(r"^(ask_\w+) (\d+)$", done.stderr, re.M)}
+    truth = {
+        name: int(count) for name, count in re.findall(r"^(ask_\w+) (\d+)$", done.stderr, re.M)
+    }
     assert {name: wait["count"] for name, wait in asks.items()} == pytest.approx(truth, rel=0.02)
     often = asks["ask_often"]
     assert often["woken_by"]["function"] == "answer"

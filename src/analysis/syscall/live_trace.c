@@ -15,7 +15,25 @@ static struct tacho_error *keep(void *context, const struct record *record)
 	live->pass_bytes += record->header->size;
 	if (record->header->type == PERF_RECORD_LOST)
 		live->lost_in_records += ((const uint64_t *)(record->header + 1))[1];
+	TRY(live->buffer ? trace_buffer_learn(live->buffer, record) : NULL);
 	return record->event ? stream_add(live->stream, record) : NULL;
+}
+
+static struct tacho_error *keep_hit(void *context, const struct record *record)
+{
+	struct live_trace *live = context;
+
+	live->quiet_passes = 0;
+	return stream_add(live->stream, record);
+}
+
+/* The sampler must have been read since that time. */
+static struct tacho_error *read_buffer(struct live_trace *live, uint64_t until)
+{
+	return live->buffer
+		       ? trace_buffer_read(live->buffer, until,
+					   &(struct record_sink){.add = keep_hit, .context = live})
+		       : NULL;
 }
 
 struct tacho_error *live_trace_open(struct live_trace *live, const struct sampler_setup *setup,
@@ -23,6 +41,11 @@ struct tacho_error *live_trace_open(struct live_trace *live, const struct sample
 				    const struct tracer_options *tracer)
 {
 	TRY(sampler_open(setup, &live->info, &live->sampler));
+	if (live->buffer)
+		TRY(trace_buffer_attach(live->buffer, live->buffered_events, setup->target,
+					!setup->options->no_inherit, &live->info));
+	if (live->buffer && setup->target->kind == TARGET_COMMAND && !setup->delayed)
+		TRY(trace_buffer_start(live->buffer, true));
 	TRY(describe_tracepoints(setup->machine, &live->info));
 	TRY(stream_open_live(&live->info, stream, &live->stream));
 	TRY(tracer_create(live->stream, tracer, &live->tracer));
@@ -30,8 +53,15 @@ struct tacho_error *live_trace_open(struct live_trace *live, const struct sample
 				  &(struct record_sink){.add = keep, .context = live});
 }
 
+struct tacho_error *live_trace_start(struct live_trace *live)
+{
+	TRY(sampler_enable(live->sampler, NULL, true));
+	return live->buffer ? trace_buffer_start(live->buffer, false) : NULL;
+}
+
 void live_trace_close(struct live_trace *live)
 {
+	trace_buffer_close(live->buffer);
 	tracer_destroy(live->tracer);
 	stream_close(live->stream);
 	sampler_close(live->sampler);
@@ -82,6 +112,7 @@ struct tacho_error *live_trace_step(struct live_trace *live, struct pollfd *othe
 	live->last_pass = clock_now();
 	live->pass_bytes = 0;
 	TRY(sampler_read(live->sampler, &(struct record_sink){.add = keep, .context = live}));
+	TRY(read_buffer(live, live->last_pass));
 	TRY(ask_for_losses(live));
 	stream_end_round(live->stream, false);
 	TRY(tracer_run(live->tracer));
@@ -96,8 +127,10 @@ struct tacho_error *live_trace_finish(struct live_trace *live)
 	struct record_sink sink = {.add = keep, .context = live};
 	uint64_t reached = clock_now();
 
+	TRY(live->buffer ? trace_buffer_stop(live->buffer) : NULL);
 	TRY(sampler_stop(live->sampler));
 	TRY(sampler_read(live->sampler, &sink));
+	TRY(read_buffer(live, UINT64_MAX));
 	TRY(sampler_settle_losses(live->sampler, &sink));
 	stream_end_round(live->stream, true);
 	TRY(tracer_run(live->tracer));

@@ -3,9 +3,14 @@
 
 #include "analysis/syscall/tracer.h"
 #include "sample/sampler.h"
+#include "sample/trace_buffer.h"
 
 /* All zeros is a closed one. */
 struct live_trace {
+	/* Set both before it is opened, or neither. It takes the buffer over. */
+	struct trace_buffer *buffer;
+	const struct event_list *buffered_events;
+
 	struct recording_info info;
 	struct sampler *sampler;
 	struct stream *stream;
@@ -24,6 +29,8 @@ MUST_CHECK struct tacho_error *live_trace_open(struct live_trace *live,
 					       const struct tracer_options *tracer);
 void live_trace_close(struct live_trace *live);
 
+/* For one that does not start at its command's exec. */
+MUST_CHECK struct tacho_error *live_trace_start(struct live_trace *live);
 /* Learns what the target has open: before a command is released, or once the events are on. */
 MUST_CHECK struct tacho_error *live_trace_list_descriptors(struct live_trace *live,
 							   const struct target *target);

@@ -17,7 +17,7 @@ struct trace_job {
 	struct trace_view *view;
 
 	struct event_names names;
-	struct event_list events;
+	struct event_list events, buffered_events;
 	size_t asked_events;
 	struct target target;
 	struct cpu_list shown_cpus;
@@ -34,6 +34,7 @@ static void trace_job_free(struct trace_job *job)
 	trace_plan_free(&job->plan);
 	target_free(&job->target);
 	event_list_free(&job->events);
+	event_list_free(&job->buffered_events);
 	machine_names_close(&job->names);
 }
 
@@ -79,6 +80,32 @@ static bool sees_every_thread(const struct trace_job *job)
 	return !job->arguments->record.sampling.no_inherit;
 }
 
+/* Where every call of some tasks is wanted, and nothing else, the trace buffer is the cheaper way.
+ */
+static struct tacho_error *add_planned_events(struct trace_job *job)
+{
+	enum { PAGES_FOR_THE_REST = 256 };
+	struct sampling_options *sampling = &job->arguments->record.sampling;
+	const struct trace_plan *plan = &job->plan;
+
+	if (plan->sees_32_bit_calls && !job->asked_events &&
+	    sampling->call_graph.mode == CALL_GRAPH_NONE && job->target.kind != TARGET_CPUS &&
+	    !job->target.by_user)
+		TRY(trace_buffer_open(job->names.machine, sampling->ring_pages, &job->live.buffer));
+	struct event_list *calls = job->live.buffer ? &job->buffered_events : &job->events;
+
+	for (size_t i = 0; i < plan->events.count; i++)
+		TRY(event_parse(&job->names, plan->events.items[i],
+				i < plan->call_events ? calls : &job->events));
+	if (plan->first_filter)
+		calls->events.items[job->asked_events].filter = plan->first_filter;
+	if (!job->live.buffer)
+		return NULL;
+	job->live.buffered_events = calls;
+	sampling->ring_pages = PAGES_FOR_THE_REST;
+	return job->events.events.count ? NULL : event_parse(&job->names, "dummy", &job->events);
+}
+
 static struct tacho_error *choose_events(struct trace_job *job)
 {
 	struct trace_arguments *arguments = job->arguments;
@@ -102,10 +129,7 @@ static struct tacho_error *choose_events(struct trace_job *job)
 			return error_hint(error_new("%s is neither a system call nor a tracepoint",
 						    job->events.events.items[i].name),
 					  "'tacho record' samples it");
-	VEC_FOREACH(word, &job->plan.events)
-		TRY(event_parse(&job->names, *word, &job->events));
-	if (job->plan.first_filter)
-		job->events.events.items[job->asked_events].filter = job->plan.first_filter;
+	TRY(add_planned_events(job));
 	if (job->target.kind != TARGET_CPUS && !job->target.by_user)
 		return NULL;
 	/* Or each line that is written would make another. */
@@ -125,7 +149,7 @@ static struct tacho_error *switch_on(struct trace_job *job)
 
 	job->is_on = true;
 	running.kind = TARGET_TASKS;
-	TRY(sampler_enable(job->live.sampler, NULL, true));
+	TRY(live_trace_start(&job->live));
 	return live_trace_list_descriptors(&job->live, &running);
 }
 
