@@ -337,3 +337,33 @@ def test_the_command_that_an_ordinary_user_is_given_works() -> None:
 @pytest.mark.skipif(paranoid_level() < 0, reason="needs a paranoid level of 0 or more")
 def test_an_ordinary_user_may_not_trace_whole_cpus() -> None:
     assert "name a command or -p" in as_nobody("trace", "-a", "true", status=1).stderr
+
+
+def own_instance(pid: int) -> Path:
+    return TRACEFS / "instances" / f"tacho_{pid}"
+
+
+@needs_root
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_the_kernels_trace_buffer_goes_away_however_tacho_ends(ending: int) -> None:
+    with running(TACHO, "trace", "-o", "out", "cat", stdin=subprocess.PIPE) as tracer:
+        wait_until(lambda: Path("out").exists() and "read(fd: 0" in Path("out").read_text())
+        if not own_instance(tracer.pid).exists():
+            pytest.skip("needs the first PID namespace")
+        os.killpg(tracer.pid, ending)
+        tracer.wait()
+        assert ending == signal.SIGKILL or not own_instance(tracer.pid).exists()
+        wait_until(lambda: not own_instance(tracer.pid).exists())
+
+
+@needs_root
+def test_kept_and_lost_calls_add_up_when_every_call_is_traced() -> None:
+    def counts(*words: Word) -> tuple[int, int]:
+        dd = ("dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=20000", "status=none")
+        parsed = trace("-s", *words, *dd)
+        return parsed["summary"][0]["events"], parsed["lost_events"]
+
+    (whole, none), (kept, lost) = counts(), counts("-m", "2")
+    assert whole > 80000 and not none and lost > 1000
+    # The kernel also counts what it lost from before the command's exec.
+    assert whole <= kept + lost <= whole + 100

@@ -181,7 +181,6 @@ struct tacho_error *trace_plan_make(struct machine *machine, const struct trace_
 	TRY(find_calls(&planner));
 	plan->follows_descriptors &= request->wants_arguments && request->may_follow_descriptors;
 	TRY(add_calls(&planner));
-	plan->call_events = plan->events.count;
 	if (!request->wants_arguments || (!have.privileged && have.paranoid >= 0))
 		return NULL;
 	TRY(add_if_there(&planner, EXEC_EVENT));

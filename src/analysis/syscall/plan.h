@@ -13,8 +13,7 @@ struct trace_request {
 
 /* All zeros is an empty one. */
 struct trace_plan {
-	string_vec events;  /* as record takes them */
-	size_t call_events; /* the first so many are those of system calls */
+	string_vec events; /* as record takes them */
 	/* For the first of them, or NULL. It spares write, the busiest call, its second entry. */
 	const char *first_filter;
 	bool follows_descriptors;

@@ -132,13 +132,11 @@ static struct tacho_error *take_sample(struct tracer *tracer,
 
 	if (index >= tracer->sources.count || !tracer->sources.items[index].role)
 		TRY(meet_source(tracer, sample->event));
-	const struct trace_source *source = &tracer->sources.items[index];
-
-	/* Other events may have a ring of their own, and so do not show that no call was lost. */
-	if (source->role <= SOURCE_EXIT && sample->cpu >= 0 && sample->cpu < CPU_LIMIT) {
+	if (sample->cpu >= 0 && sample->cpu < CPU_LIMIT) {
 		TRY(VEC_EXTEND_TO(&tracer->last_time_on_cpu, (size_t)sample->cpu + 1));
 		tracer->last_time_on_cpu.items[sample->cpu] = sample->time;
 	}
+	const struct trace_source *source = &tracer->sources.items[index];
 	if (source->role == SOURCE_IGNORED)
 		return NULL;
 	/* Tasks outside the PID namespace have no ids, so their calls cannot be told apart. */

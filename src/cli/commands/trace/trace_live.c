@@ -80,11 +80,10 @@ static bool sees_every_thread(const struct trace_job *job)
 	return !job->arguments->record.sampling.no_inherit;
 }
 
-/* Where every call of some tasks is wanted, and nothing else, the trace buffer is the cheaper way.
- */
+/* For every call of some tasks, and nothing else, the trace buffer is the cheaper way. */
 static struct tacho_error *add_planned_events(struct trace_job *job)
 {
-	enum { PAGES_FOR_THE_REST = 256 };
+	enum { PAGES_FOR_SIDE_BAND = 256 };
 	struct sampling_options *sampling = &job->arguments->record.sampling;
 	const struct trace_plan *plan = &job->plan;
 
@@ -94,16 +93,15 @@ static struct tacho_error *add_planned_events(struct trace_job *job)
 		TRY(trace_buffer_open(job->names.machine, sampling->ring_pages, &job->live.buffer));
 	struct event_list *calls = job->live.buffer ? &job->buffered_events : &job->events;
 
-	for (size_t i = 0; i < plan->events.count; i++)
-		TRY(event_parse(&job->names, plan->events.items[i],
-				i < plan->call_events ? calls : &job->events));
+	VEC_FOREACH(word, &plan->events)
+		TRY(event_parse(&job->names, *word, calls));
 	if (plan->first_filter)
 		calls->events.items[job->asked_events].filter = plan->first_filter;
 	if (!job->live.buffer)
 		return NULL;
 	job->live.buffered_events = calls;
-	sampling->ring_pages = PAGES_FOR_THE_REST;
-	return job->events.events.count ? NULL : event_parse(&job->names, "dummy", &job->events);
+	sampling->ring_pages = PAGES_FOR_SIDE_BAND;
+	return event_parse(&job->names, "dummy", &job->events);
 }
 
 static struct tacho_error *choose_events(struct trace_job *job)
