@@ -212,7 +212,8 @@ def test_a_terminal_gets_a_bar() -> None:
     tree = kernel()
     write(EVENTS / "helper.py", "import time; time.sleep(0.7); FORMULA = '1'")
     command = f"{TACHO} catalog update --from {tree}"
-    shown = run(program("script"), "-qec", command, "/dev/null", env={"TERM": "xterm"}).stdout
+    env = {**ZEN, "TERM": "xterm"}
+    shown = run(program("script"), "-qec", command, "/dev/null", env=env).stdout
     assert "Generating metrics" in shown and "]   0%" in shown and "\033[KImported" in shown
 
 
