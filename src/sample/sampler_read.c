@@ -198,6 +198,8 @@ static struct tacho_error *read_side_band(struct ring_reading *reading)
 {
 	struct order *order = reading->sampler->widening.side_band;
 	struct outlet any = {.kind = RING_SIDE_BAND};
+	struct ring_reading ordered = {
+		.sampler = reading->sampler, .outlet = &any, .sink = reading->sink};
 	struct record record;
 
 	if (!order)
@@ -205,10 +207,9 @@ static struct tacho_error *read_side_band(struct ring_reading *reading)
 	for (int pass = 0; pass < 2; pass++) {
 		TRY(read_rings_of_kind(reading, RING_SIDE_BAND));
 		order_end_round(order);
-		for (reading->outlet = &any; order_next(order, &record);)
-			TRY(pass_on(reading, record.header));
+		while (order_next(order, &record))
+			TRY(pass_on(&ordered, record.header));
 	}
-	reading->outlet = NULL;
 	return NULL;
 }
 
