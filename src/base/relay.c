@@ -40,6 +40,8 @@ struct tacho_error *relay_pass(struct relay *relay)
 		pthread_mutex_init(&relay->lock, NULL);
 		pthread_cond_init(&relay->changed, NULL);
 		relay->started = thread_start(&relay->thread, serve, relay);
+		if (relay->started && relay->cpus)
+			pthread_setaffinity_np(relay->thread, sizeof(*relay->cpus), relay->cpus);
 	}
 	if (!relay->started) {
 		relay->failure = relay->stage(relay->context, filled);

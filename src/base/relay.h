@@ -6,12 +6,13 @@
 
 #include <pthread.h>
 
-/* Set the first five fields, and zero the rest. The thread starts on first need. */
+/* Set the first six fields, and zero the rest. The thread starts on first need. */
 struct relay {
 	struct tacho_error *(*stage)(void *context, void *batch);
 	void *context;
 	void *held, *passed; /* the caller's batch, and the stage's; NULL where there is no data */
 	bool waits_for_disk; /* so a thread is worth having even with one CPU */
+	const cpu_set_t *cpus; /* where the thread runs; NULL: anywhere */
 
 	pthread_t thread;
 	pthread_mutex_t lock;

@@ -20,9 +20,15 @@ static inline bool thread_start(pthread_t *thread, void *(*run)(void *), void *a
 	return started;
 }
 
+/* TACHO_THREADS stands in for their number. */
 static inline size_t usable_cpus(void)
 {
+	const char *setting = getenv("TACHO_THREADS");
+	long wanted = setting ? strtol(setting, NULL, 10) : 0;
 	cpu_set_t cpus;
+
+	if (wanted > 0)
+		return (size_t)MIN(wanted, CPU_SETSIZE);
 
 	/* It fails only where there are more than the set holds. */
 	return sched_getaffinity(0, sizeof(cpus), &cpus) < 0 ? CPU_SETSIZE

@@ -9,7 +9,6 @@
 
 enum { WIDTH = 1200, MARGIN = 10, ROW = 16, TOP = 56, TITLE_CHARACTERS = 110 };
 #define CHARACTER_WIDTH 6.7
-#define NARROWEST 0.1
 
 struct painter {
 	struct out *out;
@@ -161,14 +160,11 @@ static struct tacho_error *write_box(const struct painter *painter, const struct
 static void measure(struct painter *painter)
 {
 	const struct flame *flame = painter->drawing->flame;
-	size_t boxes = 0;
 
 	painter->least = painter->most = (struct metric_estimate){.reason = TOO_FEW_SAMPLES};
 	painter->scale = (WIDTH - 2 * MARGIN) / MAX(painter->root->total[FLAME_NEW].sum, 1);
 	VEC_FOREACH(node, &flame->nodes) {
-		if (width_of(painter, node) < NARROWEST)
-			continue;
-		boxes++;
+
 		if (painter->drawing->metric && !estimate_of(painter, node)->reason) {
 			const struct metric_estimate *own = estimate_of(painter, node);
 
@@ -183,15 +179,13 @@ static void measure(struct painter *painter)
 			    fabs(portion_percent(portion_of(painter, node, FLAME_NEW)) -
 				 portion_percent(portion_of(painter, node, FLAME_OLD))));
 	}
-	painter->deviations = deviations_for_comparisons(boxes);
+	painter->deviations = deviations_for_comparisons(flame->nodes.count);
 }
 
 struct tacho_error *flame_svg(struct out *out, const struct flame_drawing *drawing)
 {
 	const struct flame *flame = drawing->flame;
 	struct painter painter = {.out = out, .drawing = drawing, .root = flame->nodes.items};
-	AUTO_VEC VEC(double) next_x = {0};
-	uint32_t index = ROOT_NODE;
 
 	measure(&painter);
 	uint32_t height = TOP + ROW * (painter.depth + 1) + MARGIN;
@@ -211,15 +205,9 @@ struct tacho_error *flame_svg(struct out *out, const struct flame_drawing *drawi
 		drawing->differential
 			? " in the new recording. Red grew, blue shrank, and grey is within noise"
 			: "");
-	do {
-		const struct flame_node *node = &flame->nodes.items[index];
-
-		TRY(VEC_EXTEND_TO(&next_x, (size_t)node->depth + 2));
-		double x = next_x.items[node->depth + 1] = next_x.items[node->depth];
-		next_x.items[node->depth] += width_of(&painter, node);
-		if (width_of(&painter, node) >= NARROWEST)
-			TRY(write_box(&painter, node, MARGIN + x));
-	} while ((index = flame_next(flame, index)) != ROOT_NODE);
+	VEC_FOREACH(node, &flame->nodes)
+		if (width_of(&painter, node) > 0)
+			TRY(write_box(&painter, node, MARGIN + node->start * painter.scale));
 	out_text(out, "</svg>\n");
 	return NULL;
 }
@@ -233,7 +221,8 @@ struct tacho_error *export_svg(struct out *out, const struct stack_profile *stac
 
 	stack_profile_title(stacks, &title);
 	TRY(out_flush(&title));
-	TRY(flame_add(&flame, &stacks->timeline, stacks->weighing, FLAME_NEW, inverted));
+	TRY(flame_build(&flame, &stacks->timeline, stacks->weighing, inverted,
+			FLAME_SVG_LEAST_SHARE));
 	if (stacks->colour_metric) {
 		TRY(metric_tally_init(&tally, &stacks->metrics, stacks->profile));
 		TRY(flame_estimate_metric(&flame, &stacks->timeline, inverted, &tally,

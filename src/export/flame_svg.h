@@ -3,6 +3,9 @@
 
 #include "analysis/timeline/flame_metric.h"
 
+/* A box with less would be under a tenth of a pixel wide. */
+#define FLAME_SVG_LEAST_SHARE (0.1 / 1180)
+
 struct flame_drawing {
 	const struct flame *flame;
 	const struct weighing *weighing;

@@ -1,7 +1,7 @@
 /* A line for each stack, as flame-graph scripts take it: "command;outer;inner weight". */
 #include "export/export.h"
 
-#include "analysis/timeline/flame.h"
+#include "analysis/timeline/named_stacks.h"
 #include "base/escape.h"
 
 /* A semicolon would start another frame, and a line end another stack. */
@@ -18,25 +18,28 @@ static void add_frame(struct out *path, const char *name)
 struct tacho_error *export_folded(struct out *out, const struct stack_profile *stacks,
 				  bool inverted)
 {
-	AUTO(flame_free) struct flame flame = {0};
+	AUTO(named_stacks_free) struct named_stacks named = {0};
 	AUTO_OUT struct out path = OUT_MEMORY;
 	AUTO_VEC VEC(size_t) lengths = {0};
 
-	TRY(flame_add(&flame, &stacks->timeline, stacks->weighing, FLAME_NEW, inverted));
-	for (uint32_t index = ROOT_NODE; (index = flame_next(&flame, index)) != ROOT_NODE;) {
-		const struct flame_node *node = &flame.nodes.items[index];
+	TRY(named_stacks_sort(&named, &stacks->timeline, stacks->weighing, inverted));
+	VEC_FOREACH(stack, &named.list) {
+		size_t level = stack > named.list.items
+				       ? named_stacks_in_common(&named, stack - 1, stack)
+				       : 0;
 
-		TRY(VEC_EXTEND_TO(&lengths, (size_t)node->depth + 1));
-		path.length = lengths.items[node->depth - 1];
-		add_frame(&path, flame_name(&flame, node));
-		TRY(out_flush(&path));
-		lengths.items[node->depth] = path.length;
-		if (node->self > 0) {
-			out_text(out, out_string(&path));
-			out_char(out, ' ');
-			out_fixed(out, MAX(node->self, 1), 0, 0);
-			out_char(out, '\n');
+		TRY(VEC_EXTEND_TO(&lengths, stack->depth + 1));
+		for (path.length = lengths.items[level]; level < stack->depth; level++) {
+			add_frame(&path, stacks->timeline.sites
+						 .items[named_stack_site(&named, stack, level)]
+						 .name);
+			lengths.items[level + 1] = path.length;
 		}
+		TRY(out_flush(&path));
+		out_text(out, out_string(&path));
+		out_char(out, ' ');
+		out_fixed(out, MAX(stack->amount.sum, 1), 0, 0);
+		out_char(out, '\n');
 	}
 	return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "stream/ahead/preload.h"
 
 /* The field numbers of each message. */
 enum {
@@ -44,7 +45,20 @@ struct mapped {
 };
 
 /* The first failure sticks. */
+struct value_column {
+	const struct weighing *weighing;
+	size_t number;
+};
+
+struct event_columns {
+	size_t first, end;
+	const char *core_type;
+};
+
 struct encoder {
+	VEC(struct event_columns) events;
+	VEC(struct value_column) columns;
+	VEC(double) values;
 	struct out *out;
 	const struct stack_profile *stacks;
 	struct out message, inner;
@@ -62,6 +76,9 @@ static void encoder_free(struct encoder *encoder)
 	interner_free(&encoder->functions);
 	VEC_FREE(&encoder->images);
 	VEC_FREE(&encoder->sites);
+	VEC_FREE(&encoder->events);
+	VEC_FREE(&encoder->columns);
+	VEC_FREE(&encoder->values);
 	tacho_error_free(encoder->error);
 }
 
@@ -119,35 +136,109 @@ static bool is_exported(const struct stack_profile *stacks, const struct weighin
 	return !weighing->core_type || weighing == stacks->weighing;
 }
 
-static struct tacho_error *put_sample(struct encoder *encoder, const struct stack_total *total)
+/* Finds the columns that each event counts in, which are few however many there are. */
+static struct tacho_error *list_columns(struct encoder *encoder)
+{
+	const struct stack_profile *stacks = encoder->stacks;
+
+	for (size_t event = 0; event < stack_profile_info(stacks)->events.count; event++) {
+		struct event_columns own = {.first = encoder->columns.count};
+		size_t number = 0;
+
+		VEC_FOREACH(weighing, &stacks->weighings.list) {
+			own.core_type = own.core_type ?: weighing->events[event].core_type;
+			if (is_exported(stacks, weighing) && weighing_counts(weighing, event))
+				TRY(VEC_PUSH(&encoder->columns,
+					     (struct value_column){.weighing = weighing,
+								   .number = number}));
+			number += is_exported(stacks, weighing);
+		}
+		own.end = encoder->columns.count;
+		TRY(VEC_PUSH(&encoder->events, own));
+		TRY(VEC_EXTEND_TO(&encoder->values, number));
+	}
+	return NULL;
+}
+
+/* `later` leads from a total to the next one of the same sample, or to 0. */
+static void put_values(struct encoder *encoder, uint32_t index, const uint32_t *later)
+{
+	const struct timeline *timeline = &encoder->stacks->timeline;
+	uint64_t samples = 0;
+
+	do {
+		const struct stack_total *total = &timeline->totals.items[index];
+		size_t event = timeline->sources.items[total->source].event;
+		const struct event_columns *own = &encoder->events.items[event];
+
+		samples += weighing_counts(encoder->stacks->weighing, event) ? total->tally.samples
+									     : 0;
+		for (size_t i = own->first; i < own->end; i++)
+			encoder->values.items[encoder->columns.items[i].number] +=
+				weigh_total(timeline, encoder->columns.items[i].weighing, total)
+					.sum;
+	} while ((index = later[index]));
+	out_varint(&encoder->inner, samples);
+	VEC_FOREACH(value, &encoder->values) {
+		out_varint(&encoder->inner, *value ? (uint64_t)llround(MIN(*value, 0x1p62)) : 0);
+		*value = 0;
+	}
+	put_bytes(&encoder->message, SAMPLE_VALUES, &encoder->inner);
+}
+
+static struct tacho_error *put_sample(struct encoder *encoder, uint32_t index,
+				      const uint32_t *later)
 {
 	const struct stack_profile *stacks = encoder->stacks;
 	const struct timeline *timeline = &stacks->timeline;
+	const struct stack_total *total = &timeline->totals.items[index];
 	const struct sample_source *source = &timeline->sources.items[total->source];
-	const char *core_type = NULL;
 
 	TRY(timeline_stack_sites(timeline, total->stack, &encoder->sites));
 	VEC_FOREACH(site, &encoder->sites)
 		out_varint(&encoder->inner, (uint64_t)*site + 1);
 	put_bytes(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
-	out_varint(&encoder->inner,
-		   weighing_counts(stacks->weighing, source->event) ? total->tally.samples : 0);
-	VEC_FOREACH(weighing, &stacks->weighings.list) {
-		core_type = core_type ? core_type : weighing->events[source->event].core_type;
-		if (is_exported(stacks, weighing))
-			out_varint(&encoder->inner,
-				   (uint64_t)llround(MIN(weigh_total(timeline, weighing, total).sum,
-							 0x1p62)));
-	}
-	put_bytes(&encoder->message, SAMPLE_VALUES, &encoder->inner);
+	put_values(encoder, index, later);
 	put_label(encoder, "host", stack_profile_info(stacks)->hostname, 0);
 	put_label(encoder, "process", source->process, 0);
 	put_label(encoder, "thread", source->name, 0);
 	put_label(encoder, "cgroup", source->cgroup, 0);
-	put_label(encoder, "core_type", core_type, 0);
+	put_label(encoder, "core_type", encoder->events.items[source->event].core_type, 0);
 	put_label(encoder, "pid", NULL, timeline->threads.items[source->thread].pid);
 	put_label(encoder, "tid", NULL, timeline->threads.items[source->thread].tid);
 	put_bytes(encoder->out, SAMPLE, &encoder->message);
+	return NULL;
+}
+
+/* A sample has a value for every event, so those with the same stack and labels share one. */
+static struct tacho_error *put_samples(struct encoder *encoder)
+{
+	const struct timeline *timeline = &encoder->stacks->timeline;
+	AUTO_FREE uint32_t *later = calloc(timeline->totals.count + 1, sizeof(*later));
+	AUTO(interner_free) struct interner keys = {0};
+	AUTO_VEC u32_vec firsts = {0};
+
+	TRY_ALLOC(later);
+	TRY(list_columns(encoder));
+	for (uint32_t i = 0, id; i < timeline->totals.count; i++) {
+		const struct stack_total *total = &timeline->totals.items[i];
+		const struct sample_source *source = &timeline->sources.items[total->source];
+		const char *core_type = encoder->events.items[source->event].core_type;
+		uint64_t key[] = {(uint64_t)total->stack << 32 | source->thread,
+				  (uintptr_t)source->name, (uintptr_t)source->process,
+				  (uintptr_t)source->cgroup,
+				  core_type ? hash_bytes(core_type, strlen(core_type)) : 0};
+
+		TRY(intern(&keys, key, sizeof(key), &id));
+		if (id == firsts.count) {
+			TRY(VEC_PUSH(&firsts, i));
+		} else {
+			later[i] = later[firsts.items[id]];
+			later[firsts.items[id]] = i;
+		}
+	}
+	VEC_FOREACH(first, &firsts)
+		TRY(put_sample(encoder, *first, later));
 	return NULL;
 }
 
@@ -255,8 +346,8 @@ struct tacho_error *export_pprof(struct out *out, const struct stack_profile *st
 
 	string_id(&encoder, "");
 	put_description(&encoder);
-	VEC_FOREACH(total, &stacks->timeline.totals)
-		TRY(put_sample(&encoder, total));
+	TRY(put_samples(&encoder));
+	TRY(preload_sources(&stacks->stream->frames));
 	VEC_FOREACH(site, &stacks->timeline.sites)
 		TRY(put_location(&encoder, site));
 	/* pprof takes the first mapping for the program. */

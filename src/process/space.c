@@ -46,6 +46,15 @@ void address_space_release(struct address_space *space)
 	free(space);
 }
 
+struct tacho_error *address_space_view(const struct address_space *space,
+				       struct address_space **view)
+{
+	if (!*view)
+		TRY_ALLOC(*view = malloc(sizeof(**view)));
+	**view = *space;
+	return NULL;
+}
+
 uint64_t address_space_version(const struct address_space *space)
 {
 	return space->version;

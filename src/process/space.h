@@ -36,6 +36,13 @@ struct mapping {
  */
 const struct mapping *address_space_find(struct address_space *space, uint64_t address);
 
+/*
+ * Makes *view, which starts as NULL and is the caller's to free(), answer as the space does until
+ * the next record. Threads that search one space side by side each need one.
+ */
+MUST_CHECK struct tacho_error *address_space_view(const struct address_space *space,
+						  struct address_space **view);
+
 /* Unique among all spaces of a table, and new after every change: a key for caches. */
 uint64_t address_space_version(const struct address_space *space);
 

@@ -144,6 +144,27 @@ struct tacho_error *process_table_thread(struct process_table *table, int32_t pi
 	return NULL;
 }
 
+const struct thread *process_table_known_thread(const struct process_table *table, int32_t pid,
+						int32_t tid)
+{
+	const struct thread *thread = find_thread(table, tid);
+
+	return thread && thread->pid == pid ? thread : NULL;
+}
+
+int32_t process_changed_by(const struct record *record)
+{
+	const struct perf_event_header *header = record->header;
+	struct cursor body = record_body(header);
+	int32_t pid = (int32_t)cursor_u32(&body);
+
+	if (header->type == PERF_RECORD_FORK)
+		return (int32_t)cursor_u32(&body) != pid ? pid : -1;
+	if (header->type == PERF_RECORD_COMM)
+		return header->misc & PERF_RECORD_MISC_COMM_EXEC ? pid : -1;
+	return header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2 ? pid : -1;
+}
+
 static struct tacho_error *apply_fork(struct process_table *table, const struct task_record *fork,
 				      uint64_t time, bool already_running)
 {

@@ -30,6 +30,12 @@ MUST_CHECK struct tacho_error *process_table_apply(struct process_table *table,
 MUST_CHECK struct tacho_error *process_table_thread(struct process_table *table, int32_t pid,
 						    int32_t tid, struct thread **thread);
 
+/* NULL if it is not known. It changes nothing, so threads may call it side by side. */
+const struct thread *process_table_known_thread(const struct process_table *table, int32_t pid,
+						int32_t tid);
+/* The process whose mappings a record changes, or -1. */
+int32_t process_changed_by(const struct record *record);
+
 /* The kernel's, a module's or a BPF program's mapping, valid until the next record, or NULL. */
 const struct mapping *process_table_find_kernel(const struct process_table *table,
 						uint64_t address);

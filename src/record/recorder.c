@@ -200,6 +200,7 @@ struct tacho_error *recorder_open(const struct sampler_setup *setup,
 	if (rewriter_is_needed(setup, made->sampler))
 		TRY(rewriter_create(&made->setup, made->sampler, &made->info, &made->output,
 				    &made->rewriter));
+	TRY(sampler_use_threads(made->sampler, rewriter_digester(made->rewriter)));
 	made->watcher = rewriter_watcher(made->rewriter);
 	made->is_paused = setup->delayed;
 	if (!options->no_capture && !options->no_build_ids)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "perfdata/write/encode.h"
+#include "record/early_unwind.h"
 #include "record/newest.h"
 #include "record/stack_copy.h"
 #include "record/waits.h"
@@ -17,21 +18,28 @@ struct rewriter {
 	const struct sampler *sampler;
 	const struct record_sink *sink;
 	struct stream *stream;
+	struct early_unwinding early;
 	struct waits waits;
 	struct watcher *watcher;                    /* NULL without --wall */
 	uint64_t round_began_at, reported_waits_at; /* on the records' clock */
 	struct record_sink rewritten;               /* leads to the sink, or to `newest` */
 	struct newest_records newest;
 	struct stack_counts unreported, unkept; /* the second go to `newest` with its next record */
+
 	struct out built;
 };
 
-bool rewriter_is_needed(const struct sampler_setup *setup, const struct sampler *sampler)
+static bool unwinds_any(const struct sampler_setup *setup, const struct sampler *sampler)
 {
 	for (size_t i = 0; i < setup->events->events.count; i++)
 		if (sampler_event_unwinds(sampler, i))
 			return true;
-	return sampling_follows_waits(setup->options);
+	return false;
+}
+
+bool rewriter_is_needed(const struct sampler_setup *setup, const struct sampler *sampler)
+{
+	return unwinds_any(setup, sampler) || sampling_follows_waits(setup->options);
 }
 
 static uint64_t kept_registers(const struct sampler_setup *setup, const struct sampler *sampler,
@@ -93,6 +101,7 @@ struct tacho_error *rewriter_create(const struct sampler_setup *setup, struct sa
 					       .entries = OUT_MEMORY};
 	made->built = OUT_MEMORY;
 	TRY(stream_open_live(info, &(struct stream_options){0}, &made->stream));
+	made->early = (struct early_unwinding){.sampler = sampler, .stream = made->stream};
 	if (setup->options->wall)
 		TRY(watcher_create(setup, sampler, made->stream, sink, &made->watcher));
 	*rewriter = TAKE(made);
@@ -105,6 +114,7 @@ void rewriter_destroy(struct rewriter *rewriter)
 		return;
 	watcher_destroy(rewriter->watcher);
 	waits_forget(&rewriter->waits);
+	early_unwinding_free(&rewriter->early);
 	stream_close(rewriter->stream);
 	out_free(&rewriter->newest.entries);
 	out_free(&rewriter->built);
@@ -138,31 +148,22 @@ static struct tacho_error *drop_unused_room(struct rewriter *rewriter, struct re
 	return take_built(rewriter, record);
 }
 
-struct tacho_error *rewriter_add(struct rewriter *rewriter, const struct record *record)
-{
-	struct record kept = *record;
-
-	if (!record->event)
-		return rewriter->sink->add(rewriter->sink->context, record);
-	if (rewriter->watcher)
-		TRY(watcher_glance(rewriter->watcher, record));
-	if (unwinds(rewriter, record))
-		TRY(drop_unused_room(rewriter, &kept));
-	return stream_add(rewriter->stream, &kept);
-}
-
 static struct tacho_error *store_as_call_chain(struct rewriter *rewriter,
 					       const struct thread *thread,
 					       const struct sample *sample, struct record *record)
 {
 	static const struct unwound_stack none;
-	const struct unwound_stack *stack = &rewriter->stream->builder.unwound;
+	struct stack_builder *builder = &rewriter->stream->builder;
+	const struct unwound_stack *stack = &builder->unwound;
 
 	/* Nothing is known of the mappings of a waker that is not followed. */
 	if (rewriter->watcher && !watcher_follows(rewriter->watcher, sample->tid)) {
 		stack = &none;
 	} else {
-		TRY(stack_unwind(&rewriter->stream->builder, thread, sample));
+		if (sample_is_unwound(record->header))
+			decode_unwound(sample, &builder->unwound);
+		else
+			TRY(stack_unwind(builder, thread, sample));
 		stack_counts_add_stack(is_overwritten(rewriter, record) ? &rewriter->unkept
 									: &rewriter->unreported,
 				       stack);
@@ -171,6 +172,43 @@ static struct tacho_error *store_as_call_chain(struct rewriter *rewriter,
 		&rewriter->built, record, sample, stack,
 		kept_registers(rewriter->setup, rewriter->sampler, record->event->index));
 	return take_built(rewriter, record);
+}
+
+/* A file needs its records in order only from round to round. */
+static struct tacho_error *store_at_once(struct rewriter *rewriter, struct record *record)
+{
+	struct sample sample;
+
+	if (!record_decode_sample(record, &sample))
+		return NULL;
+	stream_pass_time(rewriter->stream, record->time);
+	TRY(store_as_call_chain(rewriter, NULL, &sample, record));
+	return rewriter->sink->add(rewriter->sink->context, record);
+}
+
+struct tacho_error *rewriter_add(struct rewriter *rewriter, const struct record *record)
+{
+	struct record kept = *record;
+
+	if (!record->event)
+		return rewriter->sink->add(rewriter->sink->context, record);
+	if (rewriter->watcher)
+		TRY(watcher_glance(rewriter->watcher, record));
+	if (!unwinds(rewriter, record))
+		TRY(early_unwinding_note(&rewriter->early, record));
+	else if (!sample_is_unwound(record->header))
+		TRY(drop_unused_room(rewriter, &kept));
+	else if (!sampling_follows_waits(rewriter->setup->options) &&
+		 !is_overwritten(rewriter, record))
+		return store_at_once(rewriter, &kept);
+	return stream_add(rewriter->stream, &kept);
+}
+
+struct sample_digester rewriter_digester(struct rewriter *rewriter)
+{
+	return rewriter && unwinds_any(rewriter->setup, rewriter->sampler)
+		       ? early_unwinding_digester(&rewriter->early)
+		       : (struct sample_digester){0};
 }
 
 static struct tacho_error *pass_sample(struct rewriter *rewriter,
@@ -212,6 +250,7 @@ static struct tacho_error *pass_on(void *context, const struct stream_event *eve
 
 struct tacho_error *rewriter_end_round(struct rewriter *rewriter, bool drain)
 {
+	early_unwinding_end_round(&rewriter->early);
 	stream_end_round(rewriter->stream, drain);
 	return stream_run(rewriter->stream,
 			  &(struct analysis){.needs = {.kinds = STREAM_EVERYTHING & ~STREAM_ROUND,

@@ -16,7 +16,7 @@ struct event_attr rewriter_stored_attr(const struct sampler_setup *setup,
 				       const struct sampler *sampler, size_t index,
 				       struct event_attr attr);
 
-/* Everything must outlive the rewriter. The sink gets the records in time order. */
+/* Everything must outlive the rewriter. The sink gets the records in rounds. */
 MUST_CHECK struct tacho_error *rewriter_create(const struct sampler_setup *setup,
 					       struct sampler *sampler,
 					       const struct recording_info *info,
@@ -25,6 +25,8 @@ MUST_CHECK struct tacho_error *rewriter_create(const struct sampler_setup *setup
 void rewriter_destroy(struct rewriter *rewriter);
 DEFINE_AUTO(struct rewriter, rewriter_destroy)
 
+/* For sampler_use_threads. The rewriter may be NULL. */
+struct sample_digester rewriter_digester(struct rewriter *rewriter);
 MUST_CHECK struct tacho_error *rewriter_add(struct rewriter *rewriter, const struct record *record);
 /* Hands on what is ready after a pass over the rings, or with `drain` everything. */
 MUST_CHECK struct tacho_error *rewriter_end_round(struct rewriter *rewriter, bool drain);

@@ -8,6 +8,14 @@
 	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |  \
 	 PERF_SAMPLE_CODE_PAGE_SIZE)
 
+/* The kernel never sets it, and no file gets it. */
+#define MISC_UNWOUND PERF_RECORD_MISC_EXT_RESERVED
+
+struct unwound_header {
+	uint32_t end, cause;
+	uint64_t needed_bytes;
+};
+
 struct event_attr attr_with_call_chains(struct event_attr attr, uint64_t kept_registers)
 {
 	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
@@ -51,6 +59,50 @@ static void copy_part(struct out *out, const struct record *record, size_t start
 	out_bytes(out, (const char *)record->header + start, end - start);
 }
 
+static void encode_header(struct out *out, const struct record *record, bool is_unwound)
+{
+	struct perf_event_header header = *record->header;
+
+	header.misc = (header.misc & ~MISC_UNWOUND) | (is_unwound ? MISC_UNWOUND : 0);
+	out_bytes(out, &header, sizeof(header));
+}
+
+void encode_unwound(struct out *out, const struct record *record, const struct sample *sample,
+		    const struct unwound_stack *stack)
+{
+	struct unwound_header header = {
+		.end = stack->end, .cause = stack->cause, .needed_bytes = stack->needed_bytes};
+	struct parts parts = find_parts(record, sample);
+	size_t rest = record->header->size - (parts.rest - parts.stack) + sizeof(header) +
+		      2 * sizeof(uint64_t);
+	size_t frames = MIN(stack->count, (RECORD_SIZE_LIMIT - rest) / sizeof(uint64_t));
+
+	encode_header(out, record, true);
+	copy_part(out, record, sizeof(*record->header), parts.stack);
+	encode_u64(out, sizeof(header) + frames * sizeof(uint64_t));
+	out_bytes(out, &header, sizeof(header));
+	out_bytes(out, stack->addresses, frames * sizeof(uint64_t));
+	encode_u64(out, sizeof(header) + frames * sizeof(uint64_t));
+	copy_part(out, record, parts.rest, record->header->size);
+}
+
+bool sample_is_unwound(const struct perf_event_header *header)
+{
+	return header->misc & MISC_UNWOUND;
+}
+
+void decode_unwound(const struct sample *sample, struct unwound_stack *stack)
+{
+	const struct unwound_header *header = sample->stack;
+
+	stack->end = header->end;
+	stack->cause = header->cause;
+	stack->needed_bytes = header->needed_bytes;
+	stack->count =
+		(MAX(sample->stack_size, sizeof(*header)) - sizeof(*header)) / sizeof(uint64_t);
+	memcpy(stack->addresses, header + 1, stack->count * sizeof(uint64_t));
+}
+
 bool encode_without_room(struct out *out, const struct record *record, const struct sample *sample)
 {
 	size_t room = align_up(sample->stack_size + 1, sizeof(uint64_t));
@@ -85,7 +137,8 @@ void encode_with_call_chain(struct out *out, const struct record *record,
 					   parts.stack) / sizeof(uint64_t) -
 						  1);
 
-	copy_part(out, record, 0, chain - sizeof(uint64_t));
+	encode_header(out, record, false);
+	copy_part(out, record, sizeof(*record->header), chain - sizeof(uint64_t));
 	encode_u64(out, sample->callchain_length + (frames ? frames + 1 : 0));
 	copy_part(out, record, chain, chain_end);
 	if (frames) {

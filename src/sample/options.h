@@ -46,6 +46,8 @@ struct sampling_options {
 	bool no_mmap_build_ids;
 	bool no_python_frames;
 	bool prompt_mappings; /* sampler_wait returns as soon as a process maps a file */
+	const char *
+		threads; /* that read the rings, as --threads takes them; NULL: as the load needs */
 	bool use_clock;
 	int clock;
 	size_t ring_pages,

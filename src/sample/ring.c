@@ -73,10 +73,10 @@ static struct tacho_error *visit_at(const struct ring *ring, uint64_t position,
 }
 
 /* With `was_full`, it frees room as it goes, so that a slow visitor loses less. */
-static struct tacho_error *visit_all(const struct ring *ring, const struct ring_visitor *visitor,
-				     bool *was_full)
+static struct tacho_error *visit_all(const struct ring *ring, uint64_t head,
+				     const struct ring_visitor *visitor, bool *was_full)
 {
-	uint64_t head = load_head(ring), position = ring->page->data_tail, freed = position;
+	uint64_t position = ring->page->data_tail, freed = position;
 
 	while (position < head) {
 		size_t size = header_at(ring, position)->size;
@@ -95,15 +95,26 @@ static struct tacho_error *visit_all(const struct ring *ring, const struct ring_
 	return NULL;
 }
 
-struct tacho_error *ring_read(struct ring *ring, const struct ring_visitor *visitor)
+void ring_mark(struct ring *ring)
+{
+	ring->mark = load_head(ring);
+}
+
+struct tacho_error *ring_read_to_mark(struct ring *ring, const struct ring_visitor *visitor)
 {
 	ring->was_full = false;
-	return visit_all(ring, visitor, &ring->was_full);
+	return visit_all(ring, ring->mark, visitor, &ring->was_full);
+}
+
+struct tacho_error *ring_read(struct ring *ring, const struct ring_visitor *visitor)
+{
+	ring_mark(ring);
+	return ring_read_to_mark(ring, visitor);
 }
 
 struct tacho_error *ring_peek(const struct ring *ring, const struct ring_visitor *visitor)
 {
-	return visit_all(ring, visitor, NULL);
+	return visit_all(ring, load_head(ring), visitor, NULL);
 }
 
 /* The head counts down from 0, so the newest record is at the head and older ones follow it. */

@@ -9,6 +9,7 @@ struct ring {
 	const char *data, *aux;
 	size_t size, aux_size;
 	bool was_full;          /* during the last ring_read, so that it may have lost records */
+	uint64_t mark;          /* see ring_mark */
 	uint64_t snapshot_head; /* of an overwritten ring: where the last snapshot began */
 };
 
@@ -25,6 +26,10 @@ void ring_unmap(struct ring *ring);
 
 /* Visits the records that are there now, and gives their room back to the kernel. */
 MUST_CHECK struct tacho_error *ring_read(struct ring *ring, const struct ring_visitor *visitor);
+/* The same in two steps: it visits only the records that were there at ring_mark. */
+void ring_mark(struct ring *ring);
+MUST_CHECK struct tacho_error *ring_read_to_mark(struct ring *ring,
+						 const struct ring_visitor *visitor);
 /* Visits them and leaves them there. */
 MUST_CHECK struct tacho_error *ring_peek(const struct ring *ring,
 					 const struct ring_visitor *visitor);

@@ -153,6 +153,7 @@ void sampler_close(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
+	readers_stop(sampler);
 	python_sampler_destroy(sampler->python);
 	sampler_detach(sampler);
 	VEC_FOREACH(channel, &sampler->channels)
@@ -163,6 +164,12 @@ void sampler_close(struct sampler *sampler)
 	owners_free(&sampler->owners);
 	out_free(&sampler->built);
 	free(sampler);
+}
+
+struct tacho_error *sampler_use_threads(struct sampler *sampler, struct sample_digester digester)
+{
+	sampler->readers.digester = digester;
+	return readers_start(sampler);
 }
 
 static bool is_named(const struct channel *channel, const char *name)

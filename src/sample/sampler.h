@@ -48,6 +48,20 @@ MUST_CHECK struct tacho_error *sampler_open(const struct sampler_setup *setup,
 void sampler_close(struct sampler *sampler);
 DEFINE_AUTO(struct sampler, sampler_close)
 
+/* Work on samples that the threads which read the rings do, where there are such threads. */
+struct sample_digester {
+	/* Before each pass, on the sampler's thread. */
+	struct tacho_error *(*prepare)(void *context, size_t readers);
+	/* Appends the sample, or one that stands for it. Readers are numbered from 0. */
+	struct tacho_error *(*digest)(void *context, size_t reader, const struct record *sample,
+				      struct out *out);
+	void *context;
+};
+
+/* Lets threads read the rings, as --threads or the load asks. The digester may be all zeros. */
+MUST_CHECK struct tacho_error *sampler_use_threads(struct sampler *sampler,
+						   struct sample_digester digester);
+
 /* Starts or stops the events of that name, or all for NULL. Fails if none has the name. */
 MUST_CHECK struct tacho_error *sampler_enable(struct sampler *sampler, const char *name, bool on);
 /* Stops every event at the end of a recording. */
@@ -88,6 +102,7 @@ struct sampler_totals {
 	uint64_t throttles;
 	uint64_t truncated_aux; /* times that an AUX area was full */
 	size_t ring_pages;
+	size_t most_readers; /* 0: the sampler's own thread has read every ring */
 };
 
 const struct sampler_totals *sampler_totals(const struct sampler *sampler);

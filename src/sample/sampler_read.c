@@ -172,6 +172,20 @@ static struct tacho_error *put_in_order(void *context, const struct perf_event_h
 	return order_add(sampler->widening.side_band, &record);
 }
 
+static struct tacho_error *pass_taken_on(struct ring_reading *reading, struct out *taken)
+{
+	size_t length = taken->length;
+
+	taken->length = 0;
+	for (size_t next = 0; next < length;) {
+		const struct perf_event_header *header = (const void *)(taken->bytes + next);
+
+		next += header->size;
+		TRY(pass_on(reading, header));
+	}
+	return NULL;
+}
+
 static struct tacho_error *read_rings_of_kind(struct ring_reading *reading, enum ring_kind kind)
 {
 	struct sampler *sampler = reading->sampler;
@@ -185,7 +199,9 @@ static struct tacho_error *read_rings_of_kind(struct ring_reading *reading, enum
 		if (outlet->kind != kind)
 			continue;
 		reading->outlet = outlet;
-		TRY(ring_read(&outlet->ring, &visitor));
+		TRY(outlet->has_reader ? pass_taken_on(reading, &outlet->taken)
+				       : ring_read(&outlet->ring, &visitor));
+		sampler->readers.fell_behind |= kind == RING_SAMPLES && outlet->ring.was_full;
 		/* A ring reports a loss only along with its next record, which may never come. */
 		if (outlet->ring.was_full)
 			sampler_suspect_loss(sampler, outlet);
@@ -217,8 +233,10 @@ struct tacho_error *sampler_read(struct sampler *sampler, const struct record_si
 {
 	struct ring_reading reading = {.sampler = sampler, .sink = sink};
 
+	readers_mark_rings(sampler);
 	/* Processes come first, so that their samples find them known. */
 	TRY(read_side_band(&reading));
+	TRY(readers_take_samples(sampler));
 	TRY(read_rings_of_kind(&reading, RING_SAMPLES));
 	VEC_FOREACH(outlet, &sampler->outlets)
 		if (outlet->ring.aux)
@@ -226,6 +244,7 @@ struct tacho_error *sampler_read(struct sampler *sampler, const struct record_si
 	sampler->totals.unsure_samples = sampler->owners.unsure_samples;
 	if (reading.aux_stopped)
 		restart_aux_events(sampler);
+	TRY(readers_follow_load(sampler));
 	return sampler_follow_losses(sampler, sink);
 }
 

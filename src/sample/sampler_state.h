@@ -7,6 +7,7 @@
 #include "sample/attrs.h"
 #include "sample/owners.h"
 #include "sample/python/python_sampler.h"
+#include "sample/readers/readers.h"
 #include "sample/ring.h"
 
 /*
@@ -23,6 +24,8 @@ struct outlet {
 	int_vec fds;
 	uint64_t last_time; /* of the last record that was read */
 	size_t polled;      /* the tasks of the descriptors before this one have ended */
+	bool has_reader;
+	struct out taken; /* from the ring, by its reader */
 };
 
 enum channel_role { CHANNEL_SAMPLES, CHANNEL_SWITCHES, CHANNEL_SIDE_BAND };
@@ -91,6 +94,7 @@ struct sampler {
 	uint64_t latest_time; /* of any record that was read */
 	struct owners owners;
 	struct widening widening;
+	struct ring_readers readers;
 	struct python_sampler *python; /* may be NULL */
 	struct out built;              /* records on their way to a sink */
 	uint64_t scratch[(RECORD_SIZE_LIMIT + 1) / 8];

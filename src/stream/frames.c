@@ -211,6 +211,12 @@ static inline size_t map_of(const struct place *place)
 	return first_map_of(place) + 2 * place->with_inlines + place->is_return;
 }
 
+bool frames_know(const struct frames *frames, const struct place *place)
+{
+	return map_of(place) < frames->by_position.count &&
+	       map_find(&frames->by_position.items[map_of(place)], place_position(place));
+}
+
 void frames_prefetch(const struct frames *frames, const struct place *place)
 {
 	if (map_of(place) < frames->by_position.count)
@@ -339,6 +345,7 @@ struct tacho_error *frame_source(struct frames *frames, uint32_t id, struct sour
 	struct object *object;
 	size_t count = 0;
 
+	frames->was_asked_for_source = true;
 	if (frames->short_names && function_is_generated(frame_function(frames, id)))
 		return spell_source(frames, frame_function(frames, id), source);
 	if (image && frame_function(frames, id)->is_interpreted) {

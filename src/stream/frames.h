@@ -54,6 +54,7 @@ struct frames {
 	enum frame_detail detail;
 	bool merges_unmapped; /* even sampled addresses, so that a live run stays small */
 	struct short_names *short_names; /* NULL: names are as the symbols have them */
+	bool was_asked_for_source;
 	VEC(struct frame) frames;
 	VEC(struct function) functions;
 	struct interner names;
@@ -86,6 +87,8 @@ MUST_CHECK struct tacho_error *frames_label(struct frames *frames, const char *t
  */
 MUST_CHECK struct tacho_error *frames_interpreted(struct frames *frames, struct image *image,
 						  const char *name, uint32_t line, uint32_t *frame);
+/* Whether frames_find has seen the place. It changes nothing. */
+bool frames_know(const struct frames *frames, const struct place *place);
 /* Speeds up a frames_find that follows shortly. */
 void frames_prefetch(const struct frames *frames, const struct place *place);
 void frames_free(struct frames *frames);

@@ -148,6 +148,10 @@ struct tacho_error *stack_unwind(struct stack_builder *builder, const struct thr
 				 const struct sample *sample)
 {
 	TRY(need_unwinder(builder));
+	if (builder->begun.copy && builder->begun.copy == sample->stack &&
+	    builder->begun.space_version == address_space_version(thread->space))
+		return unwind_finish(builder->unwinder, thread, sample, builder->begun.walk,
+				     &builder->unwound);
 	return unwind_sample(builder->unwinder, thread, sample, &builder->unwound);
 }
 

@@ -4,6 +4,12 @@
 #include "stream/interpreted.h"
 #include "unwind/unwind.h"
 
+/* What unwind_begin has made of a copy of the stack, with the mappings of that version. */
+struct begun_stack {
+	const void *copy, *walk; /* NULL: nothing */
+	uint64_t space_version;
+};
+
 /* Set the first four fields, and zero the rest. */
 struct stack_builder {
 	struct frames *frames;
@@ -16,6 +22,7 @@ struct stack_builder {
 	u64_vec addresses, positions;
 	struct unwound_stack unwound;
 	struct unwinder *unwinder;
+	struct begun_stack begun;
 	struct interpreter_splicer splicer;
 };
 

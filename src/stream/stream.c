@@ -68,6 +68,7 @@ struct tacho_error *stream_start(struct stream *stream, struct stream_needs need
 	stream->builder.max_depth = options->max_stack;
 	stream->builder.with_inlines = options->inlines;
 	stream->builder.splicer.folds = options->folds_interpreter;
+	look_ahead_start(stream);
 	return NULL;
 }
 
@@ -76,6 +77,7 @@ void stream_close(struct stream *stream)
 	if (!stream)
 		return;
 	tracepoints_free(stream->tracepoints);
+	look_ahead_free(&stream->ahead);
 	stack_builder_free(&stream->builder);
 	sample_queue_free(&stream->queue);
 	trust_free(&stream->trust);
@@ -95,6 +97,11 @@ struct tacho_error *stream_add(struct stream *stream, const struct record *recor
 	return order_add(stream->order, record);
 }
 
+void stream_pass_time(struct stream *stream, uint64_t time)
+{
+	order_pass_time(stream->order, time);
+}
+
 void stream_end_round(struct stream *stream, bool drains)
 {
 	(drains ? order_drain : order_end_round)(stream->order);
@@ -107,6 +114,8 @@ static inline struct tacho_error *read_record(struct stream *stream)
 	static const struct perf_event_header round = {.type = RECORD_FINISHED_ROUND,
 						       .size = sizeof(round)};
 
+	if (stream->ahead.cpus)
+		return look_ahead_next(stream);
 	if (stream->reader)
 		return reader_next(stream->reader, &stream->record);
 	if (!order_next(stream->order, &stream->record)) {

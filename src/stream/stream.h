@@ -5,6 +5,7 @@
 #include "perfdata/decode/tracepoints.h"
 #include "perfdata/read/order.h"
 #include "perfdata/read/reader.h"
+#include "stream/ahead/look_ahead.h"
 #include "stream/sample_queue.h"
 #include "stream/stack.h"
 #include "stream/trust.h"
@@ -104,6 +105,7 @@ struct stream {
 
 	struct order *order; /* of the live rings */
 	bool round_is_due, ended;
+	struct look_ahead ahead;
 	struct record record;
 	struct sample trailer;
 	struct sample_queue queue;
@@ -126,6 +128,8 @@ DEFINE_AUTO(struct stream, stream_close)
 
 /* Takes a kernel's record from any ring. */
 MUST_CHECK struct tacho_error *stream_add(struct stream *stream, const struct record *record);
+/* For a record of this round that does not go through the stream. */
+void stream_pass_time(struct stream *stream, uint64_t time);
 /*
  * Every ring has been read once more, so what is no later than the pass before is in its final
  * order. With `drains` everything is. Run the stream before adding more.

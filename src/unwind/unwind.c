@@ -4,7 +4,7 @@
 #include "unwind/unwind_history.h"
 #include "unwind/unwind_trampoline.h"
 
-enum { SITE_CACHE_SIZE = 8192 };
+enum { SITE_CACHE_SIZE = 8192, FILE_SITE_CACHE_SIZE = 32768 };
 
 /* No stack is larger; an address further away is on another one. */
 #define STACK_SIZE_LIMIT (64 * MIB)
@@ -18,6 +18,19 @@ struct unwinder {
 	struct unwind_site sites[SITE_CACHE_SIZE];
 	struct frame_mark marks[UNWIND_FRAME_LIMIT];
 	struct unwind_history history;
+	/* The rest is for one that has others beside it. */
+	pthread_mutex_t *lock;
+	struct address_space *view;
+	struct unwind_site
+		*file_sites; /* by image and position, so that a new process needs no lock */
+};
+
+/* What the second half of unwinding needs from the first. */
+struct walk_result {
+	uint64_t sp, missed; /* where the copy starts, and what lay past it */
+	uint32_t count;
+	uint8_t end, cause;
+	bool was_walked, ended_by_table;
 };
 
 struct tacho_error *unwinder_create(struct process_table *table,
@@ -28,14 +41,74 @@ struct tacho_error *unwinder_create(struct process_table *table,
 	(*unwinder)->table = table;
 	(*unwinder)->kernel_arch = options->arch ? arch_named(options->arch) : arch_native();
 	(*unwinder)->join_cut_stacks = options->join_cut_stacks;
+	if (((*unwinder)->lock = options->lock))
+		TRY_ALLOC((*unwinder)->file_sites =
+				  calloc(FILE_SITE_CACHE_SIZE, sizeof(struct unwind_site)));
 	return NULL;
 }
 
 void unwinder_destroy(struct unwinder *unwinder)
 {
-	if (unwinder)
-		history_free(&unwinder->history);
+	if (!unwinder)
+		return;
+	history_free(&unwinder->history);
+	free(unwinder->view);
+	free(unwinder->file_sites);
 	free(unwinder);
+}
+
+static inline void take_objects(const struct unwinder *unwinder)
+{
+	if (unwinder->lock)
+		pthread_mutex_lock(unwinder->lock);
+}
+
+static inline void leave_objects(const struct unwinder *unwinder)
+{
+	if (unwinder->lock)
+		pthread_mutex_unlock(unwinder->lock);
+}
+
+/* Objects load their parts on first need, so only one unwinder at a time may ask them. */
+#define WITH_OBJECTS(unwinder, call)          \
+	__extension__({                       \
+		take_objects(unwinder);       \
+		__auto_type result_ = (call); \
+		leave_objects(unwinder);      \
+		result_;                      \
+	})
+
+static inline bool is_same_site(const struct unwind_site *a, const struct unwind_site *b)
+{
+	return a->pc == b->pc && a->space_version == b->space_version &&
+	       a->interrupted == b->interrupted && a->word_size == b->word_size;
+}
+
+static struct tacho_error *examine_site(struct unwinder *unwinder, struct address_space *space,
+					struct unwind_site *site)
+{
+	const struct mapping *mapping =
+		unwinder->lock ? address_space_find(space, site->pc - !site->interrupted) : NULL;
+
+	if (!mapping || !mapping->executable)
+		return site_examine(unwinder->table, unwinder->arch, space, site);
+	struct unwind_site key = *site;
+
+	key.space_version = (uintptr_t)mapping->image;
+	key.pc += mapping->to_position;
+	struct unwind_site *known =
+		&unwinder->file_sites[hash_mix(key.space_version, key.pc) % FILE_SITE_CACHE_SIZE];
+
+	if (is_same_site(known, &key)) {
+		site->row = known->row;
+		site->kind = known->kind;
+		return NULL;
+	}
+	TRY(WITH_OBJECTS(unwinder, site_examine(unwinder->table, unwinder->arch, space, site)));
+	key.row = site->row;
+	key.kind = site->kind;
+	*known = key;
+	return NULL;
 }
 
 static struct tacho_error *find_site(struct unwinder *unwinder, struct address_space *space,
@@ -45,16 +118,14 @@ static struct tacho_error *find_site(struct unwinder *unwinder, struct address_s
 	uint64_t pc = frame->registers[UNWIND_PC];
 	struct unwind_site *site = &unwinder->sites[hash_mix(version, pc) % SITE_CACHE_SIZE];
 
-	if (site->pc != pc || site->space_version != version ||
-	    site->interrupted != frame->interrupted ||
-	    site->word_size != unwinder->arch->word_size) {
-		struct unwind_site found = {.space_version = version,
-					    .pc = pc,
-					    .interrupted = frame->interrupted,
-					    .word_size = unwinder->arch->word_size};
+	struct unwind_site wanted = {.space_version = version,
+				     .pc = pc,
+				     .interrupted = frame->interrupted,
+				     .word_size = unwinder->arch->word_size};
 
-		TRY(site_examine(unwinder->table, unwinder->arch, space, &found));
-		*site = found;
+	if (UNLIKELY(!is_same_site(site, &wanted))) {
+		TRY(examine_site(unwinder, space, &wanted));
+		*site = wanted;
 	}
 	*result = site;
 	return NULL;
@@ -77,22 +148,27 @@ static struct tacho_error *choose_step(struct unwinder *unwinder, struct address
 	    stack_read(&copy, frame->registers[arch->fp] + sizeof(uint64_t), &recorded) &&
 	    (recorded & arch->address_mask) == link)
 		return NULL;
-	TRY(link_leads_to_caller(unwinder->table, arch, space, frame->registers[UNWIND_PC], link,
-				 &leads));
+	TRY(WITH_OBJECTS(unwinder,
+			 link_leads_to_caller(unwinder->table, arch, space,
+					      frame->registers[UNWIND_PC], link, &leads)));
 	if (leads)
 		*kind = SITE_NO_FRAME_RECORD;
 	return NULL;
 }
 
-static bool step(const struct arch *arch, const struct unwind_site *site,
+static bool step(const struct unwinder *unwinder, const struct unwind_site *site,
 		 enum unwind_site_kind kind, struct stack_copy *copy, struct unwind_frame *frame)
 {
+	const struct arch *arch = unwinder->arch;
+
 	copy->missed = 0;
 	switch (kind) {
 	case SITE_TABLE:
-		if (site->row->frame && arch->pc_column)
+		if (!site->row->frame)
+			return step_by_table(arch, site->row, copy, frame);
+		if (arch->pc_column)
 			frame_set(frame, arch->pc_column, site->pc);
-		return step_by_table(arch, site->row, copy, frame);
+		return WITH_OBJECTS(unwinder, step_by_table(arch, site->row, copy, frame));
 	case SITE_NO_FRAME:
 		return step_without_frame(arch, 0, copy, frame);
 	case SITE_FRAME_HALF_MADE:
@@ -148,10 +224,12 @@ static struct tacho_error *walk(struct unwinder *unwinder, struct stack_copy *co
 		TRY(choose_step(unwinder, trail->space, *copy, frame, &kind));
 		if (kind == SITE_FRAME_POINTER && trail->last_step == SITE_TABLE &&
 		    stack->count > 1 && arch->link >= CFI_REGISTERS)
-			TRY(recognise_trampoline(unwinder->table, trail->space, site->pc,
-						 stack->addresses[stack->count - 2], &kind));
+			TRY(WITH_OBJECTS(
+				unwinder,
+				recognise_trampoline(unwinder->table, trail->space, site->pc,
+						     stack->addresses[stack->count - 2], &kind)));
 		trail->last_step = kind;
-		if (kind != SITE_OUTERMOST && !step(arch, site, kind, copy, frame)) {
+		if (kind != SITE_OUTERMOST && !step(unwinder, site, kind, copy, frame)) {
 			trail->ran_out = copy->missed;
 			break;
 		}
@@ -186,16 +264,16 @@ static bool load_registers(const struct arch *arch, const struct sample_register
 }
 
 /* To where an earlier stack ended, or else to the end of its mapping. 0 if neither is known. */
-static uint64_t distance_to_top(const struct thread *thread, const struct thread_history *history,
-				const struct stack_copy *copy)
+static uint64_t distance_to_top(struct address_space *space, const struct thread_history *history,
+				const struct walk_result *walked)
 {
-	const struct mapping *mapping = address_space_find(thread->space, copy->start);
+	const struct mapping *mapping = address_space_find(space, walked->sp);
 	uint64_t top = history->outermost_sp;
 
-	if (top <= copy->missed || top - copy->start > STACK_SIZE_LIMIT)
+	if (top <= walked->missed || top - walked->sp > STACK_SIZE_LIMIT)
 		top = mapping ? mapping->end : 0;
-	return top > copy->missed && top - copy->start <= STACK_SIZE_LIMIT
-		       ? align_up(top - copy->start, KIB)
+	return top > walked->missed && top - walked->sp <= STACK_SIZE_LIMIT
+		       ? align_up(top - walked->sp, KIB)
 		       : 0;
 }
 
@@ -209,10 +287,10 @@ static uint64_t size_that_would_do(const struct sample *sample, uint64_t distanc
 
 /* Returns the number of frames that it added. */
 static size_t join(const struct unwinder *unwinder, const struct thread_history *history,
-		   struct unwound_stack *stack)
+		   const struct frame_mark *marks, struct unwound_stack *stack)
 {
-	size_t callers = history_find_callers(&unwinder->history, history,
-					      &unwinder->marks[stack->count - 1]);
+	size_t callers =
+		history_find_callers(&unwinder->history, history, &marks[stack->count - 1]);
 
 	if (!callers || stack->count < 2 || stack->count + callers > UNWIND_FRAME_LIMIT)
 		return 0;
@@ -249,8 +327,9 @@ static void keep_only_leaf(const struct arch *kernel, const struct sample *sampl
 	stack->cause = CAUSE_ARCHITECTURE;
 }
 
-struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread *thread,
-				  const struct sample *sample, struct unwound_stack *stack)
+static struct tacho_error *walk_sample(struct unwinder *unwinder, struct address_space *space,
+				       const struct sample *sample, struct unwound_stack *stack,
+				       struct walk_result *walked)
 {
 	const struct arch *arch =
 		arch_of_program(unwinder->kernel_arch, sample->user_registers.abi);
@@ -269,30 +348,93 @@ struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread
 				  .start = frame.registers[arch->sp],
 				  .size = sample->stack_size,
 				  .word_size = arch->word_size};
-	struct thread_history *history = history_of(&unwinder->history, thread);
-	struct walk_trail trail = {.arch = arch,
-				   .space = thread->space,
-				   .is_on_other_stack =
-					   history->outermost_sp &&
-					   history->outermost_sp - copy.start > STACK_SIZE_LIMIT};
+	struct walk_trail trail = {.arch = arch, .space = space};
 
 	unwinder->arch = arch;
 	TRY(walk(unwinder, &copy, &frame, &trail, stack));
-	if (stack->end != UNWIND_WHOLE)
-		TRY(find_cause(unwinder->table, &trail, sample, stack));
-	size_t walked = stack->count;
+	*walked = (struct walk_result){.sp = copy.start,
+				       .missed = copy.missed,
+				       .was_walked = true,
+				       .ended_by_table = trail.last_step == SITE_TABLE};
+	return stack->end == UNWIND_WHOLE
+		       ? NULL
+		       : WITH_OBJECTS(unwinder, find_cause(unwinder->table, &trail, sample, stack));
+}
+
+static struct tacho_error *use_history(struct unwinder *unwinder, const struct thread *thread,
+				       const struct sample *sample,
+				       const struct walk_result *walked,
+				       const struct frame_mark *marks, struct unwound_stack *stack)
+{
+	if (!walked->was_walked)
+		return NULL;
+	struct thread_history *history = history_of(&unwinder->history, thread);
+	size_t count = stack->count;
 	size_t joined = stack->end == UNWIND_CUT && unwinder->join_cut_stacks
-				? join(unwinder, history, stack)
+				? join(unwinder, history, marks, stack)
 				: 0;
 
 	if (stack->end == UNWIND_WHOLE || joined)
-		return history_remember(&unwinder->history, history, joined, unwinder->marks,
-					walked);
+		return history_remember(&unwinder->history, history, joined, marks, count);
 	history->frames.count = 0;
-	if (stack->end == UNWIND_CUT && stack->cause == CAUSE_USUAL)
-		stack->needed_bytes =
-			size_that_would_do(sample, distance_to_top(thread, history, &copy));
+	if (stack->cause != CAUSE_USUAL)
+		return NULL;
+	if (stack->end == UNWIND_CUT)
+		stack->needed_bytes = size_that_would_do(
+			sample, distance_to_top(unwinder->view ?: thread->space, history, walked));
+	else if (walked->ended_by_table && history->outermost_sp &&
+		 history->outermost_sp - walked->sp > STACK_SIZE_LIMIT)
+		stack->cause = CAUSE_FIBER;
 	return NULL;
+}
+
+static struct tacho_error *walk_thread(struct unwinder *unwinder, const struct thread *thread,
+				       const struct sample *sample, struct unwound_stack *stack,
+				       struct walk_result *walked)
+{
+	TRY(unwinder->lock ? address_space_view(thread->space, &unwinder->view) : NULL);
+	return walk_sample(unwinder, unwinder->view ?: thread->space, sample, stack, walked);
+}
+
+struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread *thread,
+				  const struct sample *sample, struct unwound_stack *stack)
+{
+	struct walk_result walked = {0};
+
+	TRY(walk_thread(unwinder, thread, sample, stack, &walked));
+	return use_history(unwinder, thread, sample, &walked, unwinder->marks, stack);
+}
+
+struct tacho_error *unwind_begin(struct unwinder *unwinder, const struct thread *thread,
+				 const struct sample *sample, struct unwound_stack *stack,
+				 struct out *begun)
+{
+	struct walk_result walked = {0};
+
+	TRY(walk_thread(unwinder, thread, sample, stack, &walked));
+	walked.count = (uint32_t)stack->count;
+	walked.end = (uint8_t)stack->end;
+	walked.cause = (uint8_t)stack->cause;
+	out_bytes(begun, &walked, sizeof(walked));
+	out_bytes(begun, stack->addresses, stack->count * sizeof(*stack->addresses));
+	out_bytes(begun, unwinder->marks, stack->count * sizeof(*unwinder->marks));
+	return out_flush(begun);
+}
+
+struct tacho_error *unwind_finish(struct unwinder *unwinder, const struct thread *thread,
+				  const struct sample *sample, const void *begun,
+				  struct unwound_stack *stack)
+{
+	const struct walk_result *walked = begun;
+	const uint64_t *addresses = (const uint64_t *)(walked + 1);
+
+	stack->count = walked->count;
+	stack->end = walked->end;
+	stack->cause = walked->cause;
+	stack->needed_bytes = 0;
+	memcpy(stack->addresses, addresses, stack->count * sizeof(*addresses));
+	return use_history(unwinder, thread, sample, walked,
+			   (const struct frame_mark *)(addresses + stack->count), stack);
 }
 
 struct tacho_error *unwind_skipped_caller(struct unwinder *unwinder, const struct thread *thread,

@@ -1,8 +1,11 @@
 /* Walks the copy of a user stack that a sample carries. */
 #pragma once
 
+#include "base/out.h"
 #include "perfdata/format/own_records.h"
 #include "process/table.h"
+
+#include <pthread.h>
 
 /* The largest copy holds no more frames of 16 bytes, the least that keeps a stack aligned. */
 enum { UNWIND_FRAME_LIMIT = 4096 };
@@ -34,6 +37,8 @@ struct unwinder;
 struct unwinder_options {
 	const char *arch; /* as uname gives it; NULL: this machine's */
 	bool join_cut_stacks;
+	/* Of unwinders that work side by side, while the table stands still; else NULL. */
+	pthread_mutex_t *lock;
 };
 
 MUST_CHECK struct tacho_error *unwinder_create(struct process_table *table,
@@ -45,6 +50,17 @@ DEFINE_AUTO(struct unwinder, unwinder_destroy)
 /* Fails only for lack of memory. */
 MUST_CHECK struct tacho_error *unwind_sample(struct unwinder *unwinder, const struct thread *thread,
 					     const struct sample *sample,
+					     struct unwound_stack *stack);
+
+/*
+ * The two halves of that. The first appends what the sample alone shows to `begun`, in whole words,
+ * and may run on any unwinder. The second takes that, and what it knows of earlier samples.
+ */
+MUST_CHECK struct tacho_error *unwind_begin(struct unwinder *unwinder, const struct thread *thread,
+					    const struct sample *sample,
+					    struct unwound_stack *stack, struct out *begun);
+MUST_CHECK struct tacho_error *unwind_finish(struct unwinder *unwinder, const struct thread *thread,
+					     const struct sample *sample, const void *begun,
 					     struct unwound_stack *stack);
 
 /*

@@ -108,7 +108,5 @@ struct tacho_error *find_cause(struct process_table *table, const struct walk_tr
 		return end_as(stack, UNWIND_CUT, CAUSE_NOT_COPIED);
 	if (is_generated(address_space_find(trail->space, stack->addresses[stack->count - 1])))
 		return end_as(stack, UNWIND_STUCK, CAUSE_GENERATED_CODE);
-	return end_as(stack, UNWIND_STUCK,
-		      trail->is_on_other_stack && trail->last_step == SITE_TABLE ? CAUSE_FIBER
-										 : CAUSE_USUAL);
+	return end_as(stack, UNWIND_STUCK, CAUSE_USUAL);
 }

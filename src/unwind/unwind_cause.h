@@ -11,8 +11,8 @@ struct walk_trail {
 	uint64_t reached_by_table; /* bit N: a table gave the Nth frame from the last as a call's */
 	enum unwind_site_kind last_step;
 	bool left_signal_stack;
-	bool is_on_other_stack; /* than the thread's last whole one */
-	bool ran_out;           /* the last step wanted bytes above the copy */
+
+	bool ran_out; /* the last step wanted bytes above the copy */
 };
 
 /* Sets the stack's end and cause, and drops what was taken for frames past its real start. */

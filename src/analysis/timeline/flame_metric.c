@@ -7,16 +7,6 @@ static void add_tally(struct period_tally *sum, const struct period_tally *part)
 	sum->period_squares += part->period_squares;
 }
 
-/* NULL where only events other than the flame's own were sampled. */
-static const uint32_t *find_child(const struct flame *flame, uint32_t node, const char *name)
-{
-	uint32_t id;
-
-	return intern_find(&flame->names, name, strlen(name), &id)
-		       ? map_find(&flame->node_by_parent, (uint64_t)node << 32 | id)
-		       : NULL;
-}
-
 struct tacho_error *flame_estimate_metric(const struct flame *flame,
 					  const struct timeline *timeline, bool inverted,
 					  const struct metric_tally *tally,
@@ -42,7 +32,7 @@ struct tacho_error *flame_estimate_metric(const struct flame *flame,
 				break;
 			uint32_t site = sites.items[inverted ? i : sites.count - 1 - i];
 
-			node = find_child(flame, *node, timeline->sites.items[site].name);
+			node = flame_find_child(flame, *node, timeline->sites.items[site].name);
 		}
 	}
 	for (size_t i = 0; i < flame->nodes.count; i++)

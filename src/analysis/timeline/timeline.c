@@ -76,6 +76,7 @@ static struct tacho_error *list_sites(struct timeline *timeline,
 	return NULL;
 }
 
+/* A path is added in one go, so most nodes follow their parents, and need no place in the map. */
 static struct tacho_error *add_path(struct timeline *timeline)
 {
 	uint32_t node = ROOT_NODE;
@@ -84,13 +85,17 @@ static struct tacho_error *add_path(struct timeline *timeline)
 	for (size_t i = timeline->scratch.count; i--;) {
 		struct stack_node child = {.parent = node, .site = timeline->scratch.items[i]};
 		uint64_t key = (uint64_t)child.parent << 32 | child.site;
-		const uint32_t *known = map_find(&timeline->node_by_parent, key);
+		uint32_t next = node + 1;
+		bool is_next = next < timeline->nodes.count &&
+			       timeline->nodes.items[next].parent == node &&
+			       timeline->nodes.items[next].site == child.site;
+		const uint32_t *known = is_next ? &next : map_find(&timeline->node_by_parent, key);
 
 		node = known ? *known : (uint32_t)timeline->nodes.count;
 		if (known)
 			continue;
 		TRY(VEC_PUSH(&timeline->nodes, child));
-		TRY(map_put(&timeline->node_by_parent, key, node));
+		TRY(node == next ? NULL : map_put(&timeline->node_by_parent, key, node));
 	}
 	return VEC_PUSH(&timeline->node_of_stack, node);
 }

@@ -69,11 +69,13 @@ struct timeline {
 	VEC(struct stack_total) totals;
 	VEC(struct timed_sample) samples; /* mostly in the recording's order */
 	uint64_t first_time, last_time;
-	u32_vec waits; /* the samples that are not spread yet */
+	struct interner stack_keys; /* each stack that a sample had, as its sites, leaf first */
+	u32_vec node_of_stack;      /* by those keys */
 
-	struct interner site_keys, source_keys, stack_keys, texts;
+	u32_vec waits; /* the samples that are not spread yet */
+	struct interner site_keys, source_keys, texts;
 	u32_vec site_of_frame; /* + 1, or 0 */
-	u32_vec node_of_stack, scratch;
+	u32_vec scratch;
 	struct map node_by_parent, thread_by_serial, process_by_serial, threads_by_tid,
 		processes_by_pid, total_by_key;
 };

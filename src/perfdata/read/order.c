@@ -65,7 +65,8 @@ struct order {
 		skimmed_ids[SKIMMED_IDS]; /* by their remainders: some that are known to be valid */
 	struct run open; /* being added to, and not in the heap; room is reserved there */
 	uint64_t open_last_time;
-	struct order_block *spare, *loaders_spare;
+	struct order_block *spare, *loaders_spare, *held, *held_before;
+	bool holds;
 	size_t blocks_in_use;
 	uint64_t latest, latest_of_last_round, ready_until;
 	uint64_t loaded_until;  /* no run in the file starts before this */
@@ -79,16 +80,40 @@ struct tacho_error *order_create(const struct recording_info *info, struct order
 	return NULL;
 }
 
+static void put_aside(struct order *order, struct order_block *block)
+{
+	struct order_block **list = order->holds        ? &order->held
+				    : block->is_loaders ? &order->loaders_spare
+							: &order->spare;
+
+	block->next_spare = *list;
+	*list = block;
+}
+
 static void release(struct order *order, struct order_block *block)
 {
 	if (block && !--block->users) {
-		struct order_block **spare =
-			block->is_loaders ? &order->loaders_spare : &order->spare;
-
-		block->next_spare = *spare;
-		*spare = block;
+		put_aside(order, block);
 		order->blocks_in_use--;
 	}
+}
+
+static void let_go(struct order *order, struct order_block *block)
+{
+	order->holds = false;
+	for (struct order_block *next; block; block = next) {
+		next = block->next_spare;
+		put_aside(order, block);
+	}
+}
+
+void order_hold(struct order *order, bool holds)
+{
+	let_go(order, TAKE(order->held_before));
+	if (!holds)
+		let_go(order, TAKE(order->held));
+	order->held_before = TAKE(order->held);
+	order->holds = holds;
 }
 
 static void free_blocks(struct order_block *block)
@@ -113,6 +138,7 @@ void order_destroy(struct order *order)
 	VEC_FOREACH(run, &order->heap)
 		release(order, run->block);
 	release(order, order->open.block);
+	order_hold(order, false);
 	free_blocks(order->spare);
 	free_blocks(order->loaders_spare);
 	VEC_FREE(&order->in_file);
@@ -318,6 +344,11 @@ size_t order_memory(const struct order *order)
 uint64_t order_latest_time(const struct order *order)
 {
 	return order->latest;
+}
+
+void order_pass_time(struct order *order, uint64_t time)
+{
+	order->latest = MAX(order->latest, time);
 }
 
 void order_end_round_at(struct order *order, uint64_t latest_time)

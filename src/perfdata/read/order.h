@@ -36,6 +36,8 @@ MUST_CHECK struct tacho_error *order_absorb(struct order *order, struct order *l
 void order_give_spare_memory(struct order *order, struct order *to);
 /* The latest time of any record so far. */
 uint64_t order_latest_time(const struct order *order);
+/* Counts a record towards that, which is not added. */
+void order_pass_time(struct order *order, uint64_t time);
 /* In bytes. Records that were left in the file take none. */
 size_t order_memory(const struct order *order);
 
@@ -48,5 +50,10 @@ void order_drain(struct order *order);
 
 /* The earliest ready record, valid until the next call of this or order_add. False if none. */
 bool order_next(struct order *order, struct record *record);
+/*
+ * With `holds`, the records that order_next returns from now on stay valid until the next call but
+ * one. Without, it lets go of all.
+ */
+void order_hold(struct order *order, bool holds);
 /* A record from the same ring that comes soon, as a hint for prefetching, or NULL. */
 const struct perf_event_header *order_upcoming(const struct run_rest *rest);

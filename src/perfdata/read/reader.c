@@ -244,6 +244,16 @@ const struct reader_progress *reader_progress(const struct reader *reader)
 	return &reader->progress;
 }
 
+void reader_hold(struct reader *reader, bool holds)
+{
+	order_hold(reader->order, holds);
+}
+
+bool reader_holds(const struct reader *reader)
+{
+	return !spe_is_active(&reader->spe);
+}
+
 static void finish(struct reader *reader)
 {
 	const struct notes *notes = reader->options.notes;

@@ -31,6 +31,10 @@ struct recording_info *reader_info(struct reader *reader);
  */
 MUST_CHECK struct tacho_error *reader_next(struct reader *reader, struct record *record);
 
+/* As order_hold, for the records that were put in order, where reader_holds() says so. */
+void reader_hold(struct reader *reader, bool holds);
+bool reader_holds(const struct reader *reader);
+
 struct reader_progress {
 	uint64_t data_offset, data_size; /* the size is 0 for a pipe */
 	uint64_t bytes_read;

@@ -1,10 +1,10 @@
-/* Packs kernel records into COMPRESSED records, the kind that most readers know. */
+/* Packs records into COMPRESSED records, the kind that most readers know. */
 #pragma once
 
 #include "base/out.h"
 
-/* The most that one call takes. Readers size their buffers by it. */
-#define COMPRESSOR_INPUT_LIMIT MIB
+/* A call that brings this much keeps every thread busy that it may use. */
+#define COMPRESSOR_BATCH (8 * MIB)
 
 enum { COMPRESSION_LEVEL_LIMIT = 22 };
 
@@ -13,7 +13,10 @@ struct compressor;
 MUST_CHECK struct tacho_error *compressor_create(int level, struct compressor **compressor);
 void compressor_destroy(struct compressor *compressor);
 
-/* Appends whole records, each a multiple of eight bytes, that depend on no earlier ones. */
+/*
+ * Appends whole records, each a multiple of eight bytes. Together with those of earlier calls they
+ * unpack to all the bytes so far. The result does not depend on the number of CPUs.
+ */
 MUST_CHECK struct tacho_error *compressor_pack(struct compressor *compressor, const void *records,
 					       size_t size, struct out *out);
 

@@ -6,8 +6,6 @@
 
 #define BATCH_SIZE (512 * KIB)
 
-_Static_assert(BATCH_SIZE + RECORD_SIZE_LIMIT <= COMPRESSOR_INPUT_LIMIT, "a batch is one frame");
-
 static struct tacho_error *write_error(const struct writer *writer, int failure)
 {
 	if (!failure)
@@ -106,12 +104,20 @@ static struct tacho_error *pack(struct writer *writer)
 	return write_error(writer, writer->pending.failure);
 }
 
+/* Other records of tools describe the recording, and readers may look for them without unpacking.
+ */
+static bool may_be_packed(const struct perf_event_header *header)
+{
+	return header->type < RECORD_HEADER_ATTR || header->type == RECORD_FINISHED_ROUND ||
+	       header->type == RECORD_HEADER_EVENT_TYPE;
+}
+
 struct tacho_error *writer_add_record(struct writer *writer, const struct record *record)
 {
 	const struct perf_event_header *header = record->header;
 	struct out *out = &writer->pending;
 
-	if (writer->compressor && header->type < RECORD_HEADER_ATTR)
+	if (writer->compressor && may_be_packed(header))
 		out = &writer->unpacked;
 	else if (writer->compressor)
 		TRY(pack(writer));
@@ -122,7 +128,9 @@ struct tacho_error *writer_add_record(struct writer *writer, const struct record
 	out_bytes(out, header, header->size);
 	if (record->payload_size)
 		out_bytes(out, record->payload, record->payload_size);
-	return out->length >= BATCH_SIZE ? writer_flush(writer) : write_error(writer, out->failure);
+	return out->length >= (out == &writer->unpacked ? COMPRESSOR_BATCH : BATCH_SIZE)
+		       ? writer_flush(writer)
+		       : write_error(writer, out->failure);
 }
 
 struct tacho_error *writer_add(struct writer *writer, const struct perf_event_header *header)

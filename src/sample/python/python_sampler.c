@@ -226,6 +226,12 @@ static const struct python_message *message_in(const struct python_sampler *pyth
 		       : NULL;
 }
 
+bool python_sampler_owns(const struct python_sampler *python,
+			 const struct perf_event_header *header)
+{
+	return python && python->outputs.count && message_in(python, header, &(size_t){0});
+}
+
 static struct tacho_error *replace_with_built(struct python_sampler *python,
 					      const struct perf_event_header **header)
 {

@@ -22,6 +22,9 @@ bool python_sampler_has_started(const struct python_sampler *python);
 /* For each event, as soon as it is open. */
 void python_sampler_attach(struct python_sampler *python, const struct channel *channel, int fd);
 
+/* Whether the record is the BPF program's, and no sample. Any thread may ask. */
+bool python_sampler_owns(const struct python_sampler *python,
+			 const struct perf_event_header *header);
 /* Sees each record of a ring, and may replace it, or take it and leave NULL. */
 MUST_CHECK struct tacho_error *python_sampler_take(struct python_sampler *python,
 						   const struct outlet *outlet,

@@ -174,9 +174,10 @@ static struct tacho_error *write_flame_graph(const struct comparison *comparison
 	for (size_t i = 0; i < 2; i++) {
 		TRY(refuse_same_file(runs[i].path, comparison->arguments.flame_graph));
 		timeline_shorten_names(&comparison->runs[i].stacks.timeline);
-		TRY(flame_add(&flame, &comparison->runs[i].stacks.timeline, runs[i].weighing,
-			      i ? FLAME_NEW : FLAME_OLD, false));
 	}
+	TRY(flame_build(&flame, &comparison->runs[1].stacks.timeline, runs[1].weighing, false,
+			FLAME_SVG_LEAST_SHARE));
+	TRY(flame_add_old(&flame, &comparison->runs[0].stacks.timeline, runs[0].weighing, false));
 	TRY(output_file_open(comparison->call, comparison->arguments.flame_graph, &file));
 	TRY(flame_svg(file.out, &(struct flame_drawing){.flame = &flame,
 							.weighing = runs[1].weighing,

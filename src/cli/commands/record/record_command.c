@@ -247,6 +247,9 @@ static void summarise(struct record_job *job)
 		     "the trace buffer was full %" PRIu64
 		     " times; give it more pages with -m ,PAGES",
 		     totals.sampler.truncated_aux);
+	if (job->arguments->verbose)
+		note(job->call->notes, "threads that read the rings: at most %zu",
+		     MAX(totals.sampler.most_readers, 1));
 	if (job->arguments->no_summary)
 		return;
 	/* The first is a matter for readers, and the second was said at the start. */

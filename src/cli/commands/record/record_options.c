@@ -127,6 +127,10 @@ const struct option record_options[] = {
 	 OPTION_FLAG, AT(sampling.no_inherit)},
 	{0, "per-thread", NULL, "use a ring buffer for each thread, not for each CPU", OPTION_FLAG,
 	 AT(sampling.per_thread)},
+	{0, "threads", "LAYOUT",
+	 "read the rings on these threads: a number, cpu, core, package, numa, or as in "
+	 "0-3/0:4-7/4 (default: as the load needs)",
+	 OPTION_TEXT, AT(sampling.threads), .implied = "cpu"},
 	{0, "no-buffering", NULL, "take in each sample at once", OPTION_FLAG,
 	 AT(sampling.no_buffering)},
 	{0, "strict-freq", NULL, "fail if the kernel does not allow the frequency", OPTION_FLAG,
