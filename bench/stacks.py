@@ -66,6 +66,7 @@ def compare(name: str, program: list[str]) -> None:
     sampling = ["record", "-e", "cpu-clock", "-F", "1000", "-o", "perf.data", "--call-graph"]
     tools = {
         "tacho": [str(TACHO), *sampling, "unwind", "--"],
+        "tacho -z": [str(TACHO), *sampling, "unwind", "-z", "--"],
         "perf": [perf(), *sampling, "dwarf", "--"],
         "samply": ["samply", "record", "--save-only", "-r", "1000", "-o", "profile.json.gz", "--"],
     }

@@ -33,4 +33,4 @@ endforeach()
 set_tests_properties(cli/test_faults cli/test_threads PROPERTIES COST 1000000)
 
 # Those that reach the threads of recording, reporting and exporting, for ThreadSanitizer.
-set_tests_properties(cli/test_threads cli/test_names cli/test_stacks PROPERTIES LABELS threads)
+set_tests_properties(cli/test_threads cli/test_reader_threads cli/test_names cli/test_stacks PROPERTIES LABELS threads)

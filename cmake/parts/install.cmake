@@ -24,6 +24,7 @@ install(FILES ${CMAKE_BINARY_DIR}/tacho.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/p
 set(data ${CMAKE_INSTALL_DATADIR})
 install(FILES packaging/completion/tacho.bash DESTINATION ${data}/bash-completion/completions RENAME tacho)
 install(FILES packaging/completion/tacho.fish DESTINATION ${data}/fish/vendor_completions.d)
+install(FILES packaging/tacho-flight.service DESTINATION lib/systemd/system)
 install(FILES packaging/completion/_tacho DESTINATION ${data}/zsh/site-functions)
 
 # The program writes its own man pages.

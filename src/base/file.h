@@ -7,6 +7,11 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+static inline uint64_t file_time(const struct timespec *time)
+{
+	return (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
+}
+
 /* Writes every byte. Returns 0 or an errno. */
 int write_fully(int fd, const void *bytes, size_t size);
 

@@ -143,6 +143,35 @@ bool parse_double(const char *text, double *value)
 	return true;
 }
 
+char *path_with_suffix(const char *path, const char *suffix)
+{
+	size_t length = strlen(path);
+
+	while (length > 1 && path[length - 1] == '/')
+		length--;
+	return text_format("%.*s%s", (int)length, path, suffix);
+}
+
+bool parse_duration(const char *text, uint64_t *value)
+{
+	static const double seconds[] = {1, 60, 3600, 86400};
+	static const char units[] = "smhd";
+	double total = 0;
+
+	for (char *end; *text; text = end + 1) {
+		double number = scan_double(text, &end);
+		const char *unit = *end && end > text ? strchr(units, *end) : NULL;
+
+		if (!unit || !(number >= 0 && number < 1e5))
+			return false;
+		total += number * seconds[unit - units];
+	}
+	if (!(total > 0 && total < 1e10))
+		return false;
+	*value = (uint64_t)(total * NS_PER_SECOND);
+	return true;
+}
+
 bool parse_size(const char *text, uint64_t *value)
 {
 	static const char units[] = "bkmgt";

@@ -24,6 +24,9 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 bool text_ends_with(const char *text, const char *suffix);
 bool text_equal_nocase(const char *a, const char *b);
 const char *path_base_name(const char *path);
+/* For a file beside it, even if it is a folder that ends in a slash. The caller frees the result.
+ */
+char *path_with_suffix(const char *path, const char *suffix);
 
 /* Cuts white space off both ends, in place. */
 char *text_trim(char *text);
@@ -41,6 +44,8 @@ bool parse_int(const char *text, int *value);
 bool parse_double(const char *text, double *value);
 /* Bytes, with an optional B, K, M, G or T in powers of 1024. */
 bool parse_size(const char *text, uint64_t *value);
+/* Nanoseconds, from a number with s, m, h or d, or several as in "1h30m". */
+bool parse_duration(const char *text, uint64_t *value);
 /* As strtod in the C locale. */
 double scan_double(const char *text, char **end);
 

@@ -29,7 +29,7 @@ static struct tacho_error *store(struct match match, const char *value)
 	const char *expected = NULL;
 
 	/* Programs such as 0x pass "-F 99" as one word. */
-	if (value && option->kind != OPTION_TEXT)
+	if (value && option->kind != OPTION_TEXT && option->completion != COMPLETE_FILE)
 		value += strspn(value, " ");
 	switch (option->kind) {
 	case OPTION_FLAG:

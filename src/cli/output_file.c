@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "perfdata/read/parts.h"
 
 struct tacho_error *output_file_open(const struct invocation *call, const char *path,
 				     struct output_file *file)
@@ -46,8 +48,15 @@ struct tacho_error *refuse_same_file(const char *input, const char *output)
 {
 	struct stat read, written;
 
-	if (!output || stat(input, &read) < 0 || stat(output, &written) < 0 ||
-	    read.st_ino != written.st_ino || read.st_dev != written.st_dev)
+	if (!output || stat(input, &read) < 0 || stat(output, &written) < 0)
+		return NULL;
+	if (S_ISDIR(read.st_mode) && file_is_recording(output)) {
+		AUTO_FREE char *copy = strdup(output);
+
+		TRY_ALLOC(copy);
+		stat(dirname(copy), &written);
+	}
+	if (read.st_ino != written.st_ino || read.st_dev != written.st_dev)
 		return NULL;
 	return error_hint(error_new("%s is the recording itself", output),
 			  "name another file to write");

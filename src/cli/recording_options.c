@@ -1,15 +1,44 @@
 #include "cli/recording_options.h"
 
 #include "base/file.h"
+#include "base/text.h"
+#include "cli/output_file.h"
 
 #include <poll.h>
 
 #define AT(field) .offset = offsetof(struct recording_arguments, field)
 
+struct tacho_error *recording_add_input(void *field, const char *path)
+{
+	struct recording_arguments *arguments = field;
+	const char **place = arguments->more_inputs;
+
+	if (!arguments->input || text_equal(arguments->input, path)) {
+		arguments->input = path;
+		return NULL;
+	}
+	while (*place && !text_equal(*place, path))
+		place++;
+	if (place == &arguments->more_inputs[INPUT_LIMIT - 1])
+		return error_hint(error_new("it names over %d recordings", INPUT_LIMIT),
+				  "put them in a folder, and name that");
+	*place = path;
+	return NULL;
+}
+
+struct tacho_error *refuse_own_input(const struct recording_arguments *arguments,
+				     const char *output)
+{
+	for (const char *const *path = arguments->more_inputs; *path; path++)
+		TRY(refuse_same_file(*path, output));
+	return refuse_same_file(recording_path(arguments), output);
+}
+
 const struct option input_options[] = {
 	{'i', "input", "FILE",
-	 "the recording to read, or - for standard input (default: perf.data)", OPTION_TEXT,
-	 AT(input), .only_once = true, .completion = COMPLETE_FILE},
+	 "the recording or folder to read, or - for standard input; several are read as one "
+	 "(default: perf.data)",
+	 OPTION_CALL, .parse = recording_add_input, .completion = COMPLETE_FILE},
 	{'f', "force", NULL, "no effect: tacho reads a recording whoever owns it",
 	 OPTION_NO_EFFECT},
 	{'v', "verbose", NULL, "no effect: tacho always says what is wrong with a result",
@@ -54,7 +83,8 @@ const struct option filter_options[] = {
 	{'d', "dsos", "NAMES", "only these objects", OPTION_TEXT, AT(stream.filter.dsos)},
 	{'S', "symbols", "NAMES", "only these functions", OPTION_TEXT, AT(stream.filter.symbols)},
 	{'C', "cpu", "CPUS", "only these CPUs, as in 0-3,8", OPTION_TEXT, AT(stream.filter.cpus)},
-	{0, "time", "RANGES", "only START,END in seconds, or shares such as 10%/2 and 0%-50%",
+	{0, "time", "RANGES",
+	 "only START,END, as in 04:31,04:32, -5m or seconds, or a share such as 0%-50%",
 	 OPTION_TEXT, AT(stream.filter.times)},
 	{0},
 };
@@ -100,6 +130,7 @@ struct tacho_error *recording_stream_options(const struct recording_arguments *a
 		return error_new("--max-stack: %d is not a number of frames", arguments->max_stack);
 	*options = arguments->stream;
 	options->max_stack = (size_t)arguments->max_stack;
+	options->more_paths = arguments->more_inputs;
 	options->folds_interpreter = !arguments->shows_interpreter;
 	options->inlines = choice_or(arguments->inlines, true);
 	options->keep_mangled = arguments->demangle == CHOICE_NO;

@@ -5,9 +5,12 @@
 #include "profile/event_view.h"
 #include "stream/stream.h"
 
+enum { INPUT_LIMIT = 256 };
+
 /* All zeros is the default. */
 struct recording_arguments {
 	const char *input;
+	const char *more_inputs[INPUT_LIMIT]; /* NULL-terminated */
 	struct stream_options stream;
 	int max_stack;
 	bool shows_interpreter;
@@ -21,6 +24,12 @@ extern const struct option symbol_options[]; /* --symfs, --kallsyms, --vmlinux, 
 extern const struct option stack_options[];  /* --inline, --max-stack */
 extern const struct option filter_options[]; /* --comms, --pid, --time... */
 extern const struct option hybrid_options[]; /* --hybrid-merge */
+
+/* The `parse` of an -i whose field is the arguments. */
+MUST_CHECK struct tacho_error *recording_add_input(void *arguments, const char *path);
+/* Fails if writing the output, which may be NULL, would replace a file that is read. */
+MUST_CHECK struct tacho_error *refuse_own_input(const struct recording_arguments *arguments,
+						const char *output);
 
 /* What -i named, or else a piped standard input, or else perf.data. */
 const char *recording_path(const struct recording_arguments *arguments);

@@ -35,6 +35,7 @@ struct recorder {
 	bool is_paused;
 	bool maps_may_grow, went_to_pipe;
 	uint64_t flushed_at;
+	char *path; /* where the file in hand belongs */
 	char *finished_path;
 	char *spare_path; /* for the later files of a series, while another file has the name */
 };
@@ -51,6 +52,7 @@ void recorder_close(struct recorder *recorder)
 	VEC_FREE(&recorder->stored.events);
 	VEC_FREE(&recorder->stored.build_ids);
 	recording_info_free(&recorder->info);
+	free(recorder->path);
 	free(recorder->finished_path);
 	free(recorder->spare_path);
 	free(recorder);
@@ -169,9 +171,16 @@ static struct tacho_error *open_file(struct recorder *recorder, const char *path
 {
 	struct writer_options options = {.compression_level = recorder->options->compression_level,
 					 .backup_suffix = ".old"};
+	struct wall_time_record wall = {
+		.own = {.header = {.type = RECORD_HEADER_EVENT_TYPE, .size = sizeof(wall)},
+			.tag = TAG_WALL_TIME}};
 
 	recorder->stored.first_sample_time = recorder->stored.last_sample_time = 0;
+	recorder->stored.wall_clock_ns = recorder->info.wall_clock_ns;
+	recorder->stored.sample_clock_ns = recorder->info.sample_clock_ns;
 	TRY(writer_open(path, &recorder->stored, &options, &recorder->writer));
+	if (recorder->watcher)
+		TRY(writer_add(recorder->writer, &wall.own.header));
 	return recorder->options->metric_definitions
 		       ? store_metrics(recorder->writer, recorder->options->metric_definitions)
 		       : NULL;
@@ -185,11 +194,13 @@ struct tacho_error *recorder_open(const struct sampler_setup *setup,
 
 	TRY_ALLOC(made);
 	made->setup = *setup;
+	made->setup.wants_clocks = true;
 	made->options = options;
+	TRY_ALLOC(made->path = strdup(options->path));
 	made->images.info = &made->info;
 	made->input = (struct record_sink){.add = take_in, .context = made};
 	made->output = (struct record_sink){.add = store, .context = made};
-	TRY(sampler_open(setup, &made->info, &made->sampler));
+	TRY(sampler_open(&made->setup, &made->info, &made->sampler));
 	if (setup->options->off_cpu &&
 	    made->info.events.items[made->info.events.count - 1]->attr.exclude_kernel)
 		return error_hint(
@@ -205,7 +216,7 @@ struct tacho_error *recorder_open(const struct sampler_setup *setup,
 	made->is_paused = setup->delayed;
 	if (!options->no_capture && !options->no_build_ids)
 		TRY(capture_create(setup->notes, &made->capture));
-	TRY(open_file(made, options->path));
+	TRY(open_file(made, made->path));
 	if (options->timestamped && writer_is_pipe(made->writer))
 		return error_hint(error_new("a series of files cannot go to a pipe"),
 				  "name a file with -o");
@@ -299,7 +310,8 @@ struct tacho_error *recorder_step(struct recorder *recorder, struct pollfd *othe
 	TRY(sampler_wait(recorder->sampler, others, other_count,
 			 timeout_ms < 0 ? period_ms : MIN(timeout_ms, period_ms)));
 	TRY(read_rings(recorder));
-	if (clock_now() - recorder->flushed_at < PASS_PERIOD_MS * NS_PER_MS)
+	if (clock_now() - recorder->flushed_at <
+	    (recorder->options->flush_period ?: PASS_PERIOD_MS * NS_PER_MS))
 		return NULL;
 	recorder->flushed_at = clock_now();
 	if (recorder->rewriter)
@@ -310,7 +322,7 @@ struct tacho_error *recorder_step(struct recorder *recorder, struct pollfd *othe
 /* As perf's: the date, the time and hundredths of a second. */
 static struct tacho_error *add_timestamp(struct recorder *recorder)
 {
-	const char *path = recorder->options->path;
+	const char *path = recorder->path;
 
 	for (uint64_t hundredths = clock_read(CLOCK_REALTIME) / (10 * NS_PER_MS);; hundredths++) {
 		time_t seconds = (time_t)(hundredths / 100);
@@ -328,12 +340,13 @@ static struct tacho_error *add_timestamp(struct recorder *recorder)
 
 static struct tacho_error *name_finished_file(struct recorder *recorder)
 {
-	const char *path = recorder->options->path;
+	const char *path = recorder->path;
 
 	if (writer_is_pipe(recorder->writer))
 		return NULL;
 	if (recorder->options->timestamped)
 		return add_timestamp(recorder);
+	free(TAKE(recorder->finished_path));
 	TRY(writer_find_file(recorder->writer, &recorder->finished_path));
 	if (!recorder->finished_path)
 		TRY(add_timestamp(recorder));
@@ -386,14 +399,32 @@ struct tacho_error *recorder_tidy(struct recorder *recorder)
 					 !recorder->went_to_pipe);
 }
 
-struct tacho_error *recorder_switch(struct recorder *recorder)
+/* The next file describes every process anew. */
+static void forget_last_file(struct recorder *recorder)
 {
-	const char *path = recorder->options->path;
+	recorder->stored.build_ids.count = 0;
+	images_free(&recorder->images);
+	recorder->images = (struct images){.info = &recorder->info};
+	if (recorder->capture)
+		capture_forget(recorder->capture);
+	if (recorder->rewriter)
+		rewriter_shed(recorder->rewriter);
+}
 
+struct tacho_error *recorder_switch(struct recorder *recorder, const char *path)
+{
 	TRY(finish_file(recorder, false));
+	forget_last_file(recorder);
+	if (path) {
+		free(recorder->path);
+		TRY_ALLOC(recorder->path = strdup(path));
+	}
 	if (!recorder->spare_path)
-		TRY_ALLOC(recorder->spare_path = text_format("%s.unfinished-%d", path, getpid()));
-	TRY(open_file(recorder, access(path, F_OK) == 0 ? recorder->spare_path : path));
+		TRY_ALLOC(recorder->spare_path =
+				  text_format("%s.unfinished-%d", recorder->path, getpid()));
+	sampler_read_clocks(recorder->sampler);
+	TRY(open_file(recorder,
+		      access(recorder->path, F_OK) == 0 ? recorder->spare_path : recorder->path));
 	TRY(sampler_synthesize(recorder->sampler, &recorder->input));
 	return recorder_start(recorder);
 }
@@ -415,7 +446,7 @@ struct tacho_error *recorder_finish(struct recorder *recorder)
 
 const char *recorder_finished_path(const struct recorder *recorder)
 {
-	return recorder->finished_path ? recorder->finished_path : recorder->options->path;
+	return recorder->finished_path ? recorder->finished_path : recorder->path;
 }
 
 uint64_t recorder_file_size(const struct recorder *recorder)

@@ -14,8 +14,9 @@ struct recorder_options {
 	struct runtime_care *runtimes;  /* may be NULL */
 	int compression_level;
 	bool no_build_ids;
-	bool no_capture;  /* leaves the store of objects alone */
-	bool timestamped; /* each finished file gets the time after its name */
+	bool no_capture;       /* leaves the store of objects alone */
+	uint64_t flush_period; /* 0: so that a kill loses under a second */
+	bool timestamped;      /* each finished file gets the time after its name */
 };
 
 struct recorder_totals {
@@ -42,8 +43,8 @@ MUST_CHECK struct tacho_error *recorder_enable(struct recorder *recorder, const 
 /* Waits as sampler_wait does, but never so long that the file falls behind, and records. */
 MUST_CHECK struct tacho_error *recorder_step(struct recorder *recorder, struct pollfd *others,
 					     size_t other_count, int timeout_ms);
-/* Finishes the file and starts the next. */
-MUST_CHECK struct tacho_error *recorder_switch(struct recorder *recorder);
+/* Finishes the file and starts the next, at that path or else at the options'. */
+MUST_CHECK struct tacho_error *recorder_switch(struct recorder *recorder, const char *path);
 /* Writes what the overwritten rings hold. */
 MUST_CHECK struct tacho_error *recorder_snapshot(struct recorder *recorder);
 /* Stops the events and finishes the file. */

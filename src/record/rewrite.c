@@ -24,6 +24,7 @@ struct rewriter {
 	uint64_t round_began_at, reported_waits_at; /* on the records' clock */
 	struct record_sink rewritten;               /* leads to the sink, or to `newest` */
 	struct newest_records newest;
+	size_t usual_images;                    /* in the stream, one file after it began anew */
 	struct stack_counts unreported, unkept; /* the second go to `newest` with its next record */
 
 	struct out built;
@@ -258,6 +259,22 @@ struct tacho_error *rewriter_end_round(struct rewriter *rewriter, bool drain)
 						       .records_as_they_are = true},
 					     .context = rewriter,
 					     .on_event = pass_on});
+}
+
+/* The files of programs that have ended stay open until all is forgotten. */
+void rewriter_shed(struct rewriter *rewriter)
+{
+	enum { SPARE_IMAGES = 256 };
+	struct stream *stream = rewriter->stream;
+
+	if (!rewriter->usual_images) {
+		while (process_table_image(stream->table, rewriter->usual_images))
+			rewriter->usual_images++;
+	} else if (process_table_image(stream->table, rewriter->usual_images + SPARE_IMAGES)) {
+		early_unwinding_free(&rewriter->early);
+		stream_forget(stream);
+		rewriter->usual_images = 0;
+	}
 }
 
 struct tacho_error *rewriter_report_stacks(struct rewriter *rewriter)

@@ -40,6 +40,8 @@ MUST_CHECK struct tacho_error *rewriter_end_waits(struct rewriter *rewriter, uin
 						  bool forgets);
 /* NULL without --wall, and for a NULL rewriter. */
 struct watcher *rewriter_watcher(const struct rewriter *rewriter);
+/* Between files, before the processes are described again: keeps a long run small. */
+void rewriter_shed(struct rewriter *rewriter);
 /* Hands on a record of how the stacks since the last one ended. */
 MUST_CHECK struct tacho_error *rewriter_report_stacks(struct rewriter *rewriter);
 /* Hands on the newest samples of the events that are overwritten, and then that record. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "count/cgroup.h"
 #include "event/switching.h"
+#include "sample/clock_pair.h"
 #include "sample/describe.h"
 #include "sample/memory_events.h"
 #include "sample/sampler_state.h"
@@ -85,10 +86,14 @@ static void claim_records(struct event_attr *attr, const struct event_attr *sile
 	attr->flags |= silent->flags & kinds.flags;
 }
 
+void sampler_read_clocks(struct sampler *sampler)
+{
+	read_clock_pair(&sampler->side_band.attr, sampler->info);
+}
+
 static struct tacho_error *fill_info(struct sampler *sampler)
 {
 	struct recording_info *info = sampler->info;
-	const struct event_attr *common = &sampler->side_band.attr;
 
 	VEC_FOREACH(channel, &sampler->channels) {
 		if (channel->role == CHANNEL_SAMPLES) {
@@ -100,11 +105,8 @@ static struct tacho_error *fill_info(struct sampler *sampler)
 		VEC_FOREACH(id, &channel->ids)
 			TRY(recording_info_add_id(info, channel->recorded, *id));
 	}
-	if (common->use_clockid) {
-		info->clockid = common->clockid;
-		info->wall_clock_ns = clock_read(CLOCK_REALTIME);
-		info->sample_clock_ns = clock_read(common->clockid);
-	}
+	if (sampler->side_band.attr.use_clockid)
+		sampler_read_clocks(sampler);
 	return describe_host(sampler->setup.machine, info);
 }
 
@@ -139,6 +141,9 @@ struct tacho_error *sampler_open(const struct sampler_setup *setup, struct recor
 	made->built = OUT_MEMORY;
 	made->owners = (struct owners){.user = setup->selection.user, .own_pid = getpid()};
 	TRY(add_channels(made));
+	/* Before the rings take all the memory that may be locked. */
+	if (setup->wants_clocks)
+		sampler_read_clocks(made);
 	TRY(count_left_out_children(made));
 	TRY(python_sampler_create(made, setup->command, &made->python));
 	TRY(sampler_attach_within_limits(made));

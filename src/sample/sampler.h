@@ -35,6 +35,7 @@ struct sampler_setup {
 	const struct sampling_options *options;
 	const struct notes *notes;
 	const char *command; /* the first word of one that is held; may be NULL */
+	bool wants_clocks;   /* as sampler_read_clocks reads them */
 	bool default_events; /* any failure to sample cycles falls back to the CPU clock */
 	bool delayed;        /* a command's events wait for sampler_enable, not for its exec */
 };
@@ -66,6 +67,9 @@ MUST_CHECK struct tacho_error *sampler_use_threads(struct sampler *sampler,
 MUST_CHECK struct tacho_error *sampler_enable(struct sampler *sampler, const char *name, bool on);
 /* Stops every event at the end of a recording. */
 MUST_CHECK struct tacho_error *sampler_stop(struct sampler *sampler);
+
+/* Sets the info's moment on the wall clock and on the samples', which drift apart. */
+void sampler_read_clocks(struct sampler *sampler);
 
 /* Describes the kernel, its modules and the target's processes, in records whose time is 0. */
 MUST_CHECK struct tacho_error *sampler_synthesize(struct sampler *sampler,

@@ -174,12 +174,16 @@ static struct tacho_error *put_in_order(void *context, const struct perf_event_h
 
 static struct tacho_error *pass_taken_on(struct ring_reading *reading, struct out *taken)
 {
-	size_t length = taken->length;
+	enum { FETCHED_AHEAD = 16 * CACHE_LINE };
+	size_t length = taken->length, fetched = 0;
 
 	taken->length = 0;
 	for (size_t next = 0; next < length;) {
 		const struct perf_event_header *header = (const void *)(taken->bytes + next);
 
+		/* Another CPU wrote them. */
+		for (; fetched < MIN(next + FETCHED_AHEAD, length); fetched += CACHE_LINE)
+			prefetch(taken->bytes + fetched);
 		next += header->size;
 		TRY(pass_on(reading, header));
 	}

@@ -42,91 +42,6 @@ static struct tacho_error *parse_names(struct arena *arena, const char *list, st
 	return names->count ? NULL : error_new("the list '%s' names nothing", list);
 }
 
-/* Digit by digit, since a double cannot hold the nanoseconds of a long uptime. */
-static bool parse_seconds(const char *text, uint64_t *ns)
-{
-	char digits[32] = "";
-	size_t whole = strspn(text, "0123456789");
-	const char *fraction = text + whole + (text[whole] == '.');
-	size_t decimals = strspn(fraction, "0123456789");
-
-	if (!*text)
-		return true;
-	if (fraction[decimals] || whole > 11 || decimals > 9)
-		return false;
-	memset(digits, '0', whole + 9);
-	memcpy(digits, text, whole);
-	memcpy(digits + whole, fraction, decimals);
-	return parse_u64(digits, ns);
-}
-
-/* "10%" is the first tenth, "10%/2" the second, and "10%-30%" what lies between. */
-static bool parse_shares(const char *text, double *from, double *to)
-{
-	char *rest;
-	uint64_t slice = 1;
-
-	*from = scan_double(text, &rest);
-	if (*rest++ != '%')
-		return false;
-	if (*rest == '-') {
-		*to = scan_double(rest + 1, &rest);
-		return text_equal(rest, "%");
-	}
-	if (*rest && (*rest != '/' || !parse_u64(rest + 1, &slice)))
-		return false;
-	*to = *from * (double)slice;
-	*from = *to - *from;
-	return true;
-}
-
-static struct tacho_error *bad_time(const char *text)
-{
-	return error_hint(error_new("--time: '%s' is not a range of time", text),
-			  "write START,END in seconds as 'tacho script' prints them, or a share "
-			  "such as 10%%/2 or 0%%-50%%");
-}
-
-static struct tacho_error *parse_share_range(const char *text, const struct recording_info *info,
-					     struct time_range *range)
-{
-	double from, to, span = (double)(info->last_sample_time - info->first_sample_time);
-
-	if (!parse_shares(text, &from, &to) || !(from >= 0 && from < to && to <= 100))
-		return bad_time(text);
-	if (info->last_sample_time <= info->first_sample_time)
-		return error_hint(error_new("--time: the recording does not give its first and "
-					    "last sample's times"),
-				  "write START,END in seconds instead");
-	range->start = info->first_sample_time + (uint64_t)(span * from / 100);
-	range->end =
-		to == 100 ? UINT64_MAX : info->first_sample_time + (uint64_t)(span * to / 100) - 1;
-	return NULL;
-}
-
-static struct tacho_error *parse_times(const char *text, const struct recording_info *info,
-				       struct filter *filter)
-{
-	AUTO_VEC string_vec parts = {0};
-	bool shares = strchr(text, '%');
-
-	TRY(text_split(&filter->arena, text, shares ? ", " : " ", &parts));
-	VEC_FOREACH(part, &parts) {
-		struct time_range range = {.start = 0, .end = UINT64_MAX};
-		char *end = arena_string(&filter->arena, *part);
-
-		TRY_ALLOC(end);
-		const char *start = strsep(&end, ",");
-		if (shares)
-			TRY(parse_share_range(*part, info, &range));
-		else if (!parse_seconds(start, &range.start) ||
-			 (end && !parse_seconds(end, &range.end)) || range.end < range.start)
-			return bad_time(*part);
-		TRY(VEC_PUSH(&filter->times, range));
-	}
-	return NULL;
-}
-
 static struct tacho_error *require_field(const struct recording_info *info, uint64_t field,
 					 const char *what, const char *flag)
 {
@@ -158,7 +73,7 @@ struct tacho_error *filter_parse(const struct filter_options *options,
 	if (!options->times)
 		return NULL;
 	TRY(require_field(info, PERF_SAMPLE_TIME, "time", "-T"));
-	return parse_times(options->times, info, filter);
+	return time_ranges_parse(options->times, info, &filter->times);
 }
 
 void filter_free(struct filter *filter)

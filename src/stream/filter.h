@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/vec.h"
 #include "perfdata/format/record.h"
+#include "perfdata/read/time_ranges.h"
 
 /* As typed: lists have commas between their items. NULL accepts everything. */
 struct filter_options {
@@ -11,15 +12,11 @@ struct filter_options {
 	const char *symbol_part; /* names that hold this text */
 };
 
-struct time_range {
-	uint64_t start, end;
-};
-
 /* All zeros accepts everything. */
 struct filter {
 	string_vec comms, dsos, symbols;
 	int_vec pids, tids, cpus;
-	VEC(struct time_range) times;
+	time_range_vec times;
 	const char *symbol_part;
 	struct arena arena;
 };

@@ -49,8 +49,10 @@ struct tacho_error *splicer_add_record(struct interpreter_splicer *splicer,
 		return NULL;
 	splicer->is_needed = true;
 	if (record->own.tag != TAG_INTERPRETED_FUNCTION ||
-	    record->function != splicer->functions.count)
+	    record->function > splicer->functions.count)
 		return NULL;
+	/* Each file of a series numbers them anew. */
+	splicer->functions.count = record->function;
 	const char *name =
 		arena_copy(&splicer->texts, record->texts, header->size - sizeof(*record));
 

@@ -5,6 +5,8 @@
 #include "sample/attrs.h"
 #include "stream/resolve.h"
 
+#include <inttypes.h>
+
 enum { EVENTS_PER_PROGRESS = 1024 };
 
 static struct tacho_error *open_source(const struct recording_info *live,
@@ -15,7 +17,11 @@ static struct tacho_error *open_source(const struct recording_info *live,
 	TRY_ALLOC(stream);
 	stream->options = *options;
 	TRY(live ? order_create(live, &stream->order)
-		 : reader_open(options->path, &(struct reader_options){.notes = options->notes},
+		 : reader_open(options->path,
+			       &(struct reader_options){.notes = options->notes,
+							.more_paths = options->more_paths,
+							.times = options->filter.times
+									 ?: options->needed_times},
 			       &stream->reader));
 	stream->info = stream->trust.info = stream->queue.info =
 		live ? live : reader_info(stream->reader);
@@ -34,6 +40,22 @@ struct tacho_error *stream_open_live(const struct recording_info *info,
 	return open_source(info, options, stream);
 }
 
+/* 'record --kcore' leaves the kernel's symbols and code beside the recording. */
+static struct tacho_error *use_kernel_copy(struct stream *stream,
+					   struct symbolizer_options *symbols)
+{
+	const char *folder = reader_progress(stream->reader)->perfs_folder, *kallsyms;
+
+	if (!folder || symbols->kallsyms || symbols->vmlinux)
+		return NULL;
+	TRY_ALLOC(kallsyms = arena_format(&stream->arena, "%s/kcore_dir/kallsyms", folder));
+	if (access(kallsyms, R_OK) < 0)
+		return NULL;
+	symbols->kallsyms = kallsyms;
+	TRY_ALLOC(symbols->kcore = arena_format(&stream->arena, "%s/kcore_dir/kcore", folder));
+	return NULL;
+}
+
 struct tacho_error *stream_start(struct stream *stream, struct stream_needs needs)
 {
 	const struct stream_options *options = &stream->options;
@@ -50,7 +72,9 @@ struct tacho_error *stream_start(struct stream *stream, struct stream_needs need
 	stream->needs = needs;
 	stream->needs.kinds = needs.kinds ? needs.kinds : STREAM_SAMPLE;
 	TRY(filter_parse(&options->filter, stream->info, &stream->filter));
-	symbolizer_options_describe(&symbols, stream->info, options->path);
+	symbolizer_options_describe(&symbols, stream->info,
+				    stream->reader ? reader_progress(stream->reader)->path : NULL);
+	TRY(stream->reader ? use_kernel_copy(stream, &symbols) : NULL);
 	TRY(symbolizer_create(&symbols, &stream->symbolizer));
 	TRY(process_table_create(stream->info, stream->symbolizer, &stream->table));
 	stream->frames = (struct frames){.table = stream->table,
@@ -72,20 +96,26 @@ struct tacho_error *stream_start(struct stream *stream, struct stream_needs need
 	return NULL;
 }
 
+void stream_forget(struct stream *stream)
+{
+	look_ahead_free(&stream->ahead);
+	stack_builder_free(&stream->builder);
+	memset(&stream->builder, 0, sizeof(stream->builder));
+	frames_free(&stream->frames);
+	filter_free(&stream->filter);
+	symbolizer_destroy(TAKE(stream->symbolizer));
+	process_table_destroy(TAKE(stream->table));
+}
+
 void stream_close(struct stream *stream)
 {
 	if (!stream)
 		return;
 	tracepoints_free(stream->tracepoints);
-	look_ahead_free(&stream->ahead);
-	stack_builder_free(&stream->builder);
 	sample_queue_free(&stream->queue);
 	trust_free(&stream->trust);
-	frames_free(&stream->frames);
+	stream_forget(stream);
 	short_names_free(&stream->own_names);
-	filter_free(&stream->filter);
-	symbolizer_destroy(stream->symbolizer);
-	process_table_destroy(stream->table);
 	order_destroy(stream->order);
 	reader_close(stream->reader);
 	arena_free(&stream->arena);
@@ -111,15 +141,14 @@ void stream_end_round(struct stream *stream, bool drains)
 /* Leaves the record without a header when there is none. */
 static inline struct tacho_error *read_record(struct stream *stream)
 {
-	static const struct perf_event_header round = {.type = RECORD_FINISHED_ROUND,
-						       .size = sizeof(round)};
 
 	if (stream->ahead.cpus)
 		return look_ahead_next(stream);
 	if (stream->reader)
 		return reader_next(stream->reader, &stream->record);
 	if (!order_next(stream->order, &stream->record)) {
-		stream->record = (struct record){.header = stream->round_is_due ? &round : NULL};
+		stream->record =
+			(struct record){.header = stream->round_is_due ? &round_mark : NULL};
 		stream->round_is_due = false;
 	}
 	return NULL;
@@ -276,11 +305,28 @@ struct tacho_error *stream_run(struct stream *stream, const struct analysis *ana
 	}
 }
 
+static void state_missed_times(const struct recording_info *info, const struct notes *notes)
+{
+	uint64_t offset = info->wall_clock_ns - info->sample_clock_ns;
+	char first[WALL_TIME_SIZE], last[WALL_TIME_SIZE];
+
+	if (info->wall_clock_ns && info->last_sample_time)
+		note(notes,
+		     "--time has none of the samples; those that were read run from %s to %s, "
+		     "which is %" PRIu64 " to %" PRIu64 " s",
+		     wall_time_text(info->first_sample_time + offset, first),
+		     wall_time_text(info->last_sample_time + offset, last),
+		     info->first_sample_time / NS_PER_SECOND,
+		     info->last_sample_time / NS_PER_SECOND + 1);
+}
+
 void stream_state_trust(const struct stream *stream, const struct notes *notes)
 {
 	struct trust trust = stream->trust;
 
 	trust.late_records = stream->reader ? reader_progress(stream->reader)->late_records : 0;
+	if (!trust.samples && stream->filter.times.count && !stream->filter.cpus.count)
+		state_missed_times(stream->info, notes);
 	if (stream->options.skips_trace)
 		trust.aux_bytes = 0;
 	trust_state(&trust, stream->table, notes);

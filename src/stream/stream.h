@@ -18,7 +18,10 @@ enum name_form {
 
 /* The strings must outlive the stream. */
 struct stream_options {
-	const char *path; /* of the recording; NULL for the live rings */
+	const char *path;              /* of the recording; NULL for the live rings */
+	const char *const *more_paths; /* as in struct reader_options */
+	const char
+		*needed_times; /* the same, for an analysis that chooses them without the filter */
 	const char *symfs, *kallsyms, *vmlinux;
 	bool keep_mangled;
 	enum name_form names;
@@ -141,6 +144,10 @@ MUST_CHECK struct tacho_error *stream_run(struct stream *stream, const struct an
 /* The two halves of that, for a caller that must keep control. Only the first start counts. */
 MUST_CHECK struct tacho_error *stream_start(struct stream *stream, struct stream_needs needs);
 MUST_CHECK struct tacho_error *stream_next(struct stream *stream, struct stream_event *event);
+
+/* Drops all that a live stream knows of processes and their files. It starts anew when it is run.
+ */
+void stream_forget(struct stream *stream);
 
 /* The frame of another address of the sample's process or the kernel, such as a branch's. */
 MUST_CHECK struct tacho_error *stream_locate(struct stream *stream,

@@ -17,6 +17,11 @@ struct packing {
 	bool found_any; /* for the current object */
 };
 
+static struct build_id packed_id(const struct object *object)
+{
+	return object->key.build_id.size ? object->key.build_id : object_joined_id(object);
+}
+
 static void packing_end(struct packing *packing)
 {
 	interner_free(&packing->packed);
@@ -112,7 +117,7 @@ static struct tacho_error *pack_jit(struct packing *packing, struct object *obje
 
 		TRY(jit_open_file(object, kinds[i], &fd));
 		TRY(pack_descriptor(packing,
-				    (struct store_entry){.id = object_store_id(object),
+				    (struct store_entry){.id = packed_id(object),
 							 .kind = kinds[i],
 							 .origin = object->key.path},
 				    NULL, fd));
@@ -123,7 +128,7 @@ static struct tacho_error *pack_jit(struct packing *packing, struct object *obje
 static struct tacho_error *pack_kallsyms(struct packing *packing, const struct object *kernel)
 {
 	struct store_entry entry = {
-		.id = object_store_id(kernel), .kind = STORE_KALLSYMS, .origin = kernel->key.path};
+		.id = packed_id(kernel), .kind = STORE_KALLSYMS, .origin = kernel->key.path};
 	AUTO_FREE char *text = NULL;
 
 	TRY(file_read_text(AT_FDCWD, kernel->kallsyms_path, KALLSYMS_LIMIT, &text));
@@ -134,8 +139,8 @@ static struct tacho_error *pack_kallsyms(struct packing *packing, const struct o
 static struct tacho_error *pack_debug(struct packing *packing, const struct object *object)
 {
 	if (object->debug) {
-		struct build_id id = object->debug->build_id.size ? object->debug->build_id
-								  : object_store_id(object);
+		struct build_id id =
+			object->debug->build_id.size ? object->debug->build_id : packed_id(object);
 
 		TRY(pack_elf(packing,
 			     (struct store_entry){
@@ -154,8 +159,8 @@ static struct tacho_error *pack_object(struct packing *packing, struct object *o
 		return pack_kallsyms(packing, object);
 	TRY(object_need_image(object));
 	TRY(pack_elf(packing,
-		     (struct store_entry){.id = object->is_variant ? object_private_id(object)
-								   : object_store_id(object),
+		     (struct store_entry){.id = object->is_variant ? object_joined_id(object)
+								   : packed_id(object),
 					  .kind = STORE_ELF,
 					  .origin = object->key.path},
 		     object->image));

@@ -332,6 +332,17 @@ struct tacho_error *capture_finish(struct capture *capture, uint64_t first_sampl
 	return NULL;
 }
 
+void capture_forget(struct capture *capture)
+{
+	VEC_FOREACH(copy, &capture->at_end)
+		close_fd(&copy->fd);
+	VEC_FREE(&capture->at_end);
+	watched_free(&capture->jit_processes);
+	VEC_FREE(&capture->ids);
+	interner_free(&capture->seen);
+	arena_free(&capture->arena);
+}
+
 void capture_destroy(struct capture *capture)
 {
 	if (!capture)
@@ -343,14 +354,8 @@ void capture_destroy(struct capture *capture)
 	pthread_mutex_unlock(&capture->lock);
 	relay_free(&capture->copier);
 	pthread_mutex_destroy(&capture->lock);
-	VEC_FOREACH(copy, &capture->at_end)
-		close_fd(&copy->fd);
-	VEC_FREE(&capture->at_end);
-	watched_free(&capture->jit_processes);
-	VEC_FREE(&capture->ids);
-	interner_free(&capture->seen);
+	capture_forget(capture);
 	tacho_error_free(capture->failure);
 	store_close(&capture->store);
-	arena_free(&capture->arena);
 	free(capture);
 }

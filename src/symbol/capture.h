@@ -26,6 +26,8 @@ MUST_CHECK struct tacho_error *capture_object(struct capture *capture, const str
 /* A child that inherits generated code may write a map without mapping anything itself. */
 MUST_CHECK struct tacho_error *capture_fork(struct capture *capture, int32_t parent, int32_t child);
 
+/* After capture_finish: forgets what it has seen, so that a long run stays small. */
+void capture_forget(struct capture *capture);
 /* After capture_finish: whether the store took everything. */
 bool capture_is_complete(const struct capture *capture);
 

@@ -87,13 +87,14 @@ static struct tacho_error *read_running_kernel(struct object *object, const stru
 					       struct object_code *code)
 {
 	AUTO_CLOSE int fd = -1;
-	bool in_place;
+	const char *copy = object->symbolizer->options.kcore;
+	bool in_place = copy;
 	ElfW(Ehdr) header;
 
-	TRY(error_unless_optional(file_open_regular(AT_FDCWD, KCORE, &fd, NULL)));
+	TRY(error_unless_optional(file_open_regular(AT_FDCWD, copy ?: KCORE, &fd, NULL)));
 	if (fd < 0 || read_fully(fd, &header, sizeof(header), 0) != sizeof(header))
 		return NULL;
-	TRY(kernel_is_in_place(object, &in_place));
+	TRY(copy ? NULL : kernel_is_in_place(object, &in_place));
 	return in_place ? read_code(object, fd, kcore_offset(fd, &header, function->start),
 				    function, header.e_machine, code)
 			: NULL;

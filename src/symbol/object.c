@@ -19,13 +19,35 @@ const struct object_key *object_key(const struct object *object)
 	return &object->key;
 }
 
+static uint64_t private_number(const struct object_key *key)
+{
+	return key->kind == OBJECT_JIT ? (uint32_t)key->pid : file_key_number(key);
+}
+
+struct build_id object_joined_id(const struct object *object)
+{
+	return store_private_id(object->symbolizer->options.first_sample_time,
+				private_number(&object->key));
+}
+
+/* Each file of a series has its own copies, and the newest map of generated code has the most. */
 struct build_id object_private_id(const struct object *object)
 {
+	const struct symbolizer *symbolizer = object->symbolizer;
+	const u64_vec *starts = symbolizer->options.part_starts;
 	const struct object_key *key = &object->key;
+	bool is_jit = key->kind == OBJECT_JIT;
 
-	return store_private_id(object->symbolizer->options.first_sample_time,
-				key->kind == OBJECT_JIT ? (uint32_t)key->pid
-							: file_key_number(key));
+	char path[PATH_MAX];
+
+	for (size_t i = starts ? starts->count : 0; i--;) {
+		struct build_id id = store_private_id(starts->items[i], private_number(key));
+
+		if (store_find(&symbolizer->store, &id, is_jit ? STORE_JIT_MAP : STORE_ELF, path) ||
+		    (is_jit && store_find(&symbolizer->store, &id, STORE_JITDUMP, path)))
+			return id;
+	}
+	return object_joined_id(object);
 }
 
 struct build_id object_store_id(const struct object *object)

@@ -96,6 +96,8 @@ bool object_address_of(const struct object *object, uint64_t position, uint64_t 
 
 /* A key that holds for this recording alone. The size may be 0. */
 struct build_id object_private_id(const struct object *object);
+/* The same for the recording as one file, where it is read from several. */
+struct build_id object_joined_id(const struct object *object);
 /* Its build ID, or else that. */
 struct build_id object_store_id(const struct object *object);
 

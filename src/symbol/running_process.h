@@ -1,17 +1,13 @@
 /* Reaching the files of a process that is running, whatever namespaces it is in. */
 #pragma once
 
+#include "base/file.h"
 #include "symbol/symbolizer.h"
 
 #include <sys/stat.h>
 
 /* What the kernel puts after the path of a file that was deleted. */
 #define DELETED_MARK " (deleted)"
-
-static inline uint64_t file_time(const struct timespec *time)
-{
-	return (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
-}
 
 /* Tells the files of one recording apart where they have no build ID. */
 uint64_t file_key_number(const struct object_key *key);

@@ -20,6 +20,7 @@ void symbolizer_options_describe(struct symbolizer_options *options,
 	options->osrelease = info->osrelease;
 	options->arch = info->arch;
 	options->first_sample_time = info->first_sample_time;
+	options->part_starts = &info->part_starts;
 	options->monotonic_times = attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 	if (path && !text_equal(path, "-") && stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
 		options->finished_at = file_time(&status.st_mtim);

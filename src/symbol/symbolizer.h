@@ -19,6 +19,7 @@ struct object;
 
 struct symbolizer_options {
 	const char *symfs, *kallsyms, *vmlinux; /* the user's; each may be NULL */
+	const char *kcore; /* a copy of the recorded kernel's code; may be NULL */
 	bool keep_mangled;
 	bool places_lambdas; /* in source frames, which takes reading their units' file tables */
 	bool live;           /* the processes are running on this machine now */
@@ -26,6 +27,7 @@ struct symbolizer_options {
 	const struct notes *notes;
 	/* More about the recording; what is not known is zero. */
 	uint64_t first_sample_time; /* tells it from other recordings */
+	const u64_vec *part_starts; /* the same of each, where it is several files; may be NULL */
 	uint64_t finished_at;       /* nanoseconds on the wall clock */
 	uint32_t owner;             /* of the file */
 	const char *path;           /* of the file; may be NULL */

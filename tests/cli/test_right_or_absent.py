@@ -51,8 +51,9 @@ def test_each_program_of_one_pid_has_its_own_track() -> None:
 def test_no_flag_is_dropped_silently() -> None:
     three_to_one().save()
     assert "sample_type" in tacho("evlist", "-v").stdout
-    for command in ("report", "script", "stat report", "mem report"):
-        assert "given twice" in refusal(*command.split(), "-i", "perf.data", "-i", "other.data")
+    for command in ("report", "script", "mem report"):
+        assert "other.data" in refusal(*command.split(), "-i", "perf.data", "-i", "other.data")
+    assert "given twice" in refusal("stat", "report", "-i", "perf.data", "-i", "other.data")
     tacho("manual", "--folder", "pages")
     assert Path("pages/tacho-evlist.1").exists()
 

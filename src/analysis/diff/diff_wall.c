@@ -1,26 +1,6 @@
 #include "analysis/diff/diff_wall.h"
 
 #include "base/text.h"
-#include "stream/spans/wall_note.h"
-
-struct tacho_error *stream_has_wall_time(const struct stream *stream, bool *has)
-{
-	AUTO(reader_close_p) struct reader *reader = NULL;
-	bool has_switches = false;
-	struct record record;
-
-	*has = false;
-	VEC_FOREACH(event, &stream->info->events)
-		has_switches |= (*event)->attr.context_switch;
-	if (!has_switches || reader_progress(stream->reader)->is_pipe)
-		return NULL;
-	TRY(reader_open(stream->options.path, &(struct reader_options){.file_order = true},
-			&reader));
-	do {
-		TRY(reader_next(reader, &record));
-	} while (record.header && !(*has = wall_note_of(record.header)));
-	return NULL;
-}
 
 static void begin(struct diff_table *table, const char *name, const char *measure)
 {

@@ -4,9 +4,6 @@
 #include "analysis/diff/diff.h"
 #include "analysis/why/why.h"
 
-/* Whether it was recorded with --wall. It reads the file again, so a pipe never is. */
-MUST_CHECK struct tacho_error *stream_has_wall_time(const struct stream *stream, bool *has);
-
 /* Both fill a table that has only its options and sides. The first needs the wakers. */
 MUST_CHECK struct tacho_error *diff_table_of_paths(struct diff_table *table,
 						   const struct why *runs);

@@ -8,12 +8,15 @@ bool recording_is_of_wall_time(const struct recording_info *info)
 {
 	bool has_switches = false;
 
+	if (info->is_of_wall_time)
+		return true;
+	/* The release that brought --wall left only the command line to tell by. */
 	VEC_FOREACH(event, &info->events)
 		has_switches |= (*event)->attr.context_switch;
 	for (size_t i = 1; has_switches && i < info->command_line.count; i++) {
 		const char *word = info->command_line.items[i];
 
-		if (text_equal(word, "--wall") || (i == 1 && text_equal(word, "why")))
+		if (text_starts_with(word, "--wa") || (i == 1 && text_equal(word, "why")))
 			return true;
 	}
 	return false;

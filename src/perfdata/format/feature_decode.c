@@ -419,6 +419,8 @@ struct tacho_error *decode_description_record(struct recording_info *info,
 		return take_attr_record(info, &body);
 	case RECORD_HEADER_EVENT_TYPE:
 		TRY(take_metrics_part(info, body));
+		info->is_of_wall_time |=
+			record_has_tag(header, TAG_WALL_TIME, sizeof(struct wall_time_record));
 		/* tacho's own records have a tag here, which is no tracepoint's id. */
 		body.end = body.next + MIN(cursor_left(&body), 8 + EVENT_TYPE_NAME_SIZE);
 		return decode_event_types(info, &body);

@@ -48,6 +48,7 @@ void recording_info_free(struct recording_info *info)
 	VEC_FREE(&info->command_line);
 	VEC_FREE(&info->build_ids);
 	VEC_FREE(&info->pmus);
+	VEC_FREE(&info->part_starts);
 	VEC_FREE(&info->core_types);
 	VEC_FREE(&info->nodes);
 	VEC_FREE(&info->memory_ranges);

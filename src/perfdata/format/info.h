@@ -74,10 +74,14 @@ struct recording_info {
 	string_vec socket_siblings, die_siblings, core_siblings; /* CPU lists */
 	VEC(struct recorded_cpu) cpus;                           /* by CPU number */
 	uint64_t first_sample_time, last_sample_time;
-	/* With use_clockid: one moment on the wall clock and on the samples' clock. */
+	uint64_t ends_at;    /* the last sample's time, where that is not all or not read; else 0 */
+	u64_vec part_starts; /* of several files: the first_sample_time that each has in its header
+			      */
+	/* One moment on the wall clock and on the samples' clock; 0 if that is not known. */
 	uint64_t wall_clock_ns, sample_clock_ns;
-	int32_t clockid;
-	bool swapped; /* written in the other byte order */
+	int32_t clockid;      /* -1: the kernel's own for events */
+	bool is_of_wall_time; /* made with --wall, where the recording says so */
+	bool swapped;         /* written in the other byte order */
 	struct feature_bytes features[FEATURE_LIMIT];
 	struct map event_by_id;
 	struct arena arena;

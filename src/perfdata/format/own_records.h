@@ -9,6 +9,9 @@
 #define TAG_CHECKPOINT UINT64_C(0x31706b6368636174)   /* "tachckp1" */
 #define TAG_STACK_COUNTS UINT64_C(0x316b747368636174) /* "tachstk1" */
 
+#define TAG_WALL_NOTE UINT64_C(0x316c617768636174) /* "tachwal1"; its time follows the tag */
+#define TAG_WALL_TIME UINT64_C(0x316d747768636174) /* "tachwtm1" */
+
 struct own_record {
 	struct perf_event_header header;
 	uint64_t tag;
@@ -22,6 +25,12 @@ struct checkpoint_record {
 	struct own_record own;
 	uint64_t features[FEATURE_LIMIT / 64];
 	uint64_t padding[4];
+};
+
+/* Among the first records of a recording that was made with --wall. */
+struct wall_time_record {
+	struct own_record own;
+	uint64_t padding[8];
 };
 
 /* Why a stack is not whole. The values are stored. */

@@ -10,6 +10,8 @@
 	(~(uint64_t)(TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | \
 		     PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW))
 
+const struct perf_event_header round_mark = {RECORD_FINISHED_ROUND, 0, sizeof(round_mark)};
+
 /* For a few fields; the builtin is a library call on CPUs that may lack the instruction. */
 static inline size_t count_fields(uint64_t fields)
 {

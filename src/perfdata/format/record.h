@@ -79,6 +79,9 @@ struct record {
 	struct run_rest rest;
 };
 
+/* A FINISHED_ROUND record. */
+extern const struct perf_event_header round_mark;
+
 /* The size of the sample_id that ends the event's records other than samples. */
 size_t record_trailer_size(const struct event_attr *attr);
 

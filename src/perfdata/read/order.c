@@ -363,10 +363,15 @@ void order_end_round(struct order *order)
 	order_end_round_at(order, order->latest);
 }
 
-void order_drain(struct order *order)
+void order_release_until(struct order *order, uint64_t time)
 {
 	close_run(order);
-	order->ready_until = order->latest_of_last_round = order->latest;
+	order->ready_until = order->latest_of_last_round = time;
+}
+
+void order_drain(struct order *order)
+{
+	order_release_until(order, order->latest);
 }
 
 static void sift_down(struct run *heap, size_t count)

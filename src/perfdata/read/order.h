@@ -45,6 +45,8 @@ size_t order_memory(const struct order *order);
 void order_end_round(struct order *order);
 /* The same for a round that ended when order_latest_time was this. */
 void order_end_round_at(struct order *order, uint64_t latest_time);
+/* For a source without rounds: makes ready what is no later than this. */
+void order_release_until(struct order *order, uint64_t time);
 /* Makes everything that was added ready. */
 void order_drain(struct order *order);
 

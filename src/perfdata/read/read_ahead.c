@@ -6,8 +6,6 @@
 #define BATCH_SIZE (512 * KIB)
 #define BATCH_LIMIT (16 * MIB)
 
-static const struct perf_event_header round_mark = {RECORD_FINISHED_ROUND, 0, sizeof(round_mark)};
-
 static struct tacho_error *read_batch(struct read_ahead *ahead, struct input *input)
 {
 	const struct recording_info *info = ahead->info;

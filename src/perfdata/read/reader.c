@@ -9,10 +9,14 @@
 #include "perfdata/read/input.h"
 #include "perfdata/read/order.h"
 #include "perfdata/read/read_ahead.h"
+#include "perfdata/read/ring_files.h"
+#include "perfdata/read/series.h"
 #include "perfdata/read/spe.h"
+#include "perfdata/read/time_ranges.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <sys/mman.h>
 
 /* How much of a pipe is read ahead to learn its events before the first record is returned. */
@@ -30,6 +34,9 @@ struct reader {
 	struct read_ahead ahead;
 	bool reads_ahead_next;
 	struct spe spe;
+	struct series *series; /* where there is one, only the info and the progress are in use */
+	struct ring_files rings;
+	bool is_in_rings;            /* the first file has ended */
 	VEC(struct record) preamble; /* read ahead, with copies in the info's arena */
 	size_t preamble_taken;
 	size_t named_events;
@@ -168,10 +175,7 @@ static struct tacho_error *read_header(struct reader *reader)
 static struct tacho_error *start_reading(struct reader *reader)
 {
 	TRY(read_header(reader));
-	if (reader->info.features[FEATURE_DIR_FORMAT].present)
-		return error_hint(
-			error_new("it is part of a folder from 'perf record --threads'"),
-			"join the folder into one file with 'perf inject -i FOLDER -o FILE'");
+
 	TRY(read_preamble(reader));
 	if (!reader->info.events.count)
 		return error_new("it ends before its first event is described");
@@ -199,12 +203,9 @@ struct tacho_error *reader_open_fd(int fd, const char *name, const struct reader
 	return NULL;
 }
 
-struct tacho_error *reader_open(const char *path, const struct reader_options *options,
-				struct reader **reader)
+static struct tacho_error *open_file(const char *path, const struct reader_options *options,
+				     struct reader **reader)
 {
-	if (text_equal(path, "-"))
-		return reader_open_fd(STDIN_FILENO, "standard input", options, reader);
-
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	int cause = errno;
 	if (fd < 0)
@@ -217,6 +218,67 @@ struct tacho_error *reader_open(const char *path, const struct reader_options *o
 	TRY(reader_open_fd(fd, path, options, reader));
 	if ((*reader)->own_fd < 0)
 		(*reader)->own_fd = take_fd(&fd);
+	(*reader)->progress.path = (*reader)->name;
+	return NULL;
+}
+
+static struct tacho_error *open_ring_files(struct reader *reader)
+{
+	char *folder = arena_string(&reader->info.arena, reader->name);
+
+	TRY_ALLOC(folder);
+	TRY(ring_files_open(&reader->rings, reader->progress.perfs_folder = dirname(folder)));
+	reader->progress.data_size += reader->rings.size;
+	return NULL;
+}
+
+static struct tacho_error *open_one(const char *path, const struct reader_options *options,
+				    struct reader **reader)
+{
+	bool is_folder = is_perfs_folder(path);
+	AUTO_FREE char *header = text_format(is_folder ? "%s/" PERF_FOLDER_HEADER : "%s", path);
+
+	TRY_ALLOC(header);
+	TRY(open_file(header, options, reader));
+	struct recording_info *info = &(*reader)->info;
+
+	if (is_folder || (info->features[FEATURE_DIR_FORMAT].present &&
+			  text_equal(path_base_name(path), PERF_FOLDER_HEADER)))
+		TRY(open_ring_files(*reader));
+	if (options->times && !info->last_sample_time && (*reader)->progress.modified &&
+	    time_forms(options->times) & (TIME_BEFORE_END | TIME_OF_DAY))
+		TRY(find_last_sample(path, &info->ends_at));
+	return NULL;
+}
+
+static struct tacho_error *open_several(const char *path, const struct reader_options *options,
+					struct reader **reader)
+{
+	TRY_ALLOC(*reader = calloc(1, sizeof(**reader)));
+	(*reader)->own_fd = -1;
+	return series_open(path, options, &(*reader)->info, &(*reader)->progress,
+			   &(*reader)->series);
+}
+
+struct tacho_error *reader_open(const char *path, const struct reader_options *options,
+				struct reader **reader)
+{
+	AUTO(reader_close_p) struct reader *opened = NULL;
+
+	if (options->more_paths && *options->more_paths)
+		TRY(open_several(path, options, &opened));
+	else if (text_equal(path, "-"))
+		TRY(reader_open_fd(STDIN_FILENO, "standard input", options, &opened));
+	else
+		TRY((is_folder_of_recordings(path) ? open_several : open_one)(path, options,
+									      &opened));
+	if (opened->info.features[FEATURE_DIR_FORMAT].present && !opened->progress.perfs_folder &&
+	    !opened->series)
+		return error_hint(
+			error_new("%s has only the header of a folder from 'perf record --threads'",
+				  opened->name),
+			"name that folder with -i");
+	*reader = TAKE(opened);
 	return NULL;
 }
 
@@ -224,6 +286,8 @@ void reader_close(struct reader *reader)
 {
 	if (!reader)
 		return;
+	series_close(reader->series);
+	ring_files_free(&reader->rings);
 	read_ahead_free(&reader->ahead);
 	order_destroy(reader->order);
 	spe_free(&reader->spe);
@@ -246,12 +310,13 @@ const struct reader_progress *reader_progress(const struct reader *reader)
 
 void reader_hold(struct reader *reader, bool holds)
 {
-	order_hold(reader->order, holds);
+	if (reader->order)
+		order_hold(reader->order, holds);
 }
 
 bool reader_holds(const struct reader *reader)
 {
-	return !spe_is_active(&reader->spe);
+	return !reader->series && !spe_is_active(&reader->spe);
 }
 
 static void finish(struct reader *reader)
@@ -272,7 +337,11 @@ static void finish(struct reader *reader)
 		     input->damage
 			     ? input->damage
 			     : "it was cut short, or its writer was stopped or is still running");
-	progress->cut_short |= input->damage != NULL;
+	if (reader->rings.damage)
+		note(notes,
+		     "a file beside %s is cut short (%s); every whole record before that was read",
+		     reader->name, reader->rings.damage);
+	progress->cut_short |= input->damage || reader->rings.damage;
 	if (progress->damaged_records)
 		note(notes, "%s has %" PRIu64 " damaged records, which were skipped", reader->name,
 		     progress->damaged_records);
@@ -302,9 +371,36 @@ static void end_round(struct reader *reader)
 				   reader->progress.bytes_read >= WORTH_READING_AHEAD;
 }
 
+static struct tacho_error *advance_in_rings(struct reader *reader, struct record *record)
+{
+	struct ring_files *rings = &reader->rings;
+	uint64_t whole_until = rings->whole_until;
+
+	TRY(ring_files_next(rings, &reader->info, record));
+	reader->progress.bytes_read = rings->bytes_read;
+	if (!record->header) {
+		finish(reader);
+	} else if (record->header->type == RECORD_FINISHED_ROUND) {
+		record->header = NULL;
+	} else if (record->header->type < RECORD_HEADER_ATTR) {
+		if (!record_identify(&reader->info, record->header, record)) {
+			reader->progress.damaged_records++;
+			record->header = NULL;
+		} else if (can_be_ordered(record) && !reader->options.file_order) {
+			TRY(order_add(reader->order, record));
+			record->header = NULL;
+		}
+	}
+	if (rings->whole_until > whole_until && !reader->ended)
+		order_release_until(reader->order, rings->whole_until - 1);
+	return NULL;
+}
+
 /* Returns the next record in file order, or keeps it back for the order and returns no header. */
 OUT_OF_LINE static struct tacho_error *advance(struct reader *reader, struct record *record)
 {
+	if (UNLIKELY(reader->is_in_rings))
+		return advance_in_rings(reader, record);
 	if (reader->ahead.is_active) {
 		TRY(read_ahead_next(&reader->ahead, reader->order, record));
 		if (reader->ahead.is_active) {
@@ -323,7 +419,8 @@ OUT_OF_LINE static struct tacho_error *advance(struct reader *reader, struct rec
 		TRY(name_new_events(reader));
 	reader->progress.bytes_read = reader->input.record_offset - reader->progress.data_offset;
 	if (!record->header) {
-		finish(reader);
+		if (!(reader->is_in_rings = reader->rings.files.count))
+			finish(reader);
 		return NULL;
 	}
 	reader->at_checkpoint =
@@ -331,7 +428,7 @@ OUT_OF_LINE static struct tacho_error *advance(struct reader *reader, struct rec
 	if (record->header->type >= RECORD_HEADER_ATTR) {
 		if (spe_is_active(&reader->spe))
 			return spe_unpack(&reader->spe, record, reader->order);
-		if (record->header->type == RECORD_FINISHED_ROUND)
+		if (record->header->type == RECORD_FINISHED_ROUND && !reader->rings.files.count)
 			end_round(reader);
 		return NULL;
 	}
@@ -345,6 +442,8 @@ OUT_OF_LINE static struct tacho_error *advance(struct reader *reader, struct rec
 
 struct tacho_error *reader_next(struct reader *reader, struct record *record)
 {
+	if (UNLIKELY(reader->series))
+		return series_next(reader->series, record);
 	/* Only now is the caller done with the record that ended the round. */
 	if (UNLIKELY(reader->reads_ahead_next)) {
 		reader->reads_ahead_next = false;

@@ -10,9 +10,15 @@ struct reader;
 struct reader_options {
 	bool file_order;           /* false: kernel records come sorted by time */
 	const struct notes *notes; /* told of damage and of a file that is cut short */
+	const char *const
+		*more_paths; /* NULL-terminated, to read as one with the first; may be NULL */
+	const char *times;   /* as --time takes them: what the caller needs; NULL: everything */
 };
 
-/* A path of "-" is standard input. A pipe's leading attributes and features are read at once. */
+/*
+ * A path of "-" is standard input, and a folder is read as one recording. A pipe's leading
+ * attributes and features are read at once.
+ */
 MUST_CHECK struct tacho_error *reader_open(const char *path, const struct reader_options *options,
 					   struct reader **reader);
 /* The same for a descriptor, which stays the caller's. */
@@ -40,6 +46,8 @@ struct reader_progress {
 	uint64_t bytes_read;
 	uint64_t damaged_records; /* skipped because they are too short or name no event */
 	uint64_t late_records;    /* delivered after a later one */
+	const char *path;         /* of the file, or of the newest; NULL for a descriptor */
+	const char *perfs_folder; /* that has the file; may be NULL */
 	time_t modified;          /* 0: unknown */
 	bool is_pipe;
 	bool cut_short; /* the file is not a finished recording */

@@ -34,14 +34,17 @@ static void note_missing_formats(const struct recording_info *info, const struct
 	}
 }
 
-struct tacho_error *repair_recording(const char *input, const char *output,
-				     const struct notes *notes, struct repair_totals *totals)
+struct tacho_error *repair_recording(const char *input, const char *const *more_inputs,
+				     const char *output, const struct notes *notes,
+				     struct repair_totals *totals)
 {
 	AUTO(reader_close_p) struct reader *reader = NULL;
 	AUTO(writer_close_p) struct writer *writer = NULL;
 	struct record record;
 
-	TRY(reader_open(input, &(struct reader_options){.file_order = true, .notes = notes},
+	TRY(reader_open(input,
+			&(struct reader_options){
+				.file_order = true, .notes = notes, .more_paths = more_inputs},
 			&reader));
 	TRY(reader_next(reader, &record));
 	struct recording_info *info = reader_info(reader);

@@ -8,8 +8,8 @@ struct repair_totals {
 };
 
 /* A file that has the output's name is kept with ".old" after it. */
-MUST_CHECK struct tacho_error *repair_recording(const char *input, const char *output,
-						const struct notes *notes,
+MUST_CHECK struct tacho_error *repair_recording(const char *input, const char *const *more_inputs,
+						const char *output, const struct notes *notes,
 						struct repair_totals *totals);
 
 /* A writer says anew what these records of a pipe or an unfinished file said. */

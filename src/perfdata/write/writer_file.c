@@ -193,12 +193,12 @@ int file_format_finish(struct writer *writer)
 	struct out *out = &writer->pending;
 	struct file_header header = writer->header;
 	struct file_section sections[FEATURE_LIMIT];
-	const struct perf_event_header round = {RECORD_FINISHED_ROUND, 0, sizeof(round)};
+
 	bool is_late[ARRAY_SIZE(late_features)];
 
 	/* Data that ends with a checkpoint would pass for unfinished. */
 	if (!out->length)
-		out_bytes(out, &round, sizeof(round));
+		out_bytes(out, &round_mark, sizeof(round_mark));
 	size_t size = out->length;
 
 	memcpy(sections, writer->sections, sizeof(sections));

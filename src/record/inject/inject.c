@@ -191,8 +191,11 @@ static struct tacho_error *open_output(struct injector *injector)
 			error_new("--convert-callchain: the recording has no stack copies"),
 			"record with --call-graph dwarf");
 	TRY(list_ids(injector));
-	return writer_open(injector->options->output, stored,
-			   &(struct writer_options){.backup_suffix = ".old"}, &injector->writer);
+	return writer_open(
+		injector->options->output, stored,
+		&(struct writer_options){.compression_level = injector->options->compression_level,
+					 .backup_suffix = ".old"},
+		&injector->writer);
 }
 
 static struct tacho_error *store_built(struct injector *injector)

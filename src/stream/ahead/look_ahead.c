@@ -29,9 +29,10 @@ struct sighting {
 void look_ahead_start(struct stream *stream)
 {
 	const struct stream_needs *needs = &stream->needs;
-	bool is_worth_it = stream->reader && !reader_progress(stream->reader)->is_pipe &&
-			   !needs->without_code && !needs->leaves_unnamed &&
-			   !needs->records_as_they_are && needs->detail != DETAIL_OBJECT;
+	bool is_worth_it = stream->reader && reader_holds(stream->reader) &&
+			   !reader_progress(stream->reader)->is_pipe && !needs->without_code &&
+			   !needs->leaves_unnamed && !needs->records_as_they_are &&
+			   needs->detail != DETAIL_OBJECT;
 	size_t cpus = is_worth_it ? MIN(usable_cpus(), TURN_LIMIT) : 0;
 
 	stream->ahead.cpus = cpus > PIPELINE_THREADS ? cpus - 1 : 0;
@@ -129,8 +130,7 @@ static struct tacho_error *take_turn(void *context, size_t turn)
 /* A batch ends early where most of it would be left to the stream. */
 static struct tacho_error *extend_batch(struct stream *stream)
 {
-	static const struct perf_event_header round = {.type = RECORD_FINISHED_ROUND,
-						       .size = sizeof(round)};
+
 	struct record_batch *batch = &stream->ahead.next;
 	struct sample sample;
 
@@ -140,8 +140,8 @@ static struct tacho_error *extend_batch(struct stream *stream)
 
 	TRY(reader_next(stream->reader, record));
 	record->rest = (struct run_rest){0};
-	if (record->header && memcmp(record->header, &round, sizeof(round)) == 0) {
-		record->header = &round;
+	if (record->header && memcmp(record->header, &round_mark, sizeof(round_mark)) == 0) {
+		record->header = &round_mark;
 	} else if (!record->header || !record->event || !can_be_ordered(record) ||
 		   !reader_holds(stream->reader)) {
 		batch->ends_with_loan = true;

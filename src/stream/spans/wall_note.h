@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-#define TAG_WALL_NOTE UINT64_C(0x316c617768636174) /* "tachwal1" */
-
 enum wall_note_kind {
 	NOTE_PAUSE,
 	NOTE_RESUME,     /* ends one pause, if there is one */

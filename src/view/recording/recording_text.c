@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "perfdata/format/cursor.h"
 #include "perfdata/format/feature_decode.h"
+#include "perfdata/read/time_ranges.h"
 
 #include <inttypes.h>
 
@@ -126,6 +127,13 @@ void print_recording_header(struct out *out, struct reader *reader, bool whole)
 			  (double)(info->last_sample_time - info->first_sample_time) / NS_PER_MS,
 			  10, 3);
 		out_text(out, " ms\n");
+	}
+	if (info->wall_clock_ns) {
+		out_printf(out, "# reference time: %s.%06d = ",
+			   wall_time_text(info->wall_clock_ns, date),
+			   (int)(info->wall_clock_ns % NS_PER_SECOND / 1000));
+		out_fixed(out, (double)info->sample_clock_ns / NS_PER_SECOND, 0, 6);
+		out_text(out, " (the samples' clock)\n");
 	}
 	out_text(out, "# missing features:");
 	for (uint64_t feature = 1; feature_name(feature); feature++)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/output_file.h"
 #include "cli/recording_options.h"
+#include "perfdata/write/repair.h"
 #include "symbol/archive.h"
 
 struct archive_arguments {
@@ -49,10 +50,33 @@ static struct tacho_error *unpack(struct invocation *call,
 	return NULL;
 }
 
+static struct tacho_error *pack_as_one_file(struct invocation *call,
+					    const struct archive_arguments *arguments,
+					    const struct stream *stream, const char *path,
+					    struct archive_summary *summary)
+{
+	const char *input = recording_path(&arguments->recording);
+	struct stat status;
+
+	if (!arguments->recording.more_inputs[0] && stat(input, &status) == 0 &&
+	    !S_ISDIR(status.st_mode))
+		return archive_pack(stream->symbolizer, input, path, call->notes, summary);
+	AUTO_FREE char *joined = text_format("%s.%d.tmp", path, getpid());
+
+	TRY_ALLOC(joined);
+	TRY(repair_recording(input, arguments->recording.more_inputs, joined, NULL,
+			     &(struct repair_totals){0}));
+	struct tacho_error *error =
+		archive_pack(stream->symbolizer, joined, path, call->notes, summary);
+
+	unlink(joined);
+	return error;
+}
+
 static struct tacho_error *pack(struct invocation *call, struct archive_arguments *arguments)
 {
 	const char *input = recording_path(&arguments->recording);
-	AUTO_FREE char *beside = text_format("%s" ARCHIVE_SUFFIX, input);
+	AUTO_FREE char *beside = path_with_suffix(input, ARCHIVE_SUFFIX);
 	const char *path = arguments->output ? arguments->output : beside;
 	AUTO(stream_close_p) struct stream *stream = NULL;
 
@@ -62,11 +86,11 @@ static struct tacho_error *pack(struct invocation *call, struct archive_argument
 	if (text_equal(input, "-"))
 		return error_hint(error_new("a pipe cannot be packed"),
 				  "save it first, as with 'tacho repair - FILE'");
-	TRY(refuse_same_file(input, path));
+	TRY(refuse_own_input(&arguments->recording, path));
 
 	TRY(open_recording(&arguments->recording, call->notes, &stream));
 	TRY(stream_run(stream, &(struct analysis){.needs.stacks = true}));
-	TRY(archive_pack(stream->symbolizer, input, path, call->notes, &summary));
+	TRY(pack_as_one_file(call, arguments, stream, path, &summary));
 	out_printf(call->out,
 		   "Packed the recording and %zu files, of %" PRIu64
 		   " KiB. On the other machine, run:\n  tacho archive --unpack ",

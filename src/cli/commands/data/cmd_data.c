@@ -24,7 +24,7 @@ static struct tacho_error *convert(struct invocation *call)
 	if (!arguments.json)
 		return error_hint(error_new("name the new file with --to-json"),
 				  "'tacho export' makes other formats");
-	TRY(refuse_same_file(recording_path(&arguments.recording), arguments.json));
+	TRY(refuse_own_input(&arguments.recording, arguments.json));
 	TRY(open_recording(&arguments.recording, call->notes, &stream));
 	TRY(output_file_open(call, arguments.json, &file));
 	TRY(print_perf_json(file.out, stream));

@@ -286,9 +286,13 @@ static struct tacho_error *compare_wall_time(struct comparison *comparison)
 	bool has_wakers = true;
 
 	comparison->is_of_wall_time = !comparison->arguments.stacks.event;
-	for (size_t i = 0; i < comparison->count && comparison->is_of_wall_time; i++)
-		TRY(stream_has_wall_time(comparison->runs[i].stacks.stream,
-					 &comparison->is_of_wall_time));
+	for (size_t i = 0; i < comparison->count; i++) {
+		const struct stream *stream = comparison->runs[i].stacks.stream;
+
+		/* It is read again, which a pipe cannot be. */
+		comparison->is_of_wall_time &= recording_is_of_wall_time(stream->info) &&
+					       !reader_progress(stream->reader)->is_pipe;
+	}
 	if (!comparison->is_of_wall_time)
 		return NULL;
 	for (size_t i = 0; i < comparison->count; i++) {

@@ -135,7 +135,7 @@ static struct tacho_error *run(struct invocation *call)
 		return error_hint(
 			error_new("the %s format is not written to a terminal", format->name),
 			"name a file with -o");
-	TRY(refuse_same_file(recording_path(&arguments.stacks.recording), arguments.output));
+	TRY(refuse_own_input(&arguments.stacks.recording, arguments.output));
 	arguments.stacks.recording.for_people =
 		format->write == export_svg || format->write == export_html;
 	struct timeline_options needs = format->needs;

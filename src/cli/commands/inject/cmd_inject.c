@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cli/commands/record/record_command.h"
 #include "cli/output_file.h"
 #include "cli/recording_options.h"
 #include "record/inject/inject.h"
@@ -11,8 +12,8 @@ struct inject_arguments {
 #define AT(field) offsetof(struct inject_arguments, field)
 
 static const struct option options[] = {
-	{'i', "input", "FILE", "read this recording (default: standard input)", OPTION_TEXT,
-	 AT(recording.input), .only_once = true, .completion = COMPLETE_FILE},
+	{'i', "input", "FILE", "read this recording or folder (default: standard input)",
+	 OPTION_CALL, AT(recording), .parse = recording_add_input, .completion = COMPLETE_FILE},
 	{'o', "output", "FILE", "write this file (default: standard output)", OPTION_TEXT,
 	 AT(inject.output), .completion = COMPLETE_FILE},
 	{'b', "build-ids", NULL, "list the build IDs of the files that have samples", OPTION_FLAG,
@@ -27,6 +28,8 @@ static const struct option options[] = {
 	 OPTION_FLAG, AT(inject.jit)},
 	{0, "convert-callchain", NULL, "unwind the stack copies, and store call chains instead",
 	 OPTION_FLAG, AT(inject.unwinds)},
+	{'z', "compression-level", "N", "compress with zstd, by default at level 1", OPTION_CALL,
+	 AT(inject.compression_level), .implied = "1", .parse = set_compression_level},
 	{'f', "force", NULL, "no effect: tacho reads a recording whoever owns it",
 	 OPTION_NO_EFFECT},
 	{0, "unwind-style", "STYLE", "no effect: tacho unwinds by itself", OPTION_NO_EFFECT},
@@ -46,7 +49,8 @@ static struct tacho_error *run(struct invocation *call)
 		return error_new("name the new recording with -o, or pipe it on");
 	TRY(recording_stream_options(&arguments.recording, call->notes, &inject->stream));
 	inject->stream.path = arguments.recording.input ?: "-";
-	TRY(refuse_same_file(inject->stream.path, inject->output));
+	TRY(arguments.recording.input ? refuse_own_input(&arguments.recording, inject->output)
+				      : NULL);
 	return inject_recording(inject);
 }
 

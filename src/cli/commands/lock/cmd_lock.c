@@ -167,8 +167,7 @@ static struct tacho_error *run_table(struct invocation *call, bool is_report)
 	if (!is_report)
 		TRY(record_first(call, &arguments));
 	if (arguments.output)
-		TRY(refuse_same_file(recording_path(&arguments.traced.recording),
-				     arguments.output));
+		TRY(refuse_own_input(&arguments.traced.recording, arguments.output));
 	TRY(output_file_open(call, arguments.output, &file));
 	struct invocation to_file = *call;
 

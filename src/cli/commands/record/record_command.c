@@ -32,7 +32,7 @@ static void record_job_free(struct record_job *job)
 	recorder_close(job->recorder);
 	measurement_close(&job->measurement);
 	runtime_care_destroy(TAKE(job->arguments->recorder.runtimes));
-	rotation_free(&job->rotation);
+	rotation_close(&job->rotation);
 	target_free(&job->target);
 	event_list_free(&job->events);
 	machine_names_close(&job->names);
@@ -52,11 +52,33 @@ static void choose_wall_defaults(struct record_arguments *arguments)
 	sampling->with_children |= arguments->target.pids.count && !sampling->no_inherit;
 }
 
+static struct tacho_error *check_flight_recorder(const struct record_arguments *arguments)
+{
+	const char *path = arguments->recorder.path;
+	const char *rival = arguments->switching.files_kept   ? "--switch-max-files"
+			    : arguments->recorder.timestamped ? "--timestamp-filename"
+			    : arguments->sampling.overwrite   ? "--overwrite"
+			    : arguments->time == CHOICE_NO    ? "--no-timestamp"
+							      : NULL;
+
+	if (!path || text_equal(path, "-"))
+		return error_hint(error_new("--keep needs a folder for its segments"),
+				  "name one with -o");
+	return rival ? error_hint(error_new("--keep does not go with %s", rival),
+				  "leave out one of them")
+		     : NULL;
+}
+
 static struct tacho_error *settle(struct invocation *call, struct record_arguments *arguments)
 {
 	struct sampling_options *sampling = &arguments->sampling;
 
 	call->quiet = arguments->quiet;
+	if (rotation_keeps_folder(&arguments->switching))
+		TRY(check_flight_recorder(arguments));
+	else
+		arguments->recorder.timestamped |= arguments->switching.enabled;
+	arguments->switching.enabled |= rotation_keeps_folder(&arguments->switching);
 	if (!arguments->recorder.path)
 		arguments->recorder.path = "perf.data";
 	if (text_equal(arguments->recorder.path, "-") && isatty(STDOUT_FILENO))
@@ -64,10 +86,11 @@ static struct tacho_error *settle(struct invocation *call, struct record_argumen
 				  "pipe it into a command, or name a file with -o");
 	if (arguments->switching.files_kept && !arguments->switching.enabled)
 		return error_new("--switch-max-files needs --switch-output");
+	if (arguments->switching.command && text_equal(arguments->recorder.path, "-"))
+		return error_hint(error_new("--on-segment needs files"), "name one with -o");
 	if (arguments->target.cgroups.count && !arguments->target.cpus)
 		arguments->target.all_cpus = true;
 	arguments->recorder.command_line = call->command_line;
-	arguments->recorder.timestamped |= arguments->switching.enabled;
 	sampling->data_address |= arguments->data;
 	sampling->data_source |= arguments->data;
 	sampling->data_mmap |= arguments->data;
@@ -160,6 +183,9 @@ static struct tacho_error *start(struct record_job *job)
 		return error_hint(error_from_errno(errno, "cannot take real-time priority %d",
 						   arguments->realtime),
 				  "it is 1 to 99, and needs root");
+	/* After the command is forked, or that would hold the folder's lock. */
+	TRY(rotation_open(&job->rotation, &arguments->switching, job->call->notes,
+			  &arguments->recorder));
 	TRY(recorder_open(&setup, &arguments->recorder, &job->recorder));
 	if (arguments->recorder.runtimes) {
 		runtime_care_set_command(arguments->recorder.runtimes, command);
@@ -172,9 +198,21 @@ static struct tacho_error *start(struct record_job *job)
 		TRY(sampler_enable(recorder_sampler(job->recorder), NULL, true));
 	TRY(measurement_start(&job->measurement));
 	TRY(recorder_start(job->recorder));
-	job->rotation =
-		(struct rotation){.options = arguments->switching, .recorder = job->recorder};
+	job->rotation.recorder = job->recorder;
 	return NULL;
+}
+
+static void tell_of_file(struct record_job *job)
+{
+	if (job->arguments->switching.enabled &&
+	    (!job->rotation.folder.path || job->arguments->verbose))
+		tell(job, "Dump ", recorder_finished_path(job->recorder), "");
+}
+
+/* Where the recording is, once it is finished. */
+static const char *place_of(const struct record_job *job)
+{
+	return job->rotation.folder.path ?: recorder_finished_path(job->recorder);
 }
 
 static struct tacho_error *switch_or_snapshot(struct record_job *job)
@@ -182,7 +220,7 @@ static struct tacho_error *switch_or_snapshot(struct record_job *job)
 	if (!job->arguments->switching.enabled)
 		return recorder_snapshot(job->recorder);
 	TRY(rotation_switch(&job->rotation, job->measurement.start));
-	tell(job, "Dump ", recorder_finished_path(job->recorder), "");
+	tell_of_file(job);
 	return NULL;
 }
 
@@ -220,6 +258,7 @@ static struct tacho_error *step(struct record_job *job)
 		job->recorder, fds, MEASUREMENT_FDS,
 		measurement_watch(&job->measurement, fds, rotation_deadline(&job->rotation))));
 	TRY(obey_commands(job));
+	TRY(segment_command_step(&job->rotation.command, false));
 	uint64_t size = recorder_file_size(job->recorder);
 	if (arguments->max_size &&
 	    recorder_totals(job->recorder).bytes + size >= arguments->max_size) {
@@ -259,8 +298,8 @@ static void summarise(struct record_job *job)
 		 totals.bytes / MIB, totals.bytes % MIB * 1000 / MIB);
 	snprintf(after, sizeof(after), " (%" PRIu64 " samples)", totals.trust.samples);
 	tell(job, before,
-	     job->rotation.files.count > 1 ? "in several files"
-					   : recorder_finished_path(job->recorder),
+	     job->rotation.finished_files > 1 && !job->rotation.folder.path ? "in several files"
+									    : place_of(job),
 	     after);
 }
 
@@ -286,12 +325,11 @@ struct tacho_error *record_run(struct invocation *call, struct record_arguments 
 		TRY(step(&job));
 	arguments->elapsed = measurement_elapsed(&job.measurement);
 	TRY(rotation_finish(&job.rotation));
-	if (arguments->switching.enabled)
-		tell(&job, "Dump ", recorder_finished_path(job.recorder), "");
+	tell_of_file(&job);
 	measurement_end(&job.measurement);
 	TRY(recorder_tidy(job.recorder));
 	summarise(&job);
-	TRY_ALLOC(arguments->finished_path = strdup(recorder_finished_path(job.recorder)));
+	TRY_ALLOC(arguments->finished_path = strdup(place_of(&job)));
 	arguments->recorder.path = arguments->finished_path;
-	return NULL;
+	return segment_command_step(&job.rotation.command, true);
 }

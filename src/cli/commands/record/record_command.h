@@ -4,7 +4,7 @@
 #include "cli/metrics/metric_options.h"
 #include "cli/sampling_options.h"
 #include "cli/target_options.h"
-#include "record/rotation.h"
+#include "record/series/rotation.h"
 
 /* All zeros is `record` with no options. A caller may set its own defaults before parsing. */
 struct record_arguments {
@@ -30,6 +30,8 @@ struct record_arguments {
 void record_arguments_free(struct record_arguments *arguments);
 
 extern const struct option record_options[];
+/* The `parse` of -z, whose field is an int. */
+MUST_CHECK struct tacho_error *set_compression_level(void *field, const char *text);
 
 /*
  * For a struct record_arguments that lies at `offset`. Where two options share a letter or a name,

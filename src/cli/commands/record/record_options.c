@@ -28,7 +28,7 @@ static struct tacho_error *set_clock(void *field, const char *text)
 	return clock_parse(text, &options->clock);
 }
 
-static struct tacho_error *set_compression(void *field, const char *text)
+struct tacho_error *set_compression_level(void *field, const char *text)
 {
 	enum { HIGHEST = 22 };
 	int *level = field;
@@ -43,13 +43,18 @@ static struct tacho_error *set_switching(void *field, const char *text)
 	return rotation_parse(text, field);
 }
 
+static struct tacho_error *set_keeping(void *field, const char *text)
+{
+	return keep_limit_parse(text, field);
+}
+
 #define AT(field) .offset = offsetof(struct record_arguments, field)
 
 const struct option record_options[] = {
 	{'o', "output", "FILE", "write this file, not perf.data; - is standard output", OPTION_TEXT,
 	 AT(recorder.path), .completion = COMPLETE_FILE},
 	{'z', "compression-level", "N", "compress with zstd, by default at level 1", OPTION_CALL,
-	 AT(recorder.compression_level), .implied = "1", .parse = set_compression},
+	 AT(recorder.compression_level), .implied = "1", .parse = set_compression_level},
 	{0, "off-cpu", NULL, "add the event offcpu-time: how long threads were blocked, and where",
 	 OPTION_FLAG, AT(sampling.off_cpu)},
 	{0, "wall", NULL, "add every switch and wake-up, with stacks, for 'tacho why'", OPTION_FLAG,
@@ -68,6 +73,12 @@ const struct option record_options[] = {
 	 OPTION_CALL, AT(switching), .implied = "signal", .parse = set_switching},
 	{0, "switch-max-files", "N", "keep only the last N of those files", OPTION_U64,
 	 AT(switching.files_kept)},
+	{0, "keep", "TIME|SIZE",
+	 "be a flight recorder: keep the last 10m, or 500M, as segments in the folder of -o",
+	 OPTION_CALL, AT(switching.keep), .parse = set_keeping},
+	{0, "on-segment", "COMMAND",
+	 "run this shell command for each finished file, with its path as $1 or as the last word",
+	 OPTION_TEXT, AT(switching.command)},
 	{0, "timestamp-filename", NULL, "put the time after the file's name", OPTION_FLAG,
 	 AT(recorder.timestamped)},
 	{0, "max-size", "SIZE", "stop once this much has been written", OPTION_SIZE, AT(max_size)},

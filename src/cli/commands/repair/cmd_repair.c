@@ -27,10 +27,10 @@ static struct tacho_error *run(struct invocation *call)
 
 	const char *input = recording_path(&arguments.recording);
 	AUTO_FREE char *beside =
-		text_format("%s.repaired", text_equal(input, "-") ? "perf.data" : input);
+		path_with_suffix(text_equal(input, "-") ? "perf.data" : input, ".repaired");
 	TRY_ALLOC(beside);
 	const char *output = arguments.output ? arguments.output : beside;
-	TRY(repair_recording(input, output, call->notes, &totals));
+	TRY(repair_recording(input, arguments.recording.more_inputs, output, call->notes, &totals));
 	note(call->notes, "wrote %s, with %" PRIu64 " samples in %" PRIu64 " records", output,
 	     totals.samples, totals.records);
 	return NULL;
@@ -42,7 +42,8 @@ const struct command cmd_repair = {
 	.usage = "[OPTIONS] [INPUT [OUTPUT]]",
 	.description = "Copy every whole record of a recording whose writer was killed, whose disk "
 		       "filled, or that was cut short, into a file that perf and other readers "
-		       "accept. tacho itself reads such recordings as they are.",
+		       "accept. tacho itself reads such recordings as they are. A folder, or "
+		       "several recordings, become one file.",
 	.groups = (const struct option_group[]){{input_options, 0}, {options, 0}, {0}},
 	.run = run,
 };

@@ -59,7 +59,7 @@ static struct tacho_error *check_source(const struct invocation *call,
 	    arguments->delay)
 		return error_new("-i shows what was recorded: it takes no command, -p, -t, -u, -F, "
 				 "-D or --filter");
-	return refuse_same_file(input, arguments->output);
+	return refuse_own_input(&arguments->recording, arguments->output);
 }
 
 /* Written as it goes, so that it can be watched, and outlasts a kill. */

@@ -114,8 +114,8 @@ const struct option trace_choice_options[] = {
 };
 
 const struct option trace_output_options[] = {
-	{'i', "input", "FILE", "show a recording, or standard input for -", OPTION_TEXT,
-	 AT(recording.input), .completion = COMPLETE_FILE},
+	{'i', "input", "FILE", "show a recording or a folder, or standard input for -", OPTION_CALL,
+	 AT(recording), .parse = recording_add_input, .completion = COMPLETE_FILE},
 	{'o', "output", "FILE", "write this file, not standard error; - is standard output",
 	 OPTION_TEXT, AT(output), .completion = COMPLETE_FILE},
 	{0, "json", NULL, "write JSON; that of a recording goes to standard output", OPTION_FLAG,

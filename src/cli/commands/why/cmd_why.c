@@ -22,11 +22,12 @@ static void arguments_free(struct why_arguments *arguments)
 
 static const struct option options[] = {
 	{'i', "input", "FILE",
-	 "explain this recording, or - for standard input (default: perf.data)", OPTION_TEXT,
-	 AT(recording.input), .completion = COMPLETE_FILE},
+	 "explain this recording or folder, or - for standard input (default: perf.data)",
+	 OPTION_CALL, AT(recording), .parse = recording_add_input, .completion = COMPLETE_FILE},
 	{0, "thread", "TID", "walk the critical path back from this thread", OPTION_INT,
 	 AT(why.tid)},
-	{0, "time", "RANGE", "explain only START,END in seconds, or a share such as 50%-100%",
+	{0, "time", "RANGE",
+	 "explain only START,END, as in 04:31,04:32, -5m or seconds, or a share such as 50%-100%",
 	 OPTION_TEXT, AT(why.times)},
 	{0, "all", NULL, "show every thread and every row, and not one screen", OPTION_FLAG,
 	 AT(all)},
@@ -69,6 +70,7 @@ static struct tacho_error *run(struct invocation *call)
 
 	TRY(parse_options(call, &arguments));
 	arguments.recording.for_people = !arguments.json;
+	arguments.recording.stream.needed_times = arguments.why.times;
 	if (!call->argc && !target->pids.count && !target->tids.count && !target->all_cpus &&
 	    !target->cpus && !target->user && !target->cgroups.count)
 		return explain(call, &arguments);
