@@ -1,16 +1,5 @@
 /* A recording, followed by one byte that picks the command which reads it. */
-#include "fuzz.h"
-
-#include <sanitizer/lsan_interface.h>
-
-/* libtraceevent leaks the tokens of a format that it cannot parse. */
-const char *__lsan_default_suppressions(void) /* NOLINT: the sanitizer's name */
-{
-	return "leak:libtraceevent";
-}
-
-/* Loading this machine's symbols would take nearly all of the time. */
-#define FEW_SYMBOLS " --symfs . --kallsyms kallsyms"
+#include "recordings.h"
 
 static const char *const lines[] = {
 	"report --stdio --header" FEW_SYMBOLS,
@@ -36,9 +25,5 @@ static const char *const lines[] = {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	if (!size)
-		return -1;
-	save_as("perf.data", bytes, size - 1);
-	run_line(lines[bytes[size - 1] % ARRAY_SIZE(lines)]);
-	return 0;
+	return read_recording(bytes, size, lines, ARRAY_SIZE(lines));
 }

@@ -1,17 +1,9 @@
 /* A recording of system calls, or else a list for -e, followed by one byte that picks its use. */
-#include "fuzz.h"
+#include "recordings.h"
 
 #include "analysis/syscall/selection.h"
 
-#include <sanitizer/lsan_interface.h>
-
-/* libtraceevent leaks the tokens of a format that it cannot parse. */
-const char *__lsan_default_suppressions(void) /* NOLINT: the sanitizer's name */
-{
-	return "leak:libtraceevent";
-}
-
-#define TRACE "trace -i perf.data --symfs . --kallsyms kallsyms "
+#define TRACE "trace -i perf.data" FEW_SYMBOLS " "
 
 static const char *const lines[] = {
 	TRACE "-S --errno-summary",
@@ -21,15 +13,9 @@ static const char *const lines[] = {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	if (!size)
-		return -1;
-	size_t use = bytes[size - 1] % (ARRAY_SIZE(lines) + 1);
+	if (!size || bytes[size - 1] != UINT8_MAX)
+		return read_recording(bytes, size, lines, ARRAY_SIZE(lines));
 
-	if (use < ARRAY_SIZE(lines)) {
-		save_as("perf.data", bytes, size - 1);
-		run_line(lines[use]);
-		return 0;
-	}
 	AUTO(selection_free) struct syscall_selection selection = {0};
 	AUTO_FREE char *list = as_text(bytes, MIN(size - 1, KIB));
 	succeeds(selection_add(&selection, list));

@@ -1,23 +1,21 @@
 /* A recording of wall time, followed by one byte that picks how it is explained. */
-#include "fuzz.h"
+#include "recordings.h"
 
-#include <sanitizer/lsan_interface.h>
+#define WHY "why -i perf.data" FEW_SYMBOLS
 
-/* libtraceevent leaks the tokens of a format that it cannot parse. */
-const char *__lsan_default_suppressions(void) /* NOLINT: the sanitizer's name */
-{
-	return "leak:libtraceevent";
-}
-
-#define WHY "why -i perf.data --symfs . --kallsyms kallsyms"
-
-static const char *const lines[] = {WHY, WHY " --json", WHY " --all --time 30%-70%"};
+static const char *const lines[] = {
+	WHY,
+	WHY " --json",
+	WHY " --all --time 30%-70%",
+	"sched latency" FEW_SYMBOLS,
+	"sched timehist -Sw --state" FEW_SYMBOLS,
+	"sched map" FEW_SYMBOLS,
+	"lock contention" FEW_SYMBOLS,
+	"kwork report" FEW_SYMBOLS,
+	"export --format trace" FEW_SYMBOLS,
+};
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	if (!size)
-		return -1;
-	save_as("perf.data", bytes, size - 1);
-	run_line(lines[bytes[size - 1] % ARRAY_SIZE(lines)]);
-	return 0;
+	return read_recording(bytes, size, lines, ARRAY_SIZE(lines));
 }

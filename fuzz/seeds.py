@@ -18,6 +18,7 @@ sys.path.insert(0, str(HERE.parent / "tests" / "cli"))
 import recordings  # noqa: E402
 import traces  # noqa: E402
 from harness import ROOT, Word, run, tacho, workload  # noqa: E402
+from scheduler_events import two_taking_turns  # noqa: E402
 from stored_metrics import with_metrics  # noqa: E402
 
 Seeds = Iterator[bytes]
@@ -87,14 +88,33 @@ def trace() -> Seeds:
         events += ",sched:sched_process_exec,task:task_newtask,sock:inet_sock_set_state"
         files.append(recorded("record", "-N", "-e", events, f"{workload('calls.c')} loopback"))
     yield from (file + bytes([use]) for file in files for use in range(3))
-    yield b"trace=open*,%file,sched:*/max-stack=1,call-graph=fp/,!read,all\3"
+    yield b"trace=open*,%file,sched:*/max-stack=1,call-graph=fp/,!read,all\xff"
 
 
 def why() -> Seeds:
     Path("kallsyms").write_text("ffffffff81000000 T _text\n")
     wall = ("record", "-N", "--wall", "-e", "cpu-clock:u", "-F", "50")
     files = [recorded(*wall, "sleep 0.03 | cat"), recorded(*wall, "-D", "10", "sleep 0.1")]
-    yield from (file + bytes([use]) for file in files for use in range(3))
+    files.append(two_taking_turns().file())
+    yield from (file + bytes([use]) for file in files for use in range(9))
+
+
+def folders() -> Seeds:
+    Path("kallsyms").write_text("ffffffff81000000 T _text\n")
+    for name in ("segments", "rings"):
+        Path(name).mkdir(exist_ok=True)
+    rare = ("record", "-N", "-e", "page-faults:u", "-c", "20")
+    for packing in ((), ("-z",)):
+        pair = b"--next--".join(recorded(*rare, *packing, ":") for _ in range(2))
+        yield from (pair + bytes([use]) for use in range(3))
+    whole = recordings.three_to_one("<", 6).file()
+    start, size = struct.unpack_from("<QQ", whole, 40)
+    yield whole + b"--next--" + whole[start : start + size] + b"\3"
+
+
+def ranges() -> Seeds:
+    yield from b"-5m,-1m30.5s 100.5,200 10%/2,0%-5% 23:58,00:01:02.5 2026-03-01T23:58Z,".split()
+    yield from (b"2026-03-01 23:58+01:00,2026-03-02", b"0/0:1/0-1", b"core", b"2", b"500M", b"1h")
 
 
 def unwind() -> Seeds:

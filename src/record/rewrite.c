@@ -252,6 +252,9 @@ static struct tacho_error *pass_on(void *context, const struct stream_event *eve
 struct tacho_error *rewriter_end_round(struct rewriter *rewriter, bool drain)
 {
 	early_unwinding_end_round(&rewriter->early);
+	/* A drained stream has taken in this round's changes too. */
+	if (drain)
+		early_unwinding_end_round(&rewriter->early);
 	stream_end_round(rewriter->stream, drain);
 	return stream_run(rewriter->stream,
 			  &(struct analysis){.needs = {.kinds = STREAM_EVERYTHING & ~STREAM_ROUND,

@@ -110,6 +110,9 @@ def fault_in(outcome: Outcome, job: Job, kind: str, clean: Outcome, right: objec
         r"(libasan.*\n)*(Dwarf_\w+_Hash_|libdw)", source_lines(outcome.log)
     ):
         return ""
+    # libtraceevent's parser does the same with its tokens.
+    if (crashed or "LeakSanitizer" in outcome.stderr) and "tep_parse" in source_lines(outcome.log):
+        return ""
     news = "\n".join(messages(outcome) - messages(clean))
     if "Sanitizer" in outcome.stderr or "runtime error:" in outcome.stderr:
         return "a sanitizer's report"

@@ -8,6 +8,9 @@ from faults import FOLDER, Job, Outcome, assert_survives, fault_in
 from harness import TACHO, Word, scratch, tacho
 from machines import zen_waiting_for_memory
 from recordings import known, on_two_core_types, with_sharing
+from scheduler_events import two_taking_turns
+from test_series import fill_folder
+from traces import CallRecording
 
 READERS = [
     "report --stdio",
@@ -74,6 +77,30 @@ def test_tables_that_cannot_be_read_are_not_taken_for_missing() -> None:
 def test_other_reports(command: str, kind: str) -> None:
     path = str(with_sharing().save().resolve())
     assert_survives(Job([TACHO, *command.replace("FILE", path).split()]), kind)
+
+
+@pytest.mark.parametrize("kind", ["allocation", "write"])
+@pytest.mark.parametrize("command", ["sched latency", "sched timehist -Sw", "why"])
+def test_reports_of_waits(command: str, kind: str) -> None:
+    path = two_taking_turns().save().resolve()
+    assert_survives(Job([TACHO, *command.split(), "-i", path]), kind)
+
+
+@pytest.mark.parametrize("kind", ["allocation", "write"])
+def test_listing_calls(kind: str) -> None:
+    built = CallRecording()
+    for step, number in enumerate((257, 32, 0, 3), 1):
+        built.call(100 * step, 10, number, 3, 4, 1, result=3)
+    assert_survives(Job([TACHO, "trace", "-S", "-o", "-", "-i", built.save().resolve()]), kind)
+
+
+@pytest.mark.parametrize("kind", ["allocation", "write"])
+def test_reading_a_folder(kind: str) -> None:
+    fill_folder()
+    folder = ("-i", Path("f").resolve())
+    assert_survives(Job([TACHO, "report", "--stdio", "--time", "-90s", *folder]), kind)
+    copy: list[Word] = [TACHO, "inject", "-z", "-o", "perf.data", *folder]
+    assert_survives(Job(copy, lambda _: tacho("script", cwd=FOLDER).stdout), kind)
 
 
 @pytest.mark.parametrize("command", ["report --stdio", "annotate --stdio on_both"])
