@@ -30,7 +30,7 @@ static bool repeats_are_few(const char *pattern)
 	return true;
 }
 
-static bool compile_pattern(const char *pattern, regex_t *regex)
+bool pattern_compile(const char *pattern, regex_t *regex)
 {
 	return strlen(pattern) <= PATTERN_LENGTH_LIMIT && repeats_are_few(pattern) &&
 	       regcomp(regex, pattern, REG_EXTENDED) == 0;
@@ -85,7 +85,7 @@ bool pattern_matches(const char *pattern, const char *text)
 	if (match_simply(pattern, text, &found))
 		return found;
 	if (!strpbrk(pattern, REGEX_SIGNS) || !may_match(pattern, text) ||
-	    !compile_pattern(pattern, &regex))
+	    !pattern_compile(pattern, &regex))
 		return false;
 	found = regexec(&regex, text, 1, &match, 0) == 0;
 

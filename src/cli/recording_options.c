@@ -41,8 +41,8 @@ const struct option input_options[] = {
 	 OPTION_CALL, .parse = recording_add_input, .completion = COMPLETE_FILE},
 	{'f', "force", NULL, "no effect: tacho reads a recording whoever owns it",
 	 OPTION_NO_EFFECT},
-	{'v', "verbose", NULL, "no effect: tacho always says what is wrong with a result",
-	 OPTION_NO_EFFECT},
+	{'v', "verbose", NULL, "say where missing symbols were looked for, and all the remedies",
+	 OPTION_FLAG, AT(stream.is_verbose)},
 	{0},
 };
 
@@ -61,6 +61,10 @@ const struct option symbol_options[] = {
 	{0, "itrace", NULL,
 	 "say so when the recording has hardware trace that tacho does not decode (default: on)",
 	 OPTION_CHOICE, AT(itrace)},
+	{0, "demangle-kernel", NULL, "no effect: the kernel's names are demangled like the rest",
+	 OPTION_NO_EFFECT},
+	{0, "ignore-vmlinux", NULL,
+	 "no effect: a vmlinux is used only if it is the recorded kernel's", OPTION_NO_EFFECT},
 	{0},
 };
 
@@ -72,6 +76,12 @@ const struct option stack_options[] = {
 	 AT(shows_interpreter)},
 	{0, "max-stack", "N", "keep the innermost N frames of each stack (default: all)",
 	 OPTION_INT, AT(max_stack)},
+	{0, "stitch-lbr", NULL,
+	 "lengthen the stacks of --call-graph lbr with the thread's previous one", OPTION_FLAG,
+	 AT(stream.shape.stitches_branches)},
+	{0, "unwind-style", "STYLE", "no effect: tacho unwinds by itself", OPTION_NO_EFFECT},
+	{0, "addr2line-style", "STYLE", "no effect: tacho reads source lines by itself",
+	 OPTION_NO_EFFECT},
 	{0},
 };
 
@@ -86,6 +96,27 @@ const struct option filter_options[] = {
 	{0, "time", "RANGES",
 	 "only START,END, as in 04:31,04:32, -5m or seconds, or a share such as 0%-50%",
 	 OPTION_TEXT, AT(stream.filter.times)},
+	{0},
+};
+
+const struct option switch_options[] = {
+	{0, "switch-on", "EVENT", "only what follows a sample of this event", OPTION_TEXT,
+	 AT(stream.filter.switch_on), .completion = COMPLETE_EVENT},
+	{0, "switch-off", "EVENT",
+	 "nothing after a sample of this event, until the next --switch-on", OPTION_TEXT,
+	 AT(stream.filter.switch_off), .completion = COMPLETE_EVENT},
+	{0, "show-on-off-events", NULL, "count the samples that switch too", OPTION_FLAG,
+	 AT(stream.filter.shows_switches)},
+	{0},
+};
+
+const struct option shape_options[] = {
+	{0, "ignore-callees", "REGEX", "count all that these functions call as their own time",
+	 OPTION_TEXT, AT(stream.shape.ignored_callees)},
+	{0, "branch-history", NULL, "show the branches that led to each sample as its call graph",
+	 OPTION_FLAG, AT(stream.shape.adds_branches)},
+	{0, "raw-trace", NULL, "show a tracepoint's fields as they are, not by its format",
+	 OPTION_FLAG, AT(stream.raw_trace)},
 	{0},
 };
 

@@ -23,6 +23,8 @@ extern const struct option input_options[];  /* -i, -f */
 extern const struct option symbol_options[]; /* --symfs, --kallsyms, --vmlinux, --demangle... */
 extern const struct option stack_options[];  /* --inline, --max-stack */
 extern const struct option filter_options[]; /* --comms, --pid, --time... */
+extern const struct option switch_options[]; /* --switch-on, --switch-off */
+extern const struct option shape_options[];  /* --ignore-callees, --branch-history, --raw-trace */
 extern const struct option hybrid_options[]; /* --hybrid-merge */
 
 /* The `parse` of an -i whose field is the arguments. */

@@ -89,6 +89,10 @@ struct tacho_error *layout_parse(const struct layout_options *options, struct st
 	*layout = (struct layout){.children = options->children,
 				  .metrics = options->metrics,
 				  .adds_metrics = options->metrics && !exact_fields};
+	if (options->ordering_member >= MAX(stream->info->events.count, 1))
+		return error_new(
+			"--group-sort-idx: the events are counted from 0, and there are only %zu",
+			stream->info->events.count);
 	if (exact_fields)
 		TRY(add_list(layout, options->fields, stream, !options->sort));
 	if (options->sort)
@@ -110,6 +114,15 @@ struct tacho_error *layout_parse(const struct layout_options *options, struct st
 		TRY(add_list(layout, options->default_sort, stream, false));
 	if (options->sort)
 		TRY(add_list(layout, options->sort, stream, false));
+	if (stream->options.shape.parent)
+		TRY(add_list(layout, "parent", stream, false));
+	if (options->ordering_member) {
+		memmove(layout->order + 1, layout->order,
+			MIN(layout->order_count++, FIELD_LIMIT - 1) * sizeof(*layout->order));
+		layout->order_count = MIN(layout->order_count, FIELD_LIMIT);
+		layout->order[0] = (struct column){.measure = MEASURE(CHILDREN),
+						   .member = (int)options->ordering_member};
+	}
 	if (options->latency && !layout->order_count)
 		add_column(layout->order, &layout->order_count,
 			   (struct column){.measure = options->children ? MEASURE(CHILDREN_LATENCY)
@@ -125,6 +138,12 @@ void layout_hide_key(struct layout *layout, const struct sort_key *key)
 		if (layout->fields[i].key != key)
 			layout->fields[kept++] = layout->fields[i];
 	layout->field_count = kept;
+}
+
+bool layout_needs_stacks(const struct layout *layout, const struct stream *stream)
+{
+	return reshape_needs_stacks(&stream->options.shape) ||
+	       key_list_find(&layout->keys, sort_key_named("parent")) >= 0;
 }
 
 enum frame_detail layout_detail(const struct layout *layout)

@@ -9,6 +9,7 @@ struct layout_options {
 	const char *sort,
 		*fields; /* as typed, where a leading + adds to the default; may be NULL */
 	const char *default_sort;
+	uint64_t ordering_member;                       /* of a group */
 	bool children, samples, period, modes, latency; /* which numbers to show by default */
 	const struct metric_columns *metrics;           /* may be NULL */
 };
@@ -31,6 +32,9 @@ MUST_CHECK struct tacho_error *layout_parse(const struct layout_options *options
 
 /* Still groups by the key, but does not show it. */
 void layout_hide_key(struct layout *layout, const struct sort_key *key);
+
+/* For the keys and the stream's options, apart from children and call graphs. */
+bool layout_needs_stacks(const struct layout *layout, const struct stream *stream);
 
 /* The least that the keys need. */
 enum frame_detail layout_detail(const struct layout *layout);

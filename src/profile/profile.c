@@ -60,6 +60,7 @@ struct tacho_error *profile_create(struct stream *stream, const struct profile_o
 	profile->scratch = OUT_MEMORY;
 	profile->time_quantum = options->time_quantum ? options->time_quantum : USUAL_TIME_QUANTUM;
 	profile->full_source_paths = options->full_source_paths;
+	profile->nanoseconds = options->nanoseconds;
 	profile->weighs_by_latency = options->weighs_by_latency;
 	for (size_t i = 0; i < options->keys.count; i++) {
 		const struct sort_key *key = options->keys.items[i];
@@ -176,10 +177,13 @@ OUT_OF_LINE static struct tacho_error *add_branches(struct profile *profile,
 	for (size_t i = 0; i < resolved->sample->branch_count; i++) {
 		struct key_input input = {.resolved = resolved,
 					  .branch = &resolved->sample->branches[i]};
-		struct totals totals = {.samples = 1, .period = 1, .weight = input.branch->cycles};
+		struct totals totals = {.samples = 1,
+					.period = profile->weighs_by_latency ? input.branch->cycles
+									     : 1,
+					.weight = input.branch->cycles};
 
 		/* Hardware fills the unused part of its buffer with zeros. */
-		if (!input.branch->from && !input.branch->to)
+		if ((!input.branch->from && !input.branch->to) || !totals.period)
 			continue;
 		totals_add(&profile->events.items[event].totals, &totals);
 		if (resolved->hidden)

@@ -57,15 +57,15 @@ struct memory_memo {
 struct profile_options {
 	struct key_list keys;  /* every key of samples that a histogram will group or zoom by */
 	uint64_t time_quantum; /* for the `time` key, in ns; 0: a tenth of a second */
-	bool full_source_paths;
-	bool weighs_by_latency; /* a sample's weight, or 1, takes the place of its period */
+	bool full_source_paths, nanoseconds;
+	bool weighs_by_latency; /* a sample's weight or 1, or a branch's cycles, is its period */
 	const struct bound_metrics *metrics; /* that its rows will show; may be NULL */
 };
 
 struct profile {
 	struct stream *stream;
 	struct key_list keys; /* those of samples only */
-	bool counts_branches, weighs_by_latency, full_source_paths;
+	bool counts_branches, weighs_by_latency, full_source_paths, nanoseconds;
 	const struct bound_metrics *metrics;   /* NULL if there are none */
 	const struct parallelism *parallelism; /* NULL unless a report follows it */
 	bool weighs_wall_time;                 /* by that, and in place of a sample's own weight */

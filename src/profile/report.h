@@ -49,7 +49,7 @@ struct report_request {
 	enum choice children, group, branch_stack;
 	enum hybrid_merge merge;
 	double percent_limit;
-	bool inverted, hide_unresolved, full_source_path, mem_mode;
+	bool inverted, hide_unresolved, full_source_path, mem_mode, nanoseconds, counts_blocks;
 	bool annotates; /* a row's samples must be found again, with their addresses */
 	bool zooms;     /* to a command or a thread */
 };

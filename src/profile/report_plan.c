@@ -1,5 +1,6 @@
 /* From what the user asked for, and what the recording has, to how it is read and shown. */
 #include "base/text.h"
+#include "profile/blocks.h"
 #include "profile/memory/memory_keys.h"
 #include "profile/parallelism.h"
 #include "profile/report.h"
@@ -34,13 +35,18 @@ static bool has_branches(const struct event_attr *attr)
 	       !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
-static const char *default_sort(const struct report_request *request,
-				const struct recording_info *info)
+static const char *default_sort(const struct report_request *request, const struct stream *stream)
 {
+	const struct recording_info *info = stream->info;
+
 	if (request->layout.default_sort)
 		return request->layout.default_sort;
 	if (request->mem_mode)
 		return memory_default_sort(info);
+	if (request->counts_blocks)
+		return "block,dso_from";
+	if (stream->options.shape.adds_branches)
+		return "srcline,symbol,dso";
 	if (choice_or(request->branch_stack, every_event(info, has_branches)))
 		return "comm,dso_from,symbol_from,symbol_to,cycles";
 	return every_event(info, has_trace) ? "trace" : "comm,dso,symbol";
@@ -58,14 +64,16 @@ static struct tacho_error *plan_table(const struct report_request *request,
 				      const struct recording_info *info, struct report *report)
 {
 	struct layout_options layout = request->layout;
-	bool has_stacks = recording_has_stacks(info);
+	bool adds_branches = report->stream->options.shape.adds_branches;
+	bool has_stacks = recording_has_stacks(info) || adds_branches;
 
 	TRY(recording_metrics(info, &request->metrics, report->stream->options.notes,
 			      &report->metrics.metrics));
 	TRY(metric_columns_make(&report->metrics));
 	layout.metrics = report->metrics.measures ? &report->metrics : NULL;
-	layout.default_sort = default_sort(request, info);
-	layout.children = has_stacks && choice_or(request->children, !request->mem_mode);
+	layout.default_sort = default_sort(request, report->stream);
+	layout.children =
+		has_stacks && !adds_branches && choice_or(request->children, !request->mem_mode);
 	TRY(layout_parse(&layout, report->stream, &report->layout));
 	if (counts_branches(&report->layout))
 		has_stacks = layout.children = false;
@@ -78,9 +86,12 @@ static struct tacho_error *plan_table(const struct report_request *request,
 		metric_columns_free(&report->metrics);
 		TRY(layout_parse(&layout, report->stream, &report->layout));
 	}
+	if (request->counts_blocks)
+		TRY(layout_show_blocks(&report->layout));
 	report->percent_limit = request->percent_limit;
 	report->graph = (struct graph_style){
 		.shape = GRAPH_TREE,
+		.key = adds_branches ? sort_key_named("srcline") : NULL,
 		.direction = layout.children || request->inverted ? FROM_ROOT : CALLERS,
 		.threshold = request->percent_limit > 0 ? request->percent_limit
 							: USUAL_GRAPH_THRESHOLD};
@@ -146,7 +157,9 @@ static struct tacho_error *plan_parallelism(struct report *report,
 struct tacho_error *report_plan(struct report *report, const struct report_request *request)
 {
 	struct profile_options profile = {.full_source_paths = request->full_source_path,
-					  .weighs_by_latency = request->mem_mode,
+					  .nanoseconds = request->nanoseconds,
+					  .weighs_by_latency =
+						  request->mem_mode || request->counts_blocks,
 					  .metrics = &report->metrics.metrics};
 
 	TRY(plan_table(request, report->stream->info, report));
@@ -158,7 +171,8 @@ struct tacho_error *report_plan(struct report *report, const struct report_reque
 	report->needs = (struct stream_needs){
 		.detail = report->graph.key || request->annotates ? DETAIL_ADDRESS
 								  : layout_detail(&report->layout),
-		.stacks = report->histogram.children || report->histogram.keeps_stacks};
+		.stacks = report->histogram.children || report->histogram.keeps_stacks ||
+			  layout_needs_stacks(&report->layout, report->stream)};
 	report->histogram.keeps_stacks |= request->annotates;
 	TRY(profile_create(report->stream, &profile, &report->profile));
 	return plan_parallelism(report, request);

@@ -237,9 +237,11 @@ struct tacho_error *histogram_sort(struct histogram *histogram, const struct col
 	AUTO_VEC criterion_vec criteria = {0};
 
 	for (size_t i = 0; i < count; i++)
-		TRY(order[i].key ? add_key(histogram, order[i].key, &criteria)
-				 : VEC_PUSH(&criteria, (struct criterion){.basis = BY_COLUMN,
-									  .column = order[i]}));
+		if (order[i].member < (int)histogram->view->member_count)
+			TRY(order[i].key
+				    ? add_key(histogram, order[i].key, &criteria)
+				    : VEC_PUSH(&criteria, (struct criterion){.basis = BY_COLUMN,
+									     .column = order[i]}));
 	TRY(add_usual_criteria(histogram, &criteria));
 
 	struct row_range whole = {.histogram = histogram,

@@ -128,10 +128,52 @@ static struct tacho_error *time_of(struct profile *profile, const struct key_inp
 	return NULL;
 }
 
-static void format_time(UNUSED const struct profile *profile, uint64_t value, struct out *out)
+static void format_time(const struct profile *profile, uint64_t value, struct out *out)
 {
-	out_printf(out, "%" PRIu64 ".%06" PRIu64, value / NS_PER_SECOND,
-		   value % NS_PER_SECOND / NS_PER_US);
+	out_printf(out, "%" PRIu64 ".%0*" PRIu64, value / NS_PER_SECOND,
+		   profile->nanoseconds ? 9 : 6,
+		   value % NS_PER_SECOND / (profile->nanoseconds ? 1 : NS_PER_US));
+}
+
+static struct tacho_error *parent_of(struct profile *profile, const struct key_input *input,
+				     uint64_t *value)
+{
+	uint32_t frame;
+
+	TRY(find_parent(profile->stream, input->resolved, &frame));
+	return profile_text(profile,
+			    frame == NO_FRAME ? "[other]"
+					      : frame_function(frames_of(profile), frame)->name,
+			    value);
+}
+
+/* Each run of digits is one mark, so that the threads of a pool share a row. */
+static struct tacho_error *pool_of(struct profile *profile, const struct key_input *input,
+				   uint64_t *value)
+{
+	struct out *text = &profile->scratch;
+
+	text->length = 0;
+	for (const char *next = input->resolved->thread->comm; *next;) {
+		size_t digits = strspn(next, "0123456789");
+
+		out_bytes(text, digits ? "<N>" : next, digits ? 3 : 1);
+		next += MAX(digits, 1);
+	}
+	TRY(out_flush(text));
+	return profile_text(profile, out_string(text), value);
+}
+
+static struct tacho_error *address_of(UNUSED struct profile *profile, const struct key_input *input,
+				      uint64_t *value)
+{
+	*value = input->resolved->sample->address;
+	return NULL;
+}
+
+static void format_address(UNUSED const struct profile *profile, uint64_t value, struct out *out)
+{
+	out_printf(out, "0x%" PRIx64, value);
 }
 
 static struct tacho_error *trace_of(struct profile *profile, const struct key_input *input,
@@ -256,6 +298,7 @@ static const struct key_type symbol_type = {
 	.format = format_symbol, .mark = mark_level, .compare = compare_symbol};
 static const struct key_type offset_type = {.format = format_symbol_offset, .mark = mark_level};
 static const struct key_type cpu_type = {.format = format_cpu};
+static const struct key_type hex_type = {.format = format_address};
 static const struct key_type time_type = {.format = format_time};
 
 #define OF_SAMPLE(function) .of_sample = (function), .is_thread_safe = true
@@ -266,6 +309,7 @@ static const struct key_type time_type = {.format = format_time};
 
 const struct sort_key usual_keys[] = {
 	{"comm", "Command", &comm_type, OF_SAMPLE(comm_of)},
+	{"comm_nodigit", "CommandNoDigit", &text_type, OF_SAMPLE(pool_of)},
 	{"pid", "    Pid:Command", &thread_type, OF_SAMPLE(thread_of), .alias = "tid"},
 	{"tgid", "   Tgid:Command", &thread_type, OF_SAMPLE(process_of)},
 	{"dso", "Shared Object", &dso_type, OF_FRAME(dso_of)},
@@ -280,6 +324,8 @@ const struct sort_key usual_keys[] = {
 	{"pmu", "PMU", &text_type, OF_SAMPLE(pmu_of)},
 	{"cgroup", "Cgroup", &text_type, OF_SAMPLE(cgroup_of), NEEDS(CGROUP, "--all-cgroups")},
 	{"time", "Time", &time_type, OF_SAMPLE(time_of), NEEDS(TIME, "-T")},
+	{"parent", "Parent symbol", &text_type, OF_SAMPLE(parent_of), .looks_up_addresses = true},
+	{"addr", "Address", &hex_type, OF_SAMPLE(address_of), NEEDS(ADDR, "-d")},
 	{"trace", "Trace output", &text_type, OF_SAMPLE(trace_of), NEEDS(RAW, "-e TRACEPOINT"),
 	 .looks_up_addresses = true},
 	{0},
@@ -306,6 +352,18 @@ static struct tacho_error *mispredict_of(struct profile *profile, const struct k
 			    : input->branch->predicted  ? "N"
 							: "N/A",
 			    value);
+}
+
+static struct tacho_error *abort_of(struct profile *profile, const struct key_input *input,
+				    uint64_t *value)
+{
+	return profile_text(profile, input->branch->aborted ? "A" : ".", value);
+}
+
+static struct tacho_error *transaction_of(struct profile *profile, const struct key_input *input,
+					  uint64_t *value)
+{
+	return profile_text(profile, input->branch->in_transaction ? "T" : ".", value);
 }
 
 static struct tacho_error *cycles_of(UNUSED struct profile *profile, const struct key_input *input,
@@ -342,6 +400,11 @@ const struct sort_key branch_keys[] = {
 	{"srcline_from", "From Source:Line", &source_type, FROM(source_line_of),
 	 .needs_addresses = true},
 	{"srcline_to", "To Source:Line", &source_type, TO(source_line_of), .needs_addresses = true},
+	{"addr_from", "Source Address", &offset_type, FROM(symbol_offset_of),
+	 .needs_addresses = true},
+	{"addr_to", "Target Address", &offset_type, TO(symbol_offset_of), .needs_addresses = true},
+	{"abort", "Transaction abort", &text_type, OF_BRANCH(abort_of)},
+	{"in_tx", "Branch in transaction", &text_type, OF_BRANCH(transaction_of)},
 	{"mispredict", "Branch Mispredicted", &text_type, OF_BRANCH(mispredict_of)},
 	{"cycles", "Basic Block Cycles", &cycles_type, OF_BRANCH(cycles_of)},
 	{0},

@@ -1,13 +1,14 @@
 /* Finding a sort key by name, and showing its values. */
 #include "base/nearest.h"
 #include "base/text.h"
+#include "profile/blocks.h"
 #include "profile/field_key.h"
 #include "profile/parallelism.h"
 
 const struct sort_key *sort_key_at(size_t index)
 {
-	static const struct sort_key *const tables[] = {usual_keys, branch_keys, memory_keys,
-							parallelism_keys};
+	static const struct sort_key *const tables[] = {usual_keys, branch_keys, block_keys,
+							memory_keys, parallelism_keys};
 
 	for (size_t table = 0; table < ARRAY_SIZE(tables); table++)
 		for (const struct sort_key *key = tables[table]; key->name; key++)

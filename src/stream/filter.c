@@ -55,6 +55,22 @@ static struct tacho_error *require_field(const struct recording_info *info, uint
 		"record with %s", flag);
 }
 
+static struct tacho_error *find_event(const struct recording_info *info, const char *name,
+				      const struct recorded_event **found)
+{
+	if (!name)
+		return NULL;
+	VEC_FOREACH(event, &info->events)
+		if (text_equal((*event)->name, name))
+			*found = *event;
+	return *found ? NULL
+		      : error_hint(error_new("the event '%s' is not among those sampled, so it "
+					     "cannot switch",
+					     name),
+				   "sample it too, with -e; 'tacho evlist' lists a recording's "
+				   "events");
+}
+
 struct tacho_error *filter_parse(const struct filter_options *options,
 				 const struct recording_info *info, struct filter *filter)
 {
@@ -70,6 +86,18 @@ struct tacho_error *filter_parse(const struct filter_options *options,
 		TRY(require_field(info, PERF_SAMPLE_CPU, "CPU", "--sample-cpu"));
 		TRY(parse_number_list(options->cpus, &filter->cpus));
 	}
+	filter->info = info;
+	if (options->sockets) {
+		TRY(require_field(info, PERF_SAMPLE_CPU, "CPU", "--sample-cpu"));
+		if (!info->cpus.count)
+			return error_hint(
+				error_new("the recording does not say which socket each CPU is in"),
+				"choose the CPUs with -C");
+		TRY(parse_number_list(options->sockets, &filter->sockets));
+	}
+	TRY(find_event(info, options->switch_on, &filter->switch_on));
+	TRY(find_event(info, options->switch_off, &filter->switch_off));
+	filter->shows_switches = options->shows_switches;
 	if (!options->times)
 		return NULL;
 	TRY(require_field(info, PERF_SAMPLE_TIME, "time", "-T"));
@@ -84,6 +112,7 @@ void filter_free(struct filter *filter)
 	VEC_FREE(&filter->pids);
 	VEC_FREE(&filter->tids);
 	VEC_FREE(&filter->cpus);
+	VEC_FREE(&filter->sockets);
 	VEC_FREE(&filter->times);
 	arena_free(&filter->arena);
 }
@@ -141,11 +170,30 @@ bool filter_clip_wait(const struct filter *filter, struct sample *sample)
 	return sample->period;
 }
 
+bool filter_follow_switch(const struct filter *filter, const struct sample *sample,
+			  enum choice *is_on)
+{
+	bool was_on = choice_or(*is_on, !filter->switch_on);
+
+	if (sample->event != (was_on ? filter->switch_off : filter->switch_on))
+		return was_on;
+	*is_on = was_on ? CHOICE_NO : CHOICE_YES;
+	return filter->shows_switches;
+}
+
+static bool allows_socket(const struct filter *filter, size_t cpu)
+{
+	return !filter->sockets.count ||
+	       (cpu < filter->info->cpus.count &&
+		allows_number(&filter->sockets, filter->info->cpus.items[cpu].socket));
+}
+
 bool filter_accepts_thread(const struct filter *filter, const struct sample *sample,
 			   const char *comm)
 {
 	return allows_number(&filter->pids, sample->pid) &&
-	       allows_number(&filter->tids, sample->tid) && allows_name(&filter->comms, comm);
+	       allows_number(&filter->tids, sample->tid) && allows_name(&filter->comms, comm) &&
+	       allows_socket(filter, (size_t)sample->cpu);
 }
 
 bool filter_accepts_function(const struct filter *filter, const char *short_dso,

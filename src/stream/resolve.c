@@ -105,7 +105,7 @@ OUT_OF_LINE static struct tacho_error *resolve_interpreted(struct stream *stream
 	return trust_add_leaf(&stream->trust, sample->event->index, resolved->leaf_image, true);
 }
 
-struct tacho_error *stream_resolve(struct stream *stream, const struct sample *sample)
+static inline struct tacho_error *resolve(struct stream *stream, const struct sample *sample)
 {
 	struct resolved_sample *resolved = &stream->resolved;
 	struct stack_builder *builder = &stream->builder;
@@ -133,6 +133,14 @@ struct tacho_error *stream_resolve(struct stream *stream, const struct sample *s
 	TRY(stack_build(builder, thread, sample));
 	take_stack(stream, resolved);
 	return NULL;
+}
+
+struct tacho_error *stream_resolve(struct stream *stream, const struct sample *sample)
+{
+	TRY(resolve(stream, sample));
+	return UNLIKELY(stream->reshaper.is_active) && !stream->resolved.hidden
+		       ? reshape_sample(stream, &stream->resolved)
+		       : NULL;
 }
 
 struct tacho_error *stream_locate(struct stream *stream, const struct resolved_sample *resolved,
@@ -189,7 +197,8 @@ struct tacho_error *stream_print_fields(struct stream *stream, struct out *out)
 		return NULL;
 	}
 	struct tacho_error *error =
-		tracepoint_print(stream->tracepoints, format, sample, &namer, out);
+		tracepoint_print(stream->tracepoints, format, sample,
+				 stream->options.raw_trace ? NULL : &namer, out);
 
 	return error_first(error, TAKE(stream->naming_failure));
 }

@@ -136,11 +136,16 @@ static struct tacho_error *add_callchain(struct stack_walk *walk, const struct s
 
 static struct tacho_error *add_branch_stack(struct stack_walk *walk, const struct sample *sample)
 {
+	branch_vec stitched = {0};
+
 	enter_mode(walk, PERF_RECORD_MISC_USER);
 	TRY(add_address(walk, sample->cpumode == PERF_RECORD_MISC_USER ? sample->ip
 								       : sample->branches[0].to));
-	for (size_t i = 0; i < sample->branch_count; i++)
-		TRY(add_address(walk, sample->branches[i].from));
+	if (walk->builder->stitcher.is_on)
+		TRY(stitch_calls(&walk->builder->stitcher, walk->thread->serial, sample,
+				 &stitched));
+	for (size_t i = 0; i < MAX(sample->branch_count, stitched.count); i++)
+		TRY(add_address(walk, (stitched.items ?: sample->branches)[i].from));
 	return NULL;
 }
 
@@ -233,6 +238,7 @@ struct tacho_error *stack_splice_frames(struct stack_builder *builder, u32_vec *
 void stack_builder_free(struct stack_builder *builder)
 {
 	splicer_free(&builder->splicer);
+	branch_stitcher_free(&builder->stitcher);
 	unwinder_destroy(builder->unwinder);
 	VEC_FREE(&builder->stack);
 	VEC_FREE(&builder->addresses);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stream/interpreted.h"
+#include "stream/shape/stitch.h"
 #include "unwind/unwind.h"
 
 /* What unwind_begin has made of a copy of the stack, with the mappings of that version. */
@@ -24,6 +25,7 @@ struct stack_builder {
 	struct unwinder *unwinder;
 	struct begun_stack begun;
 	struct interpreter_splicer splicer;
+	struct branch_stitcher stitcher;
 };
 
 /* What is mapped at an address in the given mode, or NULL. */

@@ -20,6 +20,7 @@ static struct tacho_error *open_source(const struct recording_info *live,
 		 : reader_open(options->path,
 			       &(struct reader_options){.notes = options->notes,
 							.more_paths = options->more_paths,
+							.file_order = options->file_order,
 							.times = options->filter.times
 									 ?: options->needed_times},
 			       &stream->reader));
@@ -92,6 +93,7 @@ struct tacho_error *stream_start(struct stream *stream, struct stream_needs need
 	stream->builder.max_depth = options->max_stack;
 	stream->builder.with_inlines = options->inlines;
 	stream->builder.splicer.folds = options->folds_interpreter;
+	TRY(reshaper_start(stream));
 	look_ahead_start(stream);
 	return NULL;
 }
@@ -99,6 +101,7 @@ struct tacho_error *stream_start(struct stream *stream, struct stream_needs need
 void stream_forget(struct stream *stream)
 {
 	look_ahead_free(&stream->ahead);
+	reshaper_free(&stream->reshaper);
 	stack_builder_free(&stream->builder);
 	memset(&stream->builder, 0, sizeof(stream->builder));
 	frames_free(&stream->frames);
@@ -235,8 +238,9 @@ static bool is_wait(const struct sample *sample)
 static inline bool is_outside_span(struct stream *stream, struct sample *sample)
 {
 	return UNLIKELY(filter_has_span(&stream->filter)) &&
-	       !(is_wait(sample) ? filter_clip_wait(&stream->filter, sample)
-				 : filter_covers(&stream->filter, sample));
+	       (!filter_follow_switch(&stream->filter, sample, &stream->switched_on) ||
+		!(is_wait(sample) ? filter_clip_wait(&stream->filter, sample)
+				  : filter_covers(&stream->filter, sample)));
 }
 
 /* Leaves the event's kind 0 if the analysis does not want the sample. */
@@ -327,6 +331,15 @@ void stream_state_trust(const struct stream *stream, const struct notes *notes)
 	trust.late_records = stream->reader ? reader_progress(stream->reader)->late_records : 0;
 	if (!trust.samples && stream->filter.times.count && !stream->filter.cpus.count)
 		state_missed_times(stream->info, notes);
+	trust.is_verbose = stream->options.is_verbose;
+	if (stream->builder.stitcher.lengthened)
+		note(notes,
+		     "%" PRIu64
+		     " stacks have outer callers from their thread's previous sample; these are "
+		     "wrong where another caller made the same calls between the two",
+		     stream->builder.stitcher.lengthened);
+	if (stream->filter.switch_on && !stream->switched_on)
+		note(notes, "the event of --switch-on has no sample, so nothing was counted");
 	if (stream->options.skips_trace)
 		trust.aux_bytes = 0;
 	trust_state(&trust, stream->table, notes);

@@ -2,11 +2,13 @@
  */
 #pragma once
 
+#include "base/choice.h"
 #include "perfdata/decode/tracepoints.h"
 #include "perfdata/read/order.h"
 #include "perfdata/read/reader.h"
 #include "stream/ahead/look_ahead.h"
 #include "stream/sample_queue.h"
+#include "stream/shape/reshape.h"
 #include "stream/stack.h"
 #include "stream/trust.h"
 
@@ -33,6 +35,10 @@ struct stream_options {
 	bool skips_trace;       /* the user knows that hardware trace is not decoded */
 	size_t max_stack;       /* 0: any depth */
 	struct filter_options filter;
+	struct reshape_options shape;
+	bool raw_trace;  /* a tracepoint's fields are shown as they are, not by its format */
+	bool is_verbose; /* notes say where files were looked for */
+	bool file_order; /* for a caller that takes the reader's records itself */
 	const struct notes *notes;
 	/* Called now and then with a number from 0 to 1, or with 0 for a pipe. May be NULL. */
 	void (*on_progress)(void *context, double done);
@@ -113,6 +119,8 @@ struct stream {
 	struct sample trailer;
 	struct sample_queue queue;
 	struct stack_builder builder;
+	struct reshaper reshaper;
+	enum choice switched_on; /* by the filter's events; the default before the first */
 	struct short_names own_names;
 	struct resolved_sample resolved;
 	struct tracepoints *tracepoints;

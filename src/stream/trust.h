@@ -39,6 +39,7 @@ struct trust {
 	size_t doubt_count;
 	uint64_t throttles, damaged_samples, late_records, aux_bytes;
 	uint64_t cut_map_listings, full_callchains;
+	bool is_verbose;
 	struct stack_counts stacks;
 	struct thinning_counts thinning;
 	struct interpreter_trust interpreter;

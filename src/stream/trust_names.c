@@ -83,13 +83,15 @@ void trust_state_unnamed(const struct trust *trust, const struct process_table *
 		if (image && image->object)
 			note(notes, "%s have no symbol name, in %s: %s", share, image->long_name,
 			     object_explain_missing_names(image->object,
-							  process_table_runtime(table, image)));
+							  process_table_runtime(table, image),
+							  trust->is_verbose));
 		else if (!image)
-			note(notes,
-			     "%s lie outside every recorded mapping, so they "
-			     "have no name; they come from a guest, from a kernel whose addresses "
-			     "were hidden, or from a process whose mapping records were lost",
-			     share);
+			note(notes, "%s lie outside every recorded mapping, so they have no name%s",
+			     share,
+			     trust->is_verbose ? "; they come from a guest, from a kernel whose "
+						 "addresses were hidden, or from a process whose "
+						 "mapping records were lost"
+					       : " (-v says why)");
 	}
 	if (describe_share(trust, SCATTERED, share, sizeof(share)))
 		note(notes,

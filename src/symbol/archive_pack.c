@@ -196,7 +196,7 @@ struct tacho_error *archive_pack(struct symbolizer *symbolizer, const char *reco
 		TRY(pack_object(&packing, object));
 		if (!packing.found_any)
 			note(notes, "left out %s: %s", object->key.path,
-			     object_explain_missing_names(object, NULL));
+			     object_explain_missing_names(object, NULL, true));
 	}
 	TRY(tar_finish(packing.tar));
 	return draft_file_commit(&draft);

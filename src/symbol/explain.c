@@ -22,7 +22,7 @@ void object_tried(struct object *object, const char *place, const char *problem)
 }
 
 struct name_diagnosis {
-	const char *cause, *remedy;
+	const char *cause, *remedy, *other_remedies;
 };
 
 static struct name_diagnosis diagnose(const struct object *object, const struct runtime *runtime)
@@ -42,9 +42,9 @@ static struct name_diagnosis diagnose(const struct object *object, const struct 
 			.cause = "no JIT map or jitdump names this generated code",
 			.remedy = runtime && runtime != &python_runtime
 					  ? runtime->to_get_frames
-					  : "have the runtime write one (node --perf-basic-prof, "
-					    "python -X perf, java -XX:+UnlockDiagnosticVMOptions "
-					    "-XX:+DumpPerfMapAtExit)"};
+					  : "have the runtime write one",
+			.other_remedies = "as with node --perf-basic-prof, python -X perf, or java "
+					  "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"};
 	if (object->lacked_memory)
 		return (struct name_diagnosis){
 			.cause = "there was not enough memory to map its symbols",
@@ -62,45 +62,56 @@ static struct name_diagnosis diagnose(const struct object *object, const struct 
 							"since the kernel maps it only "
 							"into 32-bit programs"};
 	if (!object->image)
-		return (struct name_diagnosis){.cause = "the file that was recorded was not found",
-					       .remedy = "pass --symfs, add it with 'tacho "
-							 "buildid-cache --add FILE', or run 'tacho "
-							 "archive' where it was recorded"};
-	return (struct name_diagnosis){.cause = "the file lacks symbols (it is stripped)",
-				       .remedy = "install its debug package, set DEBUGINFOD_URLS, "
-						 "or add an unstripped copy with "
-						 "'tacho buildid-cache --add FILE'"};
+		return (struct name_diagnosis){
+			.cause = "the file that was recorded was not found",
+			.remedy = "pass --symfs",
+			.other_remedies = "add it with 'tacho buildid-cache --add FILE', or run "
+					  "'tacho archive' where it was recorded"};
+	return (struct name_diagnosis){.cause = "it is stripped",
+				       .remedy = "install its debug package",
+				       .other_remedies =
+					       "set DEBUGINFOD_URLS, or add an unstripped copy "
+					       "with 'tacho buildid-cache --add FILE'"};
 }
 
-const char *object_explain_missing_names(struct object *object, const struct runtime *runtime)
+static void describe_search(struct object *object, bool lists_places, struct out *text)
+{
+	const struct build_id *id =
+		object->image ? &object->image->build_id : &object->key.build_id;
+	char id_text[BUILD_ID_TEXT_SIZE];
+
+	if (id->size)
+		out_printf(text, "; build ID %s", build_id_format(id, id_text));
+	else if (object->key.kind == OBJECT_FILE)
+		out_text(text, "; no build ID");
+	if (lists_places && object->searched.length && !object->searched.failure)
+		out_printf(text, "; looked in %s",
+			   out_string(&object->searched) + strlen(SEPARATOR));
+}
+
+const char *object_explain_missing_names(struct object *object, const struct runtime *runtime,
+					 bool in_full)
 {
 	AUTO_OUT struct out text = OUT_MEMORY;
-	char id_text[BUILD_ID_TEXT_SIZE];
 
 	tacho_error_free(object_need_symbols(object));
 	if (object->unnamed_member)
-		return object_explain_missing_names(object->unnamed_member, NULL);
-	if (object->explanation)
-		return object->explanation;
+		return object_explain_missing_names(object->unnamed_member, NULL, in_full);
 	struct name_diagnosis diagnosis = diagnose(object, runtime);
-	const struct build_id *id =
-		object->image ? &object->image->build_id : &object->key.build_id;
 
 	if (object->image && object->image->borrowed)
 		out_printf(&text, "%s: ", path_base_name(object->image->path));
 	out_text(&text, diagnosis.cause);
 	if (runtime)
 		out_printf(&text, " (%s)", runtime->name);
-	if (id->size)
-		out_printf(&text, "; build ID %s", build_id_format(id, id_text));
-	else if (object->key.kind == OBJECT_FILE)
-		out_text(&text, "; no build ID");
-	if (diagnosis.remedy && object->searched.length && !object->searched.failure)
-		out_printf(&text, "; looked in %s",
-			   out_string(&object->searched) + strlen(SEPARATOR));
+	if (in_full)
+		describe_search(object, diagnosis.remedy, &text);
 	if (diagnosis.remedy)
 		out_printf(&text, "; %s", diagnosis.remedy);
-	if (!text.failure)
-		object->explanation = arena_string(&object->arena, out_string(&text));
-	return object->explanation ? object->explanation : diagnosis.cause;
+	if (in_full && diagnosis.other_remedies)
+		out_printf(&text, ", %s", diagnosis.other_remedies);
+	else if (!in_full && diagnosis.remedy)
+		out_text(&text, " (-v says more)");
+	return (text.failure ? NULL : arena_string(&object->arena, out_string(&text)))
+		       ?: diagnosis.cause;
 }

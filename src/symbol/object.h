@@ -69,7 +69,7 @@ struct object {
 	bool go_sought;
 	struct dwarf_info *dwarf;
 	struct cfi *cfi;
-	const char *explanation;
+
 	struct arena arena;
 
 	struct relay loader;

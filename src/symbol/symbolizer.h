@@ -154,4 +154,5 @@ bool object_lacks_source(const struct object *object);
  * Why some of the object's addresses have no name, where tacho looked, and the remedy. `runtime` is
  * the one that generated its code, and may be NULL.
  */
-const char *object_explain_missing_names(struct object *object, const struct runtime *runtime);
+const char *object_explain_missing_names(struct object *object, const struct runtime *runtime,
+					 bool in_full);

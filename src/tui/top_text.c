@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/colour.h"
 #include "base/escape.h"
+#include "view/report/hierarchy.h"
 
 enum { USUAL_ROWS = 20, HEADER_LINES = 8 };
 
@@ -18,7 +19,32 @@ static struct tacho_error *print_line(struct out *out, struct out *text)
 	return out_flush(text);
 }
 
-static struct tacho_error *print_view(struct out *out, struct sheet *sheet)
+/* Small rows are left out, or the first would fill the screen with them. */
+static struct tacho_error *print_levels(struct out *out, const struct sheet *sheet)
+{
+	AUTO(arena_free) struct arena arena = {0};
+	struct report report = {.profile = sheet->options.profile,
+				.layout = sheet->options.layout,
+				.histogram = sheet->histogram->options,
+				.percent_limit =
+					MAX(sheet->options.percent_limit,
+					    100.0 / (double)(2 * sheet->options.row_limit))};
+	AUTO_OUT struct out text = {.fd = -1, .colours = out->colours};
+	const struct table *table;
+
+	TRY(hierarchy_table(&report, sheet_view(sheet), &arena, &table));
+	TRY(table_print(&text, table, &(struct text_style){0}));
+	TRY(out_flush(&text));
+	const char *start = out_string(&text), *end = start;
+
+	for (size_t line = 0; *end && line <= sheet->options.row_limit; line++)
+		end = strchr(end, '\n') + 1;
+	out_bytes(out, start, (size_t)(end - start));
+	return NULL;
+}
+
+static struct tacho_error *print_view(struct out *out, struct sheet *sheet,
+				      const struct top_text_options *options)
 {
 	AUTO_OUT struct out text = OUT_MEMORY;
 
@@ -27,7 +53,9 @@ static struct tacho_error *print_view(struct out *out, struct sheet *sheet)
 	TRY(print_line(out, &text));
 	sheet_explain(sheet, &text);
 	TRY(print_line(out, &text));
-	TRY(table_print(out, &sheet->rows.table, &(struct text_style){0}));
+	TRY(options->nests ? print_levels(out, sheet)
+			   : table_print(out, &sheet->rows.table,
+					 &(struct text_style){.widths = options->widths}));
 	out_char(out, '\n');
 	return NULL;
 }
@@ -47,7 +75,7 @@ static struct tacho_error *print_update(struct out *out, struct sheet *sheet,
 	out_terminal_text(out, options->live->status, 0);
 	out_char(out, '\n');
 	for (sheet->view = 0; sheet->view < views; sheet->view++)
-		TRY(print_view(out, sheet));
+		TRY(print_view(out, sheet, options));
 	sheet->view = 0;
 	return out_flush(out);
 }

@@ -6,6 +6,8 @@
 
 struct top_text_options {
 	struct sheet_options sheet;
+	bool nests;         /* a level of rows for each key */
+	const char *widths; /* as in struct text_style */
 	struct live_source *live;
 	const struct notes *notes;
 	int signal_fd;

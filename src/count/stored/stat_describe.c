@@ -98,6 +98,8 @@ struct tacho_error *stat_reader_describe(struct stat_reader *reader)
 	out_char(&subject, '\'');
 	VEC_FOREACH(word, &info->command_line)
 		out_printf(&subject, "%s%s", subject.length > 1 ? " " : "", *word);
+	if (!info->command_line.count && reader_progress(reader->file)->is_pipe)
+		out_text(&subject, "pipe");
 	out_char(&subject, '\'');
 	TRY(out_flush(&subject));
 	TRY_ALLOC(reader->subject = arena_string(&reader->plan.list.arena, out_string(&subject)));

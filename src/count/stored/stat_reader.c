@@ -249,8 +249,9 @@ struct tacho_error *stat_reader_open(const char *path, const struct notes *notes
 	bool found;
 
 	reader->path = path;
-	TRY(reader_open(path, &(struct reader_options){.file_order = true, .notes = notes},
-			&reader->file));
+	if (!reader->file)
+		TRY(reader_open(path, &(struct reader_options){.file_order = true, .notes = notes},
+				&reader->file));
 	TRY(stat_reader_next(reader, &found));
 	return found ? NULL
 		     : error_hint(error_new("%s holds no counts", path),

@@ -28,7 +28,7 @@ struct stat_reader {
 	bool laid_out, has_cpu_positions;
 };
 
-/* Reads up to the end of the first round. */
+/* Reads up to the end of the first round. It takes over a `file` that is set already. */
 MUST_CHECK struct tacho_error *stat_reader_open(const char *path, const struct notes *notes,
 						struct stat_reader *reader);
 MUST_CHECK struct tacho_error *stat_reader_next(struct stat_reader *reader, bool *found);

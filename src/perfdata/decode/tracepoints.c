@@ -330,12 +330,14 @@ struct tacho_error *tracepoint_print(struct tracepoints *tracepoints,
 {
 	tracepoints->namer = namer;
 	tracepoints->line.length = 0;
-	if (format->program)
+	if (!namer)
+		print_fields(format, sample, &tracepoints->line);
+	else if (format->program)
 		print_program_run(format->program, sample, namer, &tracepoints->line);
 	else
 		TRY(print_by_library(tracepoints, format, sample));
 	TRY(out_flush(&tracepoints->line));
-	if (is_plain_line(tracepoints->line.bytes, tracepoints->line.length))
+	if (namer && is_plain_line(tracepoints->line.bytes, tracepoints->line.length))
 		out_bytes(out, tracepoints->line.bytes, tracepoints->line.length);
 	else if (tracepoints->line.length)
 		out_terminal_text(out, text_trim((char *)out_string(&tracepoints->line)), 0);

@@ -42,7 +42,8 @@ const char *tracepoints_name(const struct tracepoints *tracepoints, uint64_t id)
 /* NULL if the recording lacks it, or it makes no sense. */
 MUST_CHECK struct tacho_error *tracepoints_format(struct tracepoints *tracepoints, uint64_t id,
 						  struct tracepoint_format **format);
-/* Writes the sample as the kernel would, with control characters escaped. */
+/* Writes the sample as the kernel would, with control characters escaped. With no namer it writes
+ * the plain fields. */
 MUST_CHECK struct tacho_error *tracepoint_print(struct tracepoints *tracepoints,
 						const struct tracepoint_format *format,
 						const struct sample *sample,

@@ -139,6 +139,7 @@ static void start_unpacking(struct input *input, const struct perf_event_header 
 	struct cursor body = record_body(header);
 	uint64_t size = header->type == RECORD_COMPRESSED2 ? cursor_u64(&body) : UINT64_MAX;
 
+	input->compressed[header->type == RECORD_COMPRESSED2]++;
 	input->packed = body.next;
 	input->packed_size = MIN(size, cursor_left(&body));
 	input->unpacker_has_more = true;

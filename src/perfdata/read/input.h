@@ -20,6 +20,7 @@ struct input {
 	const char *packed; /* the rest of a compressed record */
 	size_t packed_size;
 	bool unpacker_has_more;
+	uint64_t compressed[2]; /* as in struct reader_progress */
 	struct perf_event_header *scratch;
 	VEC(char) payload;
 };

@@ -418,6 +418,9 @@ OUT_OF_LINE static struct tacho_error *advance(struct reader *reader, struct rec
 	if (UNLIKELY(reader->named_events < reader->info.events.count))
 		TRY(name_new_events(reader));
 	reader->progress.bytes_read = reader->input.record_offset - reader->progress.data_offset;
+	if (reader->options.file_order)
+		memcpy(reader->progress.compressed, reader->input.compressed,
+		       sizeof(reader->input.compressed));
 	if (!record->header) {
 		if (!(reader->is_in_rings = reader->rings.files.count))
 			finish(reader);

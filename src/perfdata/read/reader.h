@@ -45,6 +45,7 @@ struct reader_progress {
 	uint64_t data_offset, data_size; /* the size is 0 for a pipe */
 	uint64_t bytes_read;
 	uint64_t damaged_records; /* skipped because they are too short or name no event */
+	uint64_t compressed[2];   /* records of the older and the newer kind; in file order only */
 	uint64_t late_records;    /* delivered after a later one */
 	const char *path;         /* of the file, or of the newest; NULL for a descriptor */
 	const char *perfs_folder; /* that has the file; may be NULL */

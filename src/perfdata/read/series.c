@@ -313,6 +313,8 @@ static void leave_part(struct series *series, const struct recording_part *part)
 	series->bytes_before += part->data_size;
 	whole->damaged_records += own->damaged_records;
 	whole->late_records += own->late_records;
+	for (size_t i = 0; i < ARRAY_SIZE(whole->compressed); i++)
+		whole->compressed[i] += own->compressed[i];
 	whole->cut_short |= own->cut_short && !part->is_being_written;
 	series->rounds_due = series->options.file_order ? 2 : 0;
 	reader_close(TAKE(series->reader));

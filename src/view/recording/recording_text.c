@@ -1,7 +1,7 @@
 #include "view/recording/recording_text.h"
 
 #include "base/escape.h"
-#include "perfdata/format/cursor.h"
+
 #include "perfdata/format/feature_decode.h"
 #include "perfdata/read/time_ranges.h"
 
@@ -140,60 +140,4 @@ void print_recording_header(struct out *out, struct reader *reader, bool whole)
 		if (!info->features[feature].present)
 			out_printf(out, " %s", feature_name(feature));
 	out_text(out, "\n# ========\n#\n");
-}
-
-enum { TYPES_COUNTED = 128 };
-
-struct event_counts {
-	uint64_t samples, lost;
-};
-
-static void print_count(struct out *out, const char *name, uint64_t count, uint64_t total)
-{
-	if (!count)
-		return;
-	out_printf(out, "%20s events: %10" PRIu64, name, count);
-	if (total) {
-		out_text(out, "  (");
-		out_fixed(out, 100 * (double)count / (double)total, 4, 1);
-		out_text(out, "%)");
-	}
-	out_char(out, '\n');
-}
-
-struct tacho_error *print_record_counts(struct out *out, struct reader *reader)
-{
-	AUTO_VEC VEC(struct event_counts) events = {0};
-	uint64_t counts[TYPES_COUNTED] = {0}, total = 0;
-
-	for (struct record record;; total++) {
-		TRY(reader_next(reader, &record));
-		if (!record.header)
-			break;
-		uint32_t type = record.header->type;
-		counts[record_type_name(type) ? type : 0]++;
-		if (!record.event)
-			continue;
-		TRY(VEC_EXTEND_TO(&events, record.event->index + 1));
-		ASSUME(events.items);
-		struct cursor body = record_body(record.header);
-		events.items[record.event->index].samples += type == PERF_RECORD_SAMPLE;
-		events.items[record.event->index].lost +=
-			type == PERF_RECORD_LOST_SAMPLES ? cursor_u64(&body) : 0;
-	}
-	out_text(out, "\nAggregated stats:\n");
-	print_count(out, "TOTAL", total, 0);
-	for (uint32_t type = 1; type < TYPES_COUNTED; type++)
-		print_count(out, record_type_name(type), counts[type], total);
-	print_count(out, "UNKNOWN", counts[0], total);
-	VEC_FOREACH(event, &events) {
-		if (!event->samples && !event->lost)
-			continue;
-		out_terminal_text(out,
-				  reader_info(reader)->events.items[event - events.items]->name, 0);
-		out_text(out, " stats:\n");
-		print_count(out, "SAMPLE", event->samples, 0);
-		print_count(out, "LOST_SAMPLES", event->lost, 0);
-	}
-	return NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "profile/histogram_table.h"
 #include "view/report/call_graph_text.h"
+#include "view/report/hierarchy.h"
 
 #include <inttypes.h>
 
@@ -126,8 +127,19 @@ static struct tacho_error *print_rows(struct out *out, const struct report *repo
 	return error;
 }
 
+static struct tacho_error *print_levels(struct out *out, const struct report *report,
+					const struct event_view *view, struct text_style style)
+{
+	AUTO(arena_free) struct arena arena = {0};
+	const struct table *table;
+
+	style.header_is_comment = true;
+	TRY(hierarchy_table(report, view, &arena, &table));
+	return table_print(out, table, &style);
+}
+
 struct tacho_error *print_report(struct out *out, const struct report *report,
-				 const struct text_style *style)
+				 const struct text_style *style, bool nests)
 {
 	if (!style->hides_header)
 		out_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n",
@@ -143,7 +155,8 @@ struct tacho_error *print_report(struct out *out, const struct report *report,
 					   report->profile->weighs_by_latency);
 		if (!style->hides_header && histogram->metrics)
 			print_whole_metrics(out, histogram);
-		TRY(print_rows(out, report, histogram, *style));
+		TRY(nests ? print_levels(out, report, view, *style)
+			  : print_rows(out, report, histogram, *style));
 		out_text(out, "\n\n");
 	}
 	return NULL;

@@ -6,4 +6,4 @@
 
 /* A table for each view that has samples, with call graphs. Without its header it has no title. */
 MUST_CHECK struct tacho_error *print_report(struct out *out, const struct report *report,
-					    const struct text_style *style);
+					    const struct text_style *style, bool nests);

@@ -39,10 +39,13 @@ static struct tacho_error *find_needs(const struct script_options *options,
 		needs->detail = DETAIL_OBJECT;
 	else
 		needs->detail = all & PER_ADDRESS_FIELDS ? DETAIL_ADDRESS : DETAIL_SYMBOL;
-	needs->kinds =
-		STREAM_SAMPLE | STREAM_ROUND | (options->tasks ? STREAM_TASK : 0) |
-		(options->switches ? STREAM_SWITCH : 0) | (options->losses ? STREAM_LOSS : 0) |
-		(options->mappings || options->namespaces || options->cgroups ? STREAM_OTHER : 0);
+	needs->kinds = STREAM_SAMPLE | STREAM_ROUND | (options->tasks ? STREAM_TASK : 0) |
+		       (options->switches ? STREAM_SWITCH : 0) |
+		       (options->losses ? STREAM_LOSS : 0) |
+		       (options->mappings || options->namespaces || options->cgroups ||
+					options->bpf || options->text_pokes
+				? STREAM_OTHER
+				: 0);
 	return NULL;
 }
 
@@ -344,6 +347,9 @@ static struct tacho_error *print_sample(struct script_printer *printer,
 {
 	const struct sample *sample = resolved->sample;
 	const struct script_event *event;
+	if (UNLIKELY(printer->options->choose_out))
+		TRY(printer->options->choose_out(printer->options->context, sample->event,
+						 &printer->out));
 	struct out *out = printer->out;
 
 	TRY(script_event_of(printer, sample->event, &event));
@@ -422,7 +428,17 @@ struct tacho_error *print_script(struct out *out, const struct script_options *o
 			TRY(script_metrics_start(&printer));
 	if (options->metrics.names && !printer.metrics.counts)
 		return error_new("--metrics needs the field 'metric': add -F +metric");
+	if (options->choose_out &&
+	    (printer.metrics.counts || analysis.needs.kinds != (STREAM_SAMPLE | STREAM_ROUND) ||
+	     options->rounds))
+		return error_new("--per-event-dump takes only samples: no metrics, and no "
+				 "--show-...-events");
 	TRY(stream_run(stream, &analysis));
 	TRY(script_metrics_flush(&printer));
+	if (printer.without_code)
+		note(stream->options.notes,
+		     "%" PRIu64 " samples show no instruction, since their code is in no file at "
+				"hand; for the kernel's, pass --vmlinux",
+		     printer.without_code);
 	return out_flush(out);
 }

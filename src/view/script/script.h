@@ -13,7 +13,11 @@ struct script_options {
 	bool hides_stacks, nanoseconds, relative_time, delta_time, full_source_paths,
 		merges_core_types;
 	/* Which records other than samples to print. */
-	bool tasks, mappings, switches, losses, namespaces, cgroups, rounds;
+	bool tasks, mappings, switches, losses, namespaces, cgroups, rounds, bpf, text_pokes;
+	/* Gives each event's samples a place of their own. May be NULL. */
+	struct tacho_error *(*choose_out)(void *context, const struct recorded_event *event,
+					  struct out **out);
+	void *context;
 };
 
 /* Reads the stream to its end, or until the output fails. */

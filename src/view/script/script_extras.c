@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "perfdata/decode/data_source.h"
 #include "profile/memory/memory_keys.h"
+#include "symbol/code.h"
 
 #include <inttypes.h>
 
@@ -133,6 +134,37 @@ static struct tacho_error *print_branches(struct script_printer *printer, uint64
 	return NULL;
 }
 
+static struct tacho_error *print_instruction(struct script_printer *printer, uint64_t fields)
+{
+	enum { LONGEST_INSTRUCTION = 16 };
+	const struct resolved_sample *resolved = printer->current;
+	AUTO(arena_free) struct arena arena = {0};
+	AUTO_VEC instruction_vec decoded = {0};
+	struct object_code code = {0};
+	struct object *object = NULL;
+
+	if (resolved->leaf_image)
+		TRY(image_object(printer->stream->table, resolved->leaf_image, &object));
+	if (object)
+		TRY(object_code(object, resolved->leaf_position, &code));
+	code.size = MIN(code.size, LONGEST_INSTRUCTION);
+	TRY(code.size ? disassemble(&code, false, &arena, &decoded) : NULL);
+	if (!decoded.count) {
+		printer->without_code++;
+		return NULL;
+	}
+	const struct instruction *first = decoded.items;
+
+	if (fields & FIELD_BIT(INSNLEN))
+		out_printf(printer->out, " ilen: %zu", first->size);
+	for (size_t i = 0; fields & FIELD_BIT(INSN) && i < first->size; i++)
+		out_printf(printer->out, "%s %02x", i ? "" : " insn:", first->bytes[i]);
+	if (fields & FIELD_BIT(DISASM))
+		out_printf(printer->out, "\t\t%s%s%s", first->mnemonic, *first->operands ? " " : "",
+			   first->operands);
+	return NULL;
+}
+
 static void print_page_size(struct out *out, uint64_t size)
 {
 	out_char(out, ' ');
@@ -151,6 +183,8 @@ struct tacho_error *print_trailing_fields(struct script_printer *printer, uint64
 		print_registers(printer, &sample->user_registers);
 	if (forms)
 		TRY(print_branches(printer, forms & -forms, fields));
+	if (fields & (FIELD_BIT(INSNLEN) | FIELD_BIT(INSN) | FIELD_BIT(DISASM)))
+		TRY(print_instruction(printer, fields));
 	if (fields & FIELD_BIT(PHYS_ADDR))
 		out_hex(printer->out, sample->physical_address, 16);
 	if (fields & FIELD_BIT(DATA_PAGE_SIZE))

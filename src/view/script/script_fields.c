@@ -41,6 +41,9 @@ static const struct {
 	[FIELD_CODE_PAGE_SIZE] = {"code_page_size", PERF_SAMPLE_CODE_PAGE_SIZE, "CODE_PAGE_SIZE",
 				  "--code-page-size"},
 	[FIELD_METRIC] = {"metric"},
+	[FIELD_INSNLEN] = {"insnlen", PERF_SAMPLE_IP, "IP"},
+	[FIELD_INSN] = {"insn", PERF_SAMPLE_IP, "IP"},
+	[FIELD_DISASM] = {"disasm", PERF_SAMPLE_IP, "IP"},
 };
 
 #define HEADER_FIELDS \
@@ -53,7 +56,16 @@ static const struct {
 
 static struct tacho_error *find_field(const char *name, uint64_t *bit)
 {
+	static const char *const perfs[] = {
+		"bpf-output",     "brcntr",     "brstackdisasm", "brstackinsn",
+		"brstackinsnlen", "callindent", "flags",         "ipc",
+		"machine_pid",    "srccode",    "synth",         "vcpu"};
 	struct nearest nearest = {.wanted = name};
+
+	for (size_t i = 0; i < ARRAY_SIZE(perfs); i++)
+		if (text_equal(name, perfs[i]))
+			return error_hint(error_new("tacho does not have perf's field '%s'", name),
+					  HINT_LEFT_TO_PERF);
 
 	for (size_t i = 0; i < FIELD_COUNT; i++) {
 		*bit = UINT64_C(1) << i;

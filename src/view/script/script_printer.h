@@ -58,6 +58,7 @@ struct script_printer {
 	const struct resolved_sample *current;
 	uint64_t first_time, last_time;
 	bool is_live;
+	uint64_t without_code; /* samples whose instruction was asked for */
 	struct out scratch;
 	struct arena arena;
 };

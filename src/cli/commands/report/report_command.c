@@ -2,8 +2,12 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "tui/outline.h"
 #include "view/metrics/topdown_text.h"
+#include "view/recording/record_dump.h"
 #include "view/recording/recording_text.h"
+#include "view/recording/task_tree.h"
+#include "view/report/hierarchy.h"
 
 enum { KEPT_IN_A_PIPE = 160 };
 
@@ -35,7 +39,7 @@ static struct tacho_error *show_text(struct out *out, const struct report_argume
 	if (!quiet && !arguments->header)
 		out_text(out, "# To display the perf.data header info, please use "
 			      "--header/--header-only options.\n#\n");
-	if (!arguments->request.layout.fields) {
+	if (!arguments->request.layout.fields && !arguments->hierarchy) {
 		hide_fixed_column(out, report, "comm", &filter->comms, quiet);
 		hide_fixed_column(out, report, "dso", &filter->dsos, quiet);
 	}
@@ -43,7 +47,7 @@ static struct tacho_error *show_text(struct out *out, const struct report_argume
 		TRY(variant->print_preface(variant->context, report, out));
 	if (variant->print_tables)
 		return variant->print_tables(variant->context, report, out);
-	return print_report(out, report, &arguments->table);
+	return print_report(out, report, &arguments->table, arguments->hierarchy);
 }
 
 static struct tacho_error *show_json(struct out *out, const struct report_variant *variant,
@@ -60,6 +64,12 @@ static struct tacho_error *show_json(struct out *out, const struct report_varian
 	return NULL;
 }
 
+static bool describes_file(const struct report_arguments *arguments)
+{
+	return arguments->header || arguments->header_only || arguments->stats || arguments->dump ||
+	       arguments->tasks || arguments->mappings;
+}
+
 static struct tacho_error *check_arguments(const struct report_arguments *arguments)
 {
 	if (arguments->request.percentage &&
@@ -71,9 +81,13 @@ static struct tacho_error *check_arguments(const struct report_arguments *argume
 		return error_new("--field-separator: the separator is empty");
 	if (arguments->request.percent_limit < 0 || arguments->request.percent_limit > 100)
 		return error_new("--percent-limit: a share is from 0 to 100");
-	if (arguments->json && (arguments->header || arguments->header_only || arguments->stats))
-		return error_hint(error_new("--header and --stats have no JSON form"),
-				  "leave out --json");
+	if (arguments->json && describes_file(arguments))
+		return error_hint(
+			error_new("--header, --stats, --tasks, --mmaps and -D have no JSON form"),
+			"leave out --json");
+	if (arguments->hierarchy && (arguments->json || arguments->table.separator))
+		return error_hint(error_new("--hierarchy is a form for people"),
+				  "leave it out: with --json and -t, each row has all its keys");
 	return NULL;
 }
 
@@ -86,6 +100,10 @@ static void explain_lack_of_samples(const struct report *report, const struct no
 	if (stream->info->features[FEATURE_STAT].present)
 		note(notes,
 		     "the recording has counts and no samples; 'tacho stat report' shows them");
+	else if (stream->trust.samples && report->profile->counts_branches &&
+		 report->profile->weighs_by_latency)
+		note(notes, "the branch records have no cycles; Intel's have them from Skylake on, "
+			    "and Arm's with BRBE");
 	else if (stream->trust.samples || stream->filter.times.count || stream->filter.cpus.count)
 		note(notes, "no samples pass the filters");
 	else
@@ -96,8 +114,24 @@ static void explain_lack_of_samples(const struct report *report, const struct no
 static bool needs_text(const struct report_arguments *arguments,
 		       const struct report_variant *variant)
 {
-	return arguments->json || arguments->header || arguments->header_only || arguments->stats ||
-	       arguments->table.separator || (variant->print_tables && !variant->browse);
+	return arguments->json || describes_file(arguments) || arguments->table.separator ||
+	       (variant->print_tables && !variant->browse);
+}
+
+static struct tacho_error *browse_hierarchy(struct tui *tui, const struct report *report)
+{
+	AUTO(arena_free) struct arena arena = {0};
+	AUTO_VEC VEC(struct outline) pages = {0};
+
+	VEC_FOREACH(view, &report->views.views) {
+		struct outline page = {.title = view->name};
+
+		if (!view_totals(view, report->profile).samples)
+			continue;
+		TRY(hierarchy_table(report, view, &arena, &page.table));
+		TRY(VEC_PUSH(&pages, page));
+	}
+	return outline_run(tui, pages.items, pages.count);
 }
 
 static struct tacho_error *browse(struct tui *tui, const struct report_arguments *arguments,
@@ -111,6 +145,8 @@ static struct tacho_error *browse(struct tui *tui, const struct report_arguments
 		return NULL;
 	}
 	stream_state_trust(report->stream, tui_notes(tui));
+	if (arguments->hierarchy && !variant->browse)
+		return browse_hierarchy(tui, report);
 	if (variant->print_preface)
 		TRY(variant->print_preface(variant->context, report, &preamble));
 	print_recording_header(&information, report->stream->reader, arguments->show_info);
@@ -151,7 +187,7 @@ const struct report_variant *report_as_topdown(struct report_arguments *argument
 static struct tacho_error *print_hottest(UNUSED void *context, struct report *report,
 					 struct out *out)
 {
-	return print_report(out, report, &(struct text_style){0});
+	return print_report(out, report, &(struct text_style){0}, false);
 }
 
 struct tacho_error *report_sampled_metrics(struct invocation *call, const char *path, bool topdown)
@@ -184,14 +220,17 @@ struct tacho_error *run_report(struct invocation *call, struct report_arguments 
 	/* What reads a pipe or a file expects perf's names. */
 	if (!isatty(STDOUT_FILENO) && arguments->recording.whole_names == CHOICE_DEFAULT)
 		arguments->recording.stream.kept_name_length = KEPT_IN_A_PIPE;
+	arguments->recording.stream.file_order = arguments->dump || arguments->stats;
 	TRY(interface_open_recording(call, tui, &arguments->recording, &report.stream));
 	const struct recording_info *info = report.stream->info;
 	if (arguments->header || arguments->header_only)
 		print_recording_header(call->out, report.stream->reader, arguments->show_info);
 	if (arguments->header_only)
 		return NULL;
-	if (arguments->stats)
-		return print_record_counts(call->out, report.stream->reader);
+	if (arguments->stats || arguments->dump)
+		return print_records(call->out, report.stream->reader, arguments->dump);
+	if (arguments->tasks || arguments->mappings)
+		return print_task_tree(call->out, report.stream, arguments->mappings);
 	if (variant->prepare)
 		TRY(variant->prepare(variant->context, info, arguments));
 	arguments->request.merge = recording_hybrid_merge(&arguments->recording);

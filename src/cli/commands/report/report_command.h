@@ -16,7 +16,7 @@ struct report_arguments {
 	struct text_style table;
 	struct interface_arguments interface;
 	struct annotation_options annotation;
-	bool json, header, header_only, show_info, stats;
+	bool json, header, header_only, show_info, stats, hierarchy, dump, tasks, mappings;
 };
 
 /* Its offsets count from a struct report_arguments. */
@@ -29,7 +29,8 @@ extern const struct option report_options[];
 		{report_options, offset}, {filter_options, offset},                           \
 		{annotation_option_table,                                                     \
 		 (offset) + offsetof(struct report_arguments, annotation)},                   \
-		{stack_options, offset}, {symbol_options, offset},                            \
+		{stack_options, offset}, {symbol_options, offset}, {switch_options, offset},  \
+		{shape_options, offset},                                                      \
 	{                                                                                     \
 		hybrid_options, offset                                                        \
 	}

@@ -3,14 +3,17 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "cli/commands/script/event_files.h"
+#include "view/recording/record_dump.h"
 #include "view/recording/recording_text.h"
 #include "view/script/sample_json.h"
 #include "view/script/script.h"
+#include "view/script/script_counts.h"
 
 struct script_arguments {
 	struct recording_arguments recording;
 	struct script_options script;
-	bool json, header, header_only, show_info;
+	bool json, header, header_only, show_info, dump, per_event;
 };
 
 static struct tacho_error *parse_fields(void *request, const char *text)
@@ -26,12 +29,22 @@ static const struct option options[] = {
 	 "trace:. The fields are comm, pid, tid, cpu, misc, tod, time, period, event, trace, addr, "
 	 "data_src, weight, ins_lat, retire_lat, cgroup, ip, sym, symoff, dso, dsoff, srcline, "
 	 "iregs, uregs, brstack, brstacksym, brstackoff, phys_addr, data_page_size and "
-	 "code_page_size, metric",
+	 "code_page_size, metric, insn, insnlen, disasm",
 	 OPTION_CALL, AT(script.fields), .parse = parse_fields},
 	{'G', "hide-call-graph", NULL, "print no stacks", OPTION_FLAG, AT(script.hides_stacks)},
 	{0, "json", NULL, "print a line of JSON for each sample, with all that it has", OPTION_FLAG,
 	 AT(json)},
-	{0, "unwind-style", "STYLE", "no effect: tacho unwinds by itself", OPTION_NO_EFFECT},
+	{0, "per-event-dump", NULL, "write each event's samples to RECORDING.EVENT.dump",
+	 OPTION_FLAG, AT(per_event)},
+	{'D', "dump-raw-trace", NULL, "print every record in the file's order, in hex and decoded",
+	 OPTION_FLAG, AT(dump)},
+	{0, "dump-unsorted-raw-trace", NULL, "the same", OPTION_FLAG, AT(dump)},
+	{0, "addr2line", "PROGRAM", "no effect: tacho reads source lines by itself",
+	 OPTION_NO_EFFECT},
+	{'a', "all-cpus", NULL, "no effect: every CPU that was recorded is shown",
+	 OPTION_NO_EFFECT},
+	{0, "merge-callchains", NULL, "no effect: deferred user stacks always join their samples",
+	 OPTION_NO_EFFECT},
 	{0, "ns", NULL, "print times to the nanosecond", OPTION_FLAG, AT(script.nanoseconds)},
 	{0, "reltime", NULL, "print times from the first record", OPTION_FLAG,
 	 AT(script.relative_time)},
@@ -49,6 +62,10 @@ static const struct option options[] = {
 	{0, "show-namespace-events", NULL, "also print namespaces", OPTION_FLAG,
 	 AT(script.namespaces)},
 	{0, "show-cgroup-events", NULL, "also print new cgroups", OPTION_FLAG, AT(script.cgroups)},
+	{0, "show-bpf-events", NULL, "also print BPF programs that come and go", OPTION_FLAG,
+	 AT(script.bpf)},
+	{0, "show-text-poke-events", NULL, "also print changes to the kernel's code", OPTION_FLAG,
+	 AT(script.text_pokes)},
 	{0, "show-round-events", NULL, "also print the end of each pass over the buffers",
 	 OPTION_FLAG, AT(script.rounds)},
 	{0, "header", NULL, "print the recording's header first", OPTION_FLAG, AT(header)},
@@ -73,11 +90,23 @@ static void arguments_free(struct script_arguments *arguments)
 	metric_choice_free(&arguments->script.metrics);
 }
 
+/* A pipe has no features to say so, but no event of it samples. */
+static bool holds_counts(const struct recording_info *info)
+{
+	bool samples = !info->events.count;
+
+	VEC_FOREACH(event, &info->events)
+		samples |= (*event)->attr.sample_period ||
+			   (*event)->attr.sample_type != PERF_SAMPLE_IDENTIFIER;
+	return info->features[FEATURE_STAT].present || !samples;
+}
+
 static struct tacho_error *run(struct invocation *call)
 {
 	struct notes notes = {.emit = print_as_comment, .context = call};
 	AUTO(stream_close_p) struct stream *stream = NULL;
 	AUTO(arguments_free) struct script_arguments arguments = {0};
+	AUTO(event_files_close) struct event_files files = {.call = call};
 
 	TRY(parse_options(call, &arguments));
 	if (call->argc && access(call->argv[0], F_OK) == 0 &&
@@ -92,16 +121,29 @@ static struct tacho_error *run(struct invocation *call)
 				  HINT_LEFT_TO_PERF);
 	if (arguments.json && (arguments.header || arguments.header_only))
 		return error_new("--json has no header; 'tacho data convert --to-json' has one");
+	if (arguments.json + arguments.dump + arguments.per_event > 1)
+		return error_new("--json, -D and --per-event-dump exclude each other");
+	arguments.recording.stream.file_order = arguments.dump;
 	TRY(open_recording(&arguments.recording, &notes, &stream));
 	if (arguments.header || arguments.header_only)
 		print_recording_header(call->out, stream->reader, arguments.show_info);
 	if (arguments.header_only)
 		return NULL;
+	if (arguments.dump)
+		return print_records(call->out, stream->reader, true);
+	files.recording = stream->options.path;
+	if (holds_counts(stream->info) && (arguments.json || arguments.per_event))
+		return error_hint(error_new("the recording has counts and no samples"),
+				  "'tacho stat report' shows them, with -j as JSON");
+	if (holds_counts(stream->info))
+		return print_script_counts(call->out, TAKE(stream->reader), files.recording);
+	arguments.script.choose_out = arguments.per_event ? event_files_choose : NULL;
+	arguments.script.context = &files;
 	arguments.script.merges_core_types = arguments.recording.hybrid_merge == CHOICE_YES;
 	TRY(arguments.json ? print_sample_lines(call->out, stream, !arguments.script.hides_stacks)
 			   : print_script(call->out, &arguments.script, stream));
 	stream_state_trust(stream, &notes);
-	return NULL;
+	return event_files_commit(&files);
 }
 
 const struct option_group script_groups[] = {
@@ -110,6 +152,7 @@ const struct option_group script_groups[] = {
 	{recorded_metric_options, offsetof(struct script_arguments, script.metrics)},
 	{metric_source_options, offsetof(struct script_arguments, script.metrics)},
 	{filter_options, 0},
+	{switch_options, 0},
 	{stack_options, 0},
 	{symbol_options, 0},
 	{hybrid_options, 0},

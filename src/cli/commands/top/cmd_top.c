@@ -155,6 +155,7 @@ static struct tacho_error *start(struct top *top, const struct invocation *call,
 	struct profile_options profile = {.keys = sheet->layout.keys,
 					  .metrics = &top->metrics.metrics};
 	needs.detail = top->tui ? DETAIL_ADDRESS : layout_detail(&sheet->layout);
+	needs.stacks |= layout_needs_stacks(&sheet->layout, top->live.stream);
 	if (top->tui)
 		TRY(key_list_add_zooms(&profile.keys));
 	TRY(live_profile_start(&top->live, needs, &profile));
@@ -190,9 +191,19 @@ static struct tacho_error *run(struct invocation *call)
 				      .percent_limit = arguments->percent_limit,
 				      .least_samples = arguments->least_samples,
 				      .row_limit = arguments->entries,
+				      .relative = arguments->percentage &&
+						  text_equal(arguments->percentage, "relative"),
 				      .shows_efficiency = true};
+	if (arguments->percentage && !sheet.relative &&
+	    !text_equal(arguments->percentage, "absolute"))
+		return error_new("--percentage: '%s' is neither relative nor absolute",
+				 arguments->percentage);
+	if (arguments->hierarchy && (sheet.hides_kernel || sheet.hides_user || sheet.least_samples))
+		return error_hint(error_new("--hierarchy does not go with -K, -U or -f"),
+				  "sample one mode, as with -e cycles:u, and use --percent-limit");
+	sheet.shows_efficiency = !arguments->hierarchy;
 	TRY(choose_order(arguments->order, &sheet.by_time));
-	arguments->interface.stdio |= arguments->iterations > 0;
+	arguments->interface.stdio |= arguments->iterations > 0 || arguments->hierarchy;
 	TRY(interface_open(call, &arguments->interface, &top.tui));
 	top.notes = interface_notes(call, top.tui);
 	TRY(stop_signals_catch(&signal_fd));
@@ -206,6 +217,8 @@ static struct tacho_error *run(struct invocation *call)
 			    &(struct top_text_options){.sheet = sheet,
 						       .live = &top.source,
 						       .notes = call->notes,
+						       .nests = arguments->hierarchy,
+						       .widths = arguments->widths,
 						       .signal_fd = signal_fd,
 						       .check_stop_signals = stop_signals_check});
 }

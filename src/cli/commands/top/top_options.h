@@ -17,11 +17,11 @@ struct top_arguments {
 	struct interface_arguments interface;
 	struct annotation_options annotation;
 	struct layout_options layout;
-	const char *order;
+	const char *order, *percentage, *widths;
 	enum choice children;
 	double delay, percent_limit;
 	uint64_t entries, least_samples, iterations;
-	bool zeroes, hides_kernel, hides_user, group;
+	bool zeroes, hides_kernel, hides_user, group, hierarchy;
 };
 
 void top_arguments_free(struct top_arguments *arguments);
