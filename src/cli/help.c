@@ -81,13 +81,52 @@ void print_command_help(struct out *out, const struct command *command)
 	print_entry(out, "    --help", "print this help");
 }
 
+/* A command that is in none of them goes with the last. */
+static const struct {
+	const char *question, *commands;
+} topics[] = {
+	{"Why is it slow?", " why sched lock kwork "},
+	{"What is hot?", " profile record report top annotate export script "},
+	{"What limits the CPU?", " stat mem c2c list explain catalog "},
+	{"What did it call?", " trace latency probe "},
+	{"Did it get slower?", " diff "},
+	{"What happened earlier? 'record --keep 10m' keeps it. To look after recordings:",
+	 " archive repair inject data evlist buildid-list buildid-cache "},
+	{"Setting up, and the rest:", " doctor config "},
+};
+
+static size_t topic_of(const struct command *command, const char **place)
+{
+	size_t length = strlen(command->name), topic = 0;
+
+	for (; topic < ARRAY_SIZE(topics); topic++)
+		for (*place = topics[topic].commands; (*place = strstr(*place + 1, command->name));)
+			if ((*place)[-1] == ' ' && (*place)[length] == ' ')
+				return topic;
+	*place = strchr(topics[topic - 1].commands, '\0');
+	return topic - 1;
+}
+
+static void print_topic(struct out *out, size_t topic)
+{
+	const char *names = topics[topic].commands, *place;
+
+	out_char(out, '\n');
+	print_wrapped(out, topics[topic].question, 0, 0);
+	for (const char *next = names; next <= names + strlen(names); next++)
+		for (const struct command *const *command = all_commands; *command; command++)
+			if (topic_of(*command, &place) == topic && place == next)
+				out_printf(out, "  %-15s %s\n", (*command)->name,
+					   (*command)->summary);
+}
+
 void print_overview(struct out *out)
 {
 	out_text(out,
 		 "Usage: tacho COMMAND [OPTIONS]\n\n"
-		 "Count and profile programs with Linux performance counters. tacho takes perf's\n"
-		 "command lines and perf.data files.\n\nCommands:\n");
-	for (const struct command *const *command = all_commands; *command; command++)
-		out_printf(out, "  %-15s %s\n", (*command)->name, (*command)->summary);
+		 "Find out why a program is slow, by counting, profiling and tracing it. tacho\n"
+		 "takes perf's command lines and perf.data files.\n");
+	for (size_t topic = 0; topic < ARRAY_SIZE(topics); topic++)
+		print_topic(out, topic);
 	out_text(out, "\n'tacho COMMAND --help' describes one command.\n");
 }

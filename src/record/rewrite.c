@@ -10,6 +10,8 @@
 #include "sample/attrs.h"
 #include "stream/stream.h"
 
+#include <malloc.h>
+
 /* A long wait is stored in parts, so that a recorder which is killed leaves all but the last. */
 #define WAIT_PART (400 * NS_PER_MS)
 
@@ -24,6 +26,7 @@ struct rewriter {
 	uint64_t round_began_at, reported_waits_at; /* on the records' clock */
 	struct record_sink rewritten;               /* leads to the sink, or to `newest` */
 	struct newest_records newest;
+	size_t files_since_shed;
 	size_t usual_images;                    /* in the stream, one file after it began anew */
 	struct stack_counts unreported, unkept; /* the second go to `newest` with its next record */
 
@@ -267,16 +270,18 @@ struct tacho_error *rewriter_end_round(struct rewriter *rewriter, bool drain)
 /* The files of programs that have ended stay open until all is forgotten. */
 void rewriter_shed(struct rewriter *rewriter)
 {
-	enum { SPARE_IMAGES = 256 };
+	enum { SPARE_IMAGES = 256, FILES_BETWEEN_SHEDS = 5 };
 	struct stream *stream = rewriter->stream;
 
 	if (!rewriter->usual_images) {
 		while (process_table_image(stream->table, rewriter->usual_images))
 			rewriter->usual_images++;
-	} else if (process_table_image(stream->table, rewriter->usual_images + SPARE_IMAGES)) {
+	} else if (++rewriter->files_since_shed == FILES_BETWEEN_SHEDS ||
+		   process_table_image(stream->table, rewriter->usual_images + SPARE_IMAGES)) {
 		early_unwinding_free(&rewriter->early);
 		stream_forget(stream);
-		rewriter->usual_images = 0;
+		malloc_trim(0);
+		rewriter->usual_images = rewriter->files_since_shed = 0;
 	}
 }
 

@@ -226,3 +226,25 @@ struct tacho_error *sampling_default_events(struct event_names *names, bool hybr
 		       ? event_parse(names, "instructions:P", list)
 		       : NULL;
 }
+
+struct tacho_error *synthesis_parse(const char *text, struct sampling_options *options)
+{
+	AUTO(arena_free) struct arena arena = {0};
+	AUTO_VEC string_vec words = {0};
+
+	TRY(text_split(&arena, text, ",", &words));
+	options->skips_tasks = options->skips_mappings = options->skips_cgroups = true;
+	VEC_FOREACH(word, &words) {
+		bool all = text_equal_nocase(*word, "all"),
+		     mappings = text_equal_nocase(*word, "mmap"),
+		     tasks = text_equal_nocase(*word, "task"),
+		     cgroups = text_equal_nocase(*word, "cgroup");
+
+		if (!all && !mappings && !tasks && !cgroups && !text_equal_nocase(*word, "no"))
+			return error_new("'%s' is not no, all, task, mmap or cgroup", *word);
+		options->skips_tasks &= !all && !mappings && !tasks;
+		options->skips_mappings &= !all && !mappings;
+		options->skips_cgroups &= !all && !cgroups;
+	}
+	return NULL;
+}

@@ -44,6 +44,8 @@ struct sampling_options {
 	bool with_children; /* of -p: also those that are running already */
 	bool no_inherit, per_thread, overwrite, no_buffering;
 	bool no_mmap_build_ids;
+	/* What is not described of all that exists before the recording. */
+	bool skips_tasks, skips_mappings, skips_cgroups;
 	bool no_python_frames;
 	bool prompt_mappings; /* sampler_wait returns as soon as a process maps a file */
 	const char *
@@ -69,6 +71,8 @@ MUST_CHECK struct tacho_error *frequency_parse(const char *text, uint64_t *frequ
 MUST_CHECK struct tacho_error *branch_type_parse(const char *text, uint64_t *type);
 /* Such as "ax,bx"; "" is all of them. */
 MUST_CHECK struct tacho_error *registers_parse(const char *text, uint64_t *mask);
+/* "no", "all", or some of "task,mmap,cgroup". */
+MUST_CHECK struct tacho_error *synthesis_parse(const char *text, struct sampling_options *options);
 MUST_CHECK struct tacho_error *clock_parse(const char *text, int *clock);
 /* "PAGES[,AUX_PAGES]", where each may also be a size such as 8M. */
 MUST_CHECK struct tacho_error *ring_pages_parse(const char *text, struct sampling_options *options);

@@ -254,6 +254,8 @@ static struct tacho_error *synthesize_tasks(struct sampler *sampler,
 	const struct target *target = sampler->setup.target;
 	const struct map *descendants = &sampler->descendants;
 
+	if (sampler->setup.options->skips_tasks)
+		return NULL;
 	if (target->kind == TARGET_CPUS)
 		return synthesize_all_processes(synthesizer);
 	VEC_FOREACH(thread, &target->threads) {
@@ -277,6 +279,7 @@ static struct synthesizer make_synthesizer(const struct sampler *sampler,
 		.sink = python_sampler_watch(sampler->python, sink),
 		.notes = sampler->has_synthesized ? NULL : sampler->setup.notes,
 		.build_ids = !sampler->setup.options->no_mmap_build_ids,
+		.skips_mappings = sampler->setup.options->skips_mappings,
 		.data_mappings = sampler->side_band.attr.mmap_data,
 		.namespaces = sampler->side_band.attr.namespaces,
 		.built = OUT_MEMORY,
@@ -328,7 +331,7 @@ struct tacho_error *sampler_synthesize(struct sampler *sampler, const struct rec
 	TRY(python_sampler_describe(sampler->python, sink));
 	if (samples_kernel(sampler))
 		TRY(synthesize_kernel(&synthesizer));
-	if (sampler->side_band.attr.cgroup)
+	if (sampler->side_band.attr.cgroup && !sampler->setup.options->skips_cgroups)
 		TRY(synthesize_cgroups(&synthesizer));
 	TRY(synthesize_tasks(sampler, &synthesizer));
 	sampler->has_synthesized = true;

@@ -196,7 +196,7 @@ struct tacho_error *synthesize_process(struct synthesizer *synthesizer, pid_t pi
 	AUTO(arena_free) struct arena arena = {0};
 	AUTO_VEC string_vec names = {0};
 	char path[PROC_PATH_SIZE];
-	bool has_mappings;
+	bool has_mappings = synthesizer->skips_mappings;
 	pid_t tid;
 
 	if (map_find(&synthesizer->done_processes, (uint64_t)pid))
@@ -205,7 +205,8 @@ struct tacho_error *synthesize_process(struct synthesizer *synthesizer, pid_t pi
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
 	TRY(error_unless_optional(folder_list(AT_FDCWD, path, &arena, &names)));
 	TRY(synthesize_thread(synthesizer, pid, pid));
-	TRY(synthesize_mappings(synthesizer, pid, pid, &has_mappings));
+	if (!has_mappings)
+		TRY(synthesize_mappings(synthesizer, pid, pid, &has_mappings));
 	VEC_FOREACH(name, &names) {
 		if (!parse_int(*name, &tid) || tid == pid)
 			continue;

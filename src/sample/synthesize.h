@@ -10,7 +10,7 @@ struct synthesizer {
 	const struct recording_info *info;
 	const struct record_sink *sink;
 	const struct notes *notes;
-	bool build_ids, data_mappings, namespaces;
+	bool build_ids, data_mappings, namespaces, skips_mappings;
 	uint64_t time; /* of the records; other than 0, they correct what readers know already */
 
 	struct out built;

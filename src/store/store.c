@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "config/config.h"
 #include "config/folders.h"
+#include "object/identity.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -298,4 +299,26 @@ struct build_id store_private_id(uint64_t first_sample_time, uint64_t number)
 	uint64_t words[] = {htole64(first_sample_time), htole64(number)};
 
 	return first_sample_time ? build_id_from(words, sizeof(words)) : (struct build_id){0};
+}
+
+struct tacho_error *store_add_program(const struct store *store, const char *path)
+{
+	AUTO_FREE char *origin = realpath(path, NULL);
+	struct store_entry entry = {.kind = text_ends_with(path, ".debug") ? STORE_DEBUG
+									   : STORE_ELF,
+				    .origin = origin ? origin : path};
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+	uint64_t limit;
+
+	TRY(file_open_regular(AT_FDCWD, path, &fd, &status));
+	TRY(build_id_of_file(path, &entry.id));
+	if (!entry.id.size)
+		return error_hint(error_new("%s is not an ELF file with a build ID", path),
+				  "link it with -Wl,--build-id");
+	TRY(store_size_limit(&limit));
+	if ((entry.size = (uint64_t)status.st_size) > limit)
+		return store_too_small(path);
+	TRY(store_add_file(store, &entry, fd));
+	return store_trim(store, limit);
 }

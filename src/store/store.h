@@ -64,6 +64,9 @@ MUST_CHECK struct tacho_error *store_add_file(const struct store *store,
 MUST_CHECK struct tacho_error *store_add_bytes(const struct store *store,
 					       const struct store_entry *entry, const void *bytes);
 
+/* A binary or debug file that the user names. It trims the store. */
+MUST_CHECK struct tacho_error *store_add_program(const struct store *store, const char *path);
+
 /* For one that the caller writes and commits. */
 MUST_CHECK struct tacho_error *store_begin_entry(const struct store *store,
 						 const struct store_entry *entry,

@@ -21,8 +21,10 @@ def exported_symbols(library: Path) -> set[str]:
 @functools.cache
 def command_names(parent: str = "") -> list[str]:
     """Every command under the parent, each followed by its subcommands."""
-    section = re.search(r"^Commands:\n((?:  .*\n)+)", tacho(*parent.split(), "--help").stdout, re.M)
+    text = tacho(*parent.split(), "--help").stdout
+    section = re.search(r"^Commands:\n((?:  .*\n)+)" if parent else r"(?s)\n\n(.*)", text, re.M)
     names = re.findall(r"^  (\S+(?: \S+)*)", section[1], re.M) if section else []
+    names = names if parent else sorted(names, key=lambda name: name.replace("-", "_"))
     return [each for name in names for each in (name, *command_names(name))]
 
 

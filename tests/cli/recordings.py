@@ -13,6 +13,7 @@ from harness import Word, run, tacho, workload
 
 IP, TID, TIME, ADDR, READ, CALLCHAIN, CPU, PERIOD, RAW = 1, 2, 4, 8, 16, 32, 128, 256, 1024
 REGS_USER, WEIGHT, DATA_SRC, IDENTIFIER = 1 << 12, 1 << 14, 1 << 15, 1 << 16
+BRANCH_STACK = 1 << 11
 USUAL_FIELDS = IDENTIFIER | IP | TID | TIME | CPU | PERIOD | CALLCHAIN
 MEMORY_FIELDS = USUAL_FIELDS | ADDR | WEIGHT | DATA_SRC
 USER_MARK = 2**64 - 512
@@ -87,6 +88,7 @@ class EventDetails:
     group_size: int = 0  # of the group that it leads
     format: str = ""  # a tracepoint's, as in tracefs
     layout: str = ""  # a tracepoint's own fields, for struct.pack
+    branch_kinds: int = 0
 
 
 @dataclass
@@ -180,8 +182,12 @@ class Recording:
         cpu: Optional[int] = None,
         counts: Sequence[int] = (),
         values: Sequence[object] = (),
+        branches: Sequence[tuple[int, int, int]] = (),
     ) -> None:
-        """`access` is the data's address, latency and source. `link` is arm64's register."""
+        """`access` is the data's address, latency and source. `link` is arm64's register.
+
+        A branch is its source, its target and its cycles, and the newest comes first.
+        """
         details = self.details.get(event, EventDetails())
         fields = self.fields | details.more_fields
         body = self.pack("QQIIQ", event + 1, stack[0], PID, tid, time)
@@ -196,6 +202,9 @@ class Recording:
             raw = self.pack("HBBi" + details.layout, self.events[event][1], 0, 0, tid, *values)
             raw += bytes((4 - len(raw)) % 8)
             body += self.pack("I", len(raw)) + raw
+        if fields & BRANCH_STACK:
+            body += self.pack("Q", len(branches))
+            body += b"".join(self.pack("QQQ", at, to, cycles << 4) for at, to, cycles in branches)
         body += self.pack("QQ", ABI_64, link) if fields & REGS_USER else b""
         self.add(SAMPLE, body + (self.pack("QQ", *access[1:]) if fields & DATA_SRC else b""))
 
@@ -210,7 +219,7 @@ class Recording:
         read_format = group_with_ids if fields & READ else 0
         head = self.pack("IIQQQQQ", kind, 112, config, rate, fields, read_format, flags)
         registers = LINK_REGISTER if fields & REGS_USER else 0
-        return head + bytes(32) + self.pack("Q", registers) + bytes(24)
+        return head + bytes(24) + self.pack("QQ", details.branch_kinds, registers) + bytes(24)
 
     def attrs(self) -> list[bytes]:
         return [self.attr(*event, self.details.get(n)) for n, event in enumerate(self.events)]

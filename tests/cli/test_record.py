@@ -336,3 +336,25 @@ def test_a_finished_recording_never_passes_for_unfinished(words: tuple[str, ...]
     for milliseconds in (0, 100, 200, 250):
         tacho("record", "-e", "cpu-clock:u", *words, known(), "split", milliseconds)
         assert "unfinished" not in tacho("report", "--stats").stderr
+
+
+@needs_root
+def test_an_event_starts_a_new_file_and_is_not_recorded() -> None:
+    script = "sleep 0.1; cd /; sleep 0.2; cd /; sleep 0.2"
+    trigger = ("--switch-output-event", "syscalls:sys_enter_chdir")
+    tacho("record", "-N", "-e", "cpu-clock", *trigger, "sh", "-c", script)
+    files = list(Path().glob("perf.data.*"))
+    assert [tacho("evlist", "-i", path).stdout for path in files] == ["cpu-clock\n"] * 3
+
+
+@pytest.mark.parametrize("kinds, names, maps", [("no", 0, 0), ("task", 1, 0), ("mmap", 1, 1)])
+def test_what_is_described_of_a_running_process(kinds: str, names: int, maps: int) -> None:
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as waiting:
+        tacho("record", "-Ne", "cs:u", "--synth", kinds, "-p", waiting.pid, "true")
+    text = tacho("report", "--mmaps").stdout
+    assert (text.count("| cat"), text.count("bin/cat")) == (names, maps)
+
+
+def test_another_file_is_not_taken_for_the_kernel() -> None:
+    assert "not the running kernel" in refusal("record", "--vmlinux", "/bin/sh", "true")
+    assert not Path("perf.data").exists()

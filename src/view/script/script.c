@@ -438,7 +438,7 @@ struct tacho_error *print_script(struct out *out, const struct script_options *o
 	if (printer.without_code)
 		note(stream->options.notes,
 		     "%" PRIu64 " samples show no instruction, since their code is in no file at "
-				"hand; for the kernel's, pass --vmlinux",
+		     "hand; for the kernel's, pass --vmlinux",
 		     printer.without_code);
 	return out_flush(out);
 }

@@ -1,7 +1,7 @@
-#include <errno.h>
-#include <fcntl.h>
+
 #include <inttypes.h>
 
+#include "analysis/build_ids/build_ids.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -11,6 +11,7 @@
 
 struct buildid_cache_arguments {
 	string_vec added, removed, purged;
+	const char *recording;
 	bool list, purge_all;
 	int verbose;
 };
@@ -45,6 +46,8 @@ static const struct option options[] = {
 	 OPTION_LIST, AT(removed), .completion = COMPLETE_FILE},
 	{'p', "purge", "FILE,...", "remove every version that was copied from these paths",
 	 OPTION_LIST, AT(purged), .completion = COMPLETE_FILE},
+	{'M', "missing", "FILE", "list the objects of this recording that are not stored",
+	 OPTION_TEXT, AT(recording), .completion = COMPLETE_FILE},
 	{'P', "purge-all", NULL, "remove everything", OPTION_FLAG, AT(purge_all)},
 	{'v', "verbose", NULL, "list kinds and sizes too, and the total", OPTION_COUNT,
 	 AT(verbose)},
@@ -54,24 +57,7 @@ static const struct option options[] = {
 
 static struct tacho_error *add(struct store_job *job, const char *path)
 {
-	AUTO_FREE char *origin = realpath(path, NULL);
-	struct store_entry entry = {.kind = text_ends_with(path, ".debug") ? STORE_DEBUG
-									   : STORE_ELF,
-				    .origin = origin ? origin : path};
-	AUTO_CLOSE int fd = -1;
-	struct stat status;
-	uint64_t limit;
-
-	TRY(file_open_regular(AT_FDCWD, path, &fd, &status));
-	TRY(build_id_of_file(path, &entry.id));
-	if (!entry.id.size)
-		return error_hint(error_new("%s is not an ELF file with a build ID", path),
-				  "link it with -Wl,--build-id");
-	TRY(store_size_limit(&limit));
-	if ((entry.size = (uint64_t)status.st_size) > limit)
-		return store_too_small(path);
-	TRY(store_add_file(&job->store, &entry, fd));
-	return store_trim(&job->store, limit);
+	return store_add_program(&job->store, path);
 }
 
 static struct tacho_error *remove_matching(struct store_job *job, const char *word, bool by_path)
@@ -142,6 +128,27 @@ static struct tacho_error *list(struct store_job *job, struct out *out)
 	return NULL;
 }
 
+static struct tacho_error *list_missing(const struct store_job *job, const struct invocation *call)
+{
+	AUTO(stream_close_p) struct stream *stream = NULL;
+	AUTO_VEC build_id_vec ids = {0};
+	char path[PATH_MAX], text[BUILD_ID_TEXT_SIZE];
+
+	TRY(stream_open(
+		&(struct stream_options){.path = job->arguments.recording, .notes = call->notes},
+		&stream));
+	TRY(list_build_ids(stream, false, &ids));
+	VEC_FOREACH(entry, &ids) {
+		if (store_find(&job->store, &entry->id, STORE_ELF, path) ||
+		    store_find(&job->store, &entry->id, STORE_KALLSYMS, path))
+			continue;
+		out_printf(call->out, "%s ", build_id_format(&entry->id, text));
+		out_terminal_text(call->out, entry->path, 0);
+		out_char(call->out, '\n');
+	}
+	return NULL;
+}
+
 static struct tacho_error *run(struct invocation *call)
 {
 	AUTO(job_free) struct store_job job = {0};
@@ -156,6 +163,8 @@ static struct tacho_error *run(struct invocation *call)
 	for (size_t i = 0; arguments->purge_all && i < job.entries.count; i++)
 		TRY(store_remove(&job.store, &job.entries.items[i]));
 	TRY(for_each_word(&job, &arguments->added, add));
+	if (arguments->recording)
+		return list_missing(&job, call);
 	bool changes = arguments->added.count || arguments->removed.count ||
 		       arguments->purged.count || arguments->purge_all;
 	return arguments->list || !changes ? list(&job, call->out) : NULL;

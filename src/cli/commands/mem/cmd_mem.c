@@ -8,7 +8,7 @@
 struct mem_arguments {
 	struct memory_record_arguments record; /* first, since it parses into this */
 	struct report_arguments report;
-	bool by_type;
+	bool by_type, page_sizes;
 };
 
 struct memory_report {
@@ -84,11 +84,17 @@ static struct tacho_error *write_json(void *context, UNUSED struct report *repor
 
 static struct tacho_error *report(struct invocation *call, struct mem_arguments *arguments)
 {
+	static const char *const more_keys[2][2] = {{NULL, "+data_page_size"},
+						    {"+phys_daddr", "+phys_daddr,data_page_size"}};
 	AUTO(memory_report_free) struct memory_report memory = {0};
 
 	TRY(parse_options(call, arguments));
 	TRY(refuse_operands(call));
 	memory.by_type = arguments->by_type;
+	if (!arguments->report.request.layout.sort)
+		arguments->report.request.layout.sort =
+			more_keys[arguments->record.request.physical_addresses]
+				 [arguments->page_sizes];
 	if (arguments->record.types)
 		TRY(memory_accesses_parse(arguments->record.types, &memory.accesses));
 	return run_report(
@@ -133,6 +139,10 @@ static const struct option table_options[] = {
 };
 
 static const struct option report_only_options[] = {
+	{'p', "phys-data", NULL, "add a column of physical addresses", OPTION_FLAG,
+	 AT(record.request.physical_addresses)},
+	{0, "data-page-size", NULL, "add a column of the data's page size", OPTION_FLAG,
+	 AT(page_sizes)},
 	{'T', "type-profile", NULL, "group by the type and the field that were accessed",
 	 OPTION_FLAG, AT(by_type)},
 	{0},
@@ -166,12 +176,12 @@ static const struct command mem_report = {
 		"with shares of the summed latency. Further sort keys are mem, cache, "
 		"memory, region, snoop, tlb, locked, blocked, op, symbol_daddr, dso_daddr, "
 		"dcacheline, type, typeoff, typecln, phys_daddr, data_page_size and local_weight.",
-	.groups =
-		(const struct option_group[]){{type_options, 0, .overrides = "-t"},
-					      {table_options, 0, .overrides = "--field-separator"},
-					      {report_only_options, 0},
-					      REPORT_OPTION_GROUPS(AT(report)),
-					      {0}},
+	.groups = (const struct option_group[]){{type_options, 0, .overrides = "-t"},
+						{table_options, 0,
+						 .overrides = "-x --field-separator"},
+						{report_only_options, 0, .overrides = "-p"},
+						REPORT_OPTION_GROUPS(AT(report)),
+						{0}},
 	.run = run,
 };
 

@@ -1,6 +1,7 @@
 #include "cli/commands/record/record_command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
@@ -9,7 +10,11 @@
 #include "base/text.h"
 #include "cli/machine_names.h"
 #include "cli/stop_signals.h"
+#include "object/identity.h"
+#include "record/kernel_copy.h"
+#include "record/series/trigger.h"
 #include "runtime/python/probe.h"
+#include "store/store.h"
 #include "stream/trust.h"
 #include "symbol/runtime_care.h"
 
@@ -24,12 +29,15 @@ struct record_job {
 	struct measurement measurement;
 	struct recorder *recorder;
 	struct rotation rotation;
+	struct trigger trigger;
+	const char *kernel_folder; /* of --kcore */
 	bool stops;
 };
 
 static void record_job_free(struct record_job *job)
 {
 	recorder_close(job->recorder);
+	trigger_close(&job->trigger);
 	measurement_close(&job->measurement);
 	runtime_care_destroy(TAKE(job->arguments->recorder.runtimes));
 	rotation_close(&job->rotation);
@@ -74,6 +82,7 @@ static struct tacho_error *settle(struct invocation *call, struct record_argumen
 	struct sampling_options *sampling = &arguments->sampling;
 
 	call->quiet = arguments->quiet;
+	arguments->switching.enabled |= !!arguments->trigger;
 	if (rotation_keeps_folder(&arguments->switching))
 		TRY(check_flight_recorder(arguments));
 	else
@@ -88,6 +97,10 @@ static struct tacho_error *settle(struct invocation *call, struct record_argumen
 		return error_new("--switch-max-files needs --switch-output");
 	if (arguments->switching.command && text_equal(arguments->recorder.path, "-"))
 		return error_hint(error_new("--on-segment needs files"), "name one with -o");
+	if (arguments->copies_kernel &&
+	    (arguments->switching.enabled || arguments->recorder.timestamped ||
+	     text_equal(arguments->recorder.path, "-")))
+		return error_new("--kcore makes one folder, and so no pipe and no series of files");
 	if (arguments->target.cgroups.count && !arguments->target.cpus)
 		arguments->target.all_cpus = true;
 	arguments->recorder.command_line = call->command_line;
@@ -145,6 +158,34 @@ static struct tacho_error *care_for_runtimes(struct record_job *job, const char 
 	return NULL;
 }
 
+static struct tacho_error *keep_kernel(struct record_job *job)
+{
+	struct record_arguments *arguments = job->arguments;
+	AUTO(store_close) struct store store = {0};
+	struct build_id given = {0}, running;
+
+	if (arguments->vmlinux) {
+		AUTO_CLOSE int fd = -1;
+
+		TRY(file_open_regular(AT_FDCWD, arguments->vmlinux, &fd, NULL));
+		TRY(build_id_of_file(arguments->vmlinux, &given));
+		running = build_id_of_kernel();
+		if (running.size && !build_id_equal(&given, &running))
+			return error_hint(error_new("--vmlinux: %s is not the running kernel",
+						    arguments->vmlinux),
+					  "name the file with the build ID that 'tacho "
+					  "buildid-list -k' prints");
+		TRY(store_open(&store));
+		TRY(store_add_program(&store, arguments->vmlinux));
+	}
+	if (!arguments->copies_kernel)
+		return NULL;
+	TRY(kernel_copy_make("/proc", job->kernel_folder = arguments->recorder.path));
+	TRY_ALLOC(arguments->recorder.path = arena_format(
+			  &job->call->arena, "%s/" KERNEL_COPY_RECORDING, job->kernel_folder));
+	return NULL;
+}
+
 static struct tacho_error *start(struct record_job *job)
 {
 	struct record_arguments *arguments = job->arguments;
@@ -186,6 +227,9 @@ static struct tacho_error *start(struct record_job *job)
 	/* After the command is forked, or that would hold the folder's lock. */
 	TRY(rotation_open(&job->rotation, &arguments->switching, job->call->notes,
 			  &arguments->recorder));
+	if (arguments->trigger)
+		TRY(trigger_open(&job->trigger, &job->names, arguments->trigger, &setup));
+	TRY(keep_kernel(job));
 	TRY(recorder_open(&setup, &arguments->recorder, &job->recorder));
 	if (arguments->recorder.runtimes) {
 		runtime_care_set_command(arguments->recorder.runtimes, command);
@@ -212,7 +256,7 @@ static void tell_of_file(struct record_job *job)
 /* Where the recording is, once it is finished. */
 static const char *place_of(const struct record_job *job)
 {
-	return job->rotation.folder.path ?: recorder_finished_path(job->recorder);
+	return job->rotation.folder.path ?: job->kernel_folder ?: recorder_finished_path(job->recorder);
 }
 
 static struct tacho_error *switch_or_snapshot(struct record_job *job)
@@ -253,10 +297,14 @@ static struct tacho_error *step(struct record_job *job)
 {
 	const struct record_arguments *arguments = job->arguments;
 	struct pollfd fds[MEASUREMENT_FDS];
+	int timeout_ms =
+		measurement_watch(&job->measurement, fds, rotation_deadline(&job->rotation));
+	bool is_triggered;
 
-	TRY(recorder_step(
-		job->recorder, fds, MEASUREMENT_FDS,
-		measurement_watch(&job->measurement, fds, rotation_deadline(&job->rotation))));
+	if (arguments->trigger && (timeout_ms < 0 || timeout_ms > TRIGGER_PERIOD_MS))
+		timeout_ms = TRIGGER_PERIOD_MS;
+	TRY(recorder_step(job->recorder, fds, MEASUREMENT_FDS, timeout_ms));
+	TRY(trigger_take(&job->trigger, &is_triggered));
 	TRY(obey_commands(job));
 	TRY(segment_command_step(&job->rotation.command, false));
 	uint64_t size = recorder_file_size(job->recorder);
@@ -264,7 +312,7 @@ static struct tacho_error *step(struct record_job *job)
 	    recorder_totals(job->recorder).bytes + size >= arguments->max_size) {
 		note(job->call->notes, "stopping, since the recording has reached --max-size");
 		job->stops = true;
-	} else if (user_signal_take() ||
+	} else if (user_signal_take() || is_triggered ||
 		   rotation_is_due(&job->rotation, measurement_elapsed(&job->measurement))) {
 		TRY(switch_or_snapshot(job));
 	}

@@ -17,10 +17,10 @@ struct record_arguments {
 	bool hybrid_merge; /* the default events include instructions */
 	enum choice time, mmap_build_ids, runtimes;
 	bool runtimes_by_default;
-	const char *delay, *control;
+	const char *delay, *control, *trigger, *vmlinux;
 	uint64_t max_size;
 	int realtime, verbose;
-	bool data, quiet, dry_run;
+	bool data, quiet, dry_run, copies_kernel;
 	bool stdout_to_stderr; /* the command's, since the caller's own output is for programs */
 	char *finished_path;
 	uint64_t elapsed; /* set by record_run, in nanoseconds */

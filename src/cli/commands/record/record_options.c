@@ -48,6 +48,11 @@ static struct tacho_error *set_keeping(void *field, const char *text)
 	return keep_limit_parse(text, field);
 }
 
+static struct tacho_error *set_synthesis(void *field, const char *text)
+{
+	return synthesis_parse(text, field);
+}
+
 #define AT(field) .offset = offsetof(struct record_arguments, field)
 
 const struct option record_options[] = {
@@ -71,6 +76,9 @@ const struct option record_options[] = {
 	{0, "switch-output", "signal|SIZE|TIME",
 	 "start a new file on SIGUSR2, at a size such as 100M, or after a time such as 5m",
 	 OPTION_CALL, AT(switching), .implied = "signal", .parse = set_switching},
+	{0, "switch-output-event", "EVENT,...",
+	 "start a new file at each hit of these events, which are not recorded", OPTION_TEXT,
+	 AT(trigger), .completion = COMPLETE_EVENT},
 	{0, "switch-max-files", "N", "keep only the last N of those files", OPTION_U64,
 	 AT(switching.files_kept)},
 	{0, "keep", "TIME|SIZE",
@@ -154,6 +162,17 @@ const struct option record_options[] = {
 	 AT(recorder.no_capture)},
 	{0, "buildid-mmap", NULL, "put build IDs in the records of mappings, which is the default",
 	 OPTION_CHOICE, AT(mmap_build_ids)},
+	{0, "synth", "no|all|task|mmap|cgroup",
+	 "describe only this of what ran before the recording (default: all)", OPTION_CALL,
+	 AT(sampling), .parse = set_synthesis},
+	{0, "tail-synthesize", NULL,
+	 "no effect: every file describes its processes, also with --overwrite", OPTION_NO_EFFECT},
+	{0, "num-thread-synthesize", "N", "no effect: one thread reads /proc", OPTION_NO_EFFECT},
+	{0, "off-cpu-thresh", "MS", "no effect: every wait is stored with its own time",
+	 OPTION_NO_EFFECT},
+	{0, "affinity", "node|cpu", "no effect: threads that read rings stay on their CPUs' node",
+	 OPTION_NO_EFFECT},
+	{0, "mmap-flush", "SIZE", "no effect: rings are read in batches", OPTION_NO_EFFECT},
 	{0, "buildid-all", NULL, "no effect: every mapped object's build ID is listed",
 	 OPTION_NO_EFFECT},
 	{0, "timestamp-boundary", NULL,

@@ -22,10 +22,10 @@ struct stat_arguments {
 	struct count_request request;
 	struct target_spec target;
 	struct count_schedule schedule;
-	const char *delay, *control, *prometheus;
+	const char *delay, *control, *prometheus, *iostat;
 	const char *recording; /* of 'stat record' and 'stat report' */
 	int topdown_level, deepest_drilled;
-	bool topdown, drill, unfold, table, quiet;
+	bool topdown, drill, unfold, table, quiet, transactions, smi_cost;
 };
 
 #define STAT_DEFAULTS \

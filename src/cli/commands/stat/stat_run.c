@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/commands/stat/stat_output.h"
+#include "cli/commands/stat/stat_presets.h"
 #include "cli/stop_signals.h"
 #include "count/cpu_time.h"
 #include "count/drill.h"
@@ -17,6 +18,7 @@ struct stat_job {
 	struct recording_info info;
 	u64_vec durations;
 	struct drill drill;
+	struct smi_freeze freeze;
 	bool drills_on;
 	struct out subject, command_tail, counting_scope, catalog_scope;
 };
@@ -25,6 +27,7 @@ static void stat_job_free(struct stat_job *job)
 {
 	stat_output_close(&job->output);
 	drill_free(&job->drill);
+	smi_freeze_end(&job->freeze);
 	count_session_free(&job->session);
 	recording_info_free(&job->info);
 	prometheus_file_free(&job->prometheus);
@@ -226,6 +229,11 @@ struct tacho_error *stat_run(struct invocation *call, struct stat_arguments *arg
 		.stop = &stop_signals,
 		.exit_status = &call->exit_status};
 
+	TRY(stat_presets_apply(arguments));
+	if (arguments->iostat && *arguments->iostat) {
+		TRY(machine_names_open(&arguments->names, call->notes));
+		return print_root_ports(call->out, arguments->names.machine);
+	}
 	TRY(stat_arguments_settle(arguments, call->argc));
 	TRY(stat_output_open(call, &arguments->output, &job.output));
 	call->quiet = arguments->quiet;
@@ -233,6 +241,8 @@ struct tacho_error *stat_run(struct invocation *call, struct stat_arguments *arg
 	job.output.silent = arguments->quiet || measuring.stdout_to_stderr;
 	TRY(plan(&job));
 	TRY(measurement_open(&measuring, &job.session.target, &job.session.measurement));
+	if (arguments->smi_cost)
+		TRY(smi_freeze_begin(&job.freeze, arguments->names.machine, &job.output.notes));
 	TRY(count_session_run(&job.session));
 	for (arguments->request.settled = &job.drill.settled; job.drills_on;) {
 		TRY(drill_keep_plan(&job.drill, &job.session.plan));
