@@ -21,6 +21,11 @@ static const char *const lines[] = {
 	"report --topdown" FEW_SYMBOLS,
 	"report --stdio --metrics IPC" FEW_SYMBOLS,
 	"script -F +metric" FEW_SYMBOLS,
+	"report --stdio -H --parent a --ignore-callees b --raw-trace" FEW_SYMBOLS,
+	"report --stdio --total-cycles" FEW_SYMBOLS,
+	"report --stdio --branch-history --stitch-lbr" FEW_SYMBOLS,
+	"report --mmaps" FEW_SYMBOLS,
+	"report -D",
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

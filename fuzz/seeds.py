@@ -22,7 +22,7 @@ from scheduler_events import two_taking_turns  # noqa: E402
 from stored_metrics import with_metrics  # noqa: E402
 
 Seeds = Iterator[bytes]
-READING_COMMANDS = 19
+READING_COMMANDS = 24
 
 
 def recorded(*words: Word) -> bytes:
@@ -49,6 +49,9 @@ def built_recordings() -> Seeds:
         traced.sample(1, 0x1000, event=event, values=(b"text", 2, 7))
         yield traced.file()
     yield recordings.with_spe_trace(b"".join(spe())).file()
+    branching = recordings.with_objects(["app"], fields=fields | recordings.BRANCH_STACK)
+    branching.sample(1, 0x1010, branches=[(0x1020, 0x1010, 9), (0x1008, 0x1018, 2)])
+    yield branching.file()
     grouped = recordings.with_objects(["app"])
     grouped.events = []
     leader = grouped.add_group({"cycles": (0, 0), "instructions": (0, 1)})

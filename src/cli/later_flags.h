@@ -382,3 +382,7 @@
 {.command = "why", .name = "switch-output-event", .release = 3},
 {.command = "why", .name = "synth", .release = 3},
 {.command = "why", .name = "tail-synthesize", .release = 3},
+{.command = "diff", .name = "verbose", .release = 3},
+{.command = "inject", .name = "verbose", .release = 3},
+{.command = "top", .name = "all-cgroups", .release = 3},
+{.command = "trace", .name = "verbose", .release = 3},

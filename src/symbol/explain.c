@@ -15,6 +15,8 @@ void object_tried(struct object *object, const char *place, const char *problem)
 	out_text(searched, place);
 	if (problem)
 		out_printf(searched, " (%s)", problem);
+	if (problem && !object->refusal)
+		object->refusal = arena_format(&object->arena, "%s (%s)", place, problem);
 	/* Each place once. */
 	if (before && !searched->failure &&
 	    memmem(searched->bytes, before, searched->bytes + before, searched->length - before))
@@ -67,7 +69,7 @@ static struct name_diagnosis diagnose(const struct object *object, const struct 
 			.remedy = "pass --symfs",
 			.other_remedies = "add it with 'tacho buildid-cache --add FILE', or run "
 					  "'tacho archive' where it was recorded"};
-	return (struct name_diagnosis){.cause = "it is stripped",
+	return (struct name_diagnosis){.cause = "the file lacks symbols",
 				       .remedy = "install its debug package",
 				       .other_remedies =
 					       "set DEBUGINFOD_URLS, or add an unstripped copy "
@@ -106,6 +108,8 @@ const char *object_explain_missing_names(struct object *object, const struct run
 		out_printf(&text, " (%s)", runtime->name);
 	if (in_full)
 		describe_search(object, diagnosis.remedy, &text);
+	else if (diagnosis.remedy && object->refusal)
+		out_printf(&text, "; refused %s", object->refusal);
 	if (diagnosis.remedy)
 		out_printf(&text, "; %s", diagnosis.remedy);
 	if (in_full && diagnosis.other_remedies)

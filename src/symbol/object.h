@@ -50,6 +50,7 @@ struct object {
 	bool is_variant; /* the image is the recording's own copy, since another has its build ID */
 	bool lacked_memory;  /* to map one of them */
 	struct out searched; /* the places that were tried, for the user */
+	const char *refusal; /* the first of those that had something wrong with it; may be NULL */
 
 	struct symbol_table symbols, stubs;
 	char *kallsyms; /* holds the names, where they came from such a list */

@@ -85,7 +85,9 @@ def test_a_binary_on_a_containers_own_mount_is_named() -> None:
 def test_a_stripped_file_gets_a_note() -> None:
     run("strip", copy())
     record("./app", "split", 100)
-    [note] = [note for note in report()["notes"] if "/app" in note]
+    [brief] = [note for note in report()["notes"] if "/app" in note]
+    assert "install its debug package" in brief and len(brief) < 120 + len(str(Path.cwd()))
+    [note] = [note for note in report("-v")["notes"] if "/app" in note]
     assert (
         re.match(r"(9\d|100)\.\d\d% ", note)
         and "lacks symbols" in note

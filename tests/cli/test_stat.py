@@ -220,7 +220,7 @@ def test_prometheus_takes_the_file() -> None:
         ("-e software/confg=1/ true", ["confg", "^"]),
         ("-e {cs true", ["^"]),
         ("no-such-command", ["'no-such-command'"]),
-        ("--smi-cost true", ["--smi-cost"]),
+        ("--record-tpebs true", ["--record-tpebs"]),
         ("-p 4194303", ["4194303"]),
         ("-C 4000", ["4000"]),
         ("-A true", ["-a"]),

@@ -71,6 +71,8 @@ static struct tacho_error *set_method(void *field, const char *text)
 #define AT(field) offsetof(struct diff_arguments, field)
 
 static const struct option options[] = {
+	{'v', "verbose", NULL, "say where missing symbols were looked for", OPTION_FLAG,
+	 offsetof(struct recording_arguments, stream.is_verbose)},
 	{'c', "compute", "delta-abs|delta|ratio|wdiff:A,B",
 	 "perf's figure, which then orders the rows (default: delta-abs, the change of share)",
 	 OPTION_CALL, AT(diff), .parse = set_method},

@@ -12,6 +12,8 @@ struct inject_arguments {
 #define AT(field) offsetof(struct inject_arguments, field)
 
 static const struct option options[] = {
+	{'v', "verbose", NULL, "no effect: what could not be added is always said",
+	 OPTION_NO_EFFECT},
 	{'i', "input", "FILE", "read this recording or folder (default: standard input)",
 	 OPTION_CALL, AT(recording), .parse = recording_add_input, .completion = COMPLETE_FILE},
 	{'o', "output", "FILE", "write this file (default: standard output)", OPTION_TEXT,

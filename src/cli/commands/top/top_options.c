@@ -53,6 +53,8 @@ static const struct option options[] = {
 	 "the columns' widths in plain text, where 0 fits the content", OPTION_TEXT, AT(widths)},
 	{'v', "verbose", NULL, "say where missing symbols were looked for", OPTION_FLAG,
 	 AT(recording.stream.is_verbose)},
+	{0, "all-cgroups", NULL, "take each sample's cgroup, for the key 'cgroup'", OPTION_FLAG,
+	 AT(sampling.cgroups)},
 	{0, "force", NULL, "no effect: tacho reads a file whoever owns it", OPTION_NO_EFFECT},
 	{0, "no-bpf-event", NULL, "no effect: BPF programs are named at no cost", OPTION_NO_EFFECT},
 	{0, "num-thread-synthesize", "N", "no effect: one thread reads /proc", OPTION_NO_EFFECT},

@@ -148,6 +148,7 @@ const struct option trace_output_options[] = {
 	{'D', "delay", "MS", "start tracing after MS", OPTION_U64, AT(delay)},
 	{0, "proc-map-timeout", "MS", "no effect: a process's mappings are always read whole",
 	 OPTION_NO_EFFECT},
+	{'v', "verbose", NULL, "no effect: what is missing is always said", OPTION_NO_EFFECT},
 	{0, "bpf-summary", NULL, "no effect: the summary needs no BPF", OPTION_NO_EFFECT},
 	{0, "force-btf", NULL,
 	 "no effect: arguments are always shown by name where tacho knows them", OPTION_NO_EFFECT},
