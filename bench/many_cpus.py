@@ -7,7 +7,8 @@ import sys
 
 from measure import TACHO, output, quietly, scratch_folder
 
-BUSY = "import json, zlib\nwhile True: zlib.compress(json.dumps([{'k': i} for i in range(999)]).encode())"
+BUSY = "import json, zlib\nrows = [{1: i} for i in range(999)]\n"
+BUSY += "while True: zlib.compress(json.dumps(rows).encode())"
 FEEDER = TACHO.parent / "many_cpus"
 SPREAD = ("empty_rings", "pack_slice")
 RATE = 1000

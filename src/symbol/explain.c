@@ -15,7 +15,7 @@ void object_tried(struct object *object, const char *place, const char *problem)
 	out_text(searched, place);
 	if (problem)
 		out_printf(searched, " (%s)", problem);
-	if (problem && !object->refusal)
+	if (problem && !object->refusal && !text_equal(problem, PROBLEM_STRIPPED))
 		object->refusal = arena_format(&object->arena, "%s (%s)", place, problem);
 	/* Each place once. */
 	if (before && !searched->failure &&

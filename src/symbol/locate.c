@@ -57,7 +57,7 @@ static const char *problem_with(const struct search *search, const struct elf_fi
 	if (search->wants_debug && !elf_file_has_dwarf(file) &&
 	    (!elf_file_has_section(file, ".symtab") ||
 	     elf_file_has_section(search->object->image, ".symtab")))
-		return "stripped";
+		return PROBLEM_STRIPPED;
 	if (search->id.size && !build_id_equal(&search->id, &file->build_id))
 		return "a different build";
 	if (search->id.size)

@@ -104,6 +104,8 @@ struct build_id object_store_id(const struct object *object);
 
 /* Notes a place that was tried, and what was wrong there, if anything was there. */
 void object_tried(struct object *object, const char *place, const char *problem);
+/* The one problem that is no surprise. */
+#define PROBLEM_STRIPPED "stripped"
 
 /* Frees all but the struct, which is in the symbolizer's arena. Accepts NULL. */
 void object_destroy(struct object *object);

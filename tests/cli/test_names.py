@@ -86,7 +86,8 @@ def test_a_stripped_file_gets_a_note() -> None:
     run("strip", copy())
     record("./app", "split", 100)
     [brief] = [note for note in report()["notes"] if "/app" in note]
-    assert "install its debug package" in brief and len(brief) < 120 + len(str(Path.cwd()))
+    assert "install its debug package" in brief and "refused" not in brief
+    assert len(brief) < 120 + len(str(Path.cwd()))
     [note] = [note for note in report("-v")["notes"] if "/app" in note]
     assert (
         re.match(r"(9\d|100)\.\d\d% ", note)
