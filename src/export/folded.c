@@ -29,6 +29,7 @@ struct tacho_error *export_folded(struct out *out, const struct stack_profile *s
 				       : 0;
 
 		TRY(VEC_EXTEND_TO(&lengths, stack->depth + 1));
+		ASSUME(lengths.items);
 		for (path.length = lengths.items[level]; level < stack->depth; level++) {
 			add_frame(&path, stacks->timeline.sites
 						 .items[named_stack_site(&named, stack, level)]

@@ -233,6 +233,7 @@ static struct tacho_error *put_samples(struct encoder *encoder)
 		if (id == firsts.count) {
 			TRY(VEC_PUSH(&firsts, i));
 		} else {
+			ASSUME(firsts.items);
 			later[i] = later[firsts.items[id]];
 			later[firsts.items[id]] = i;
 		}

@@ -117,9 +117,9 @@ struct tacho_error *layout_parse(const struct layout_options *options, struct st
 	if (stream->options.shape.parent)
 		TRY(add_list(layout, "parent", stream, false));
 	if (options->ordering_member) {
+		layout->order_count = MIN(layout->order_count + 1, FIELD_LIMIT);
 		memmove(layout->order + 1, layout->order,
-			MIN(layout->order_count++, FIELD_LIMIT - 1) * sizeof(*layout->order));
-		layout->order_count = MIN(layout->order_count, FIELD_LIMIT);
+			(layout->order_count - 1) * sizeof(*layout->order));
 		layout->order[0] = (struct column){.measure = MEASURE(CHILDREN),
 						   .member = (int)options->ordering_member};
 	}

@@ -27,7 +27,8 @@ struct kernel_copy {
 
 static void kernel_copy_free(struct kernel_copy *copy)
 {
-	AUTO_CLOSE int proc = copy->proc, core = copy->core;
+	close_fd(&copy->proc);
+	close_fd(&copy->core);
 
 	free(copy->symbols);
 	VEC_FREE(&copy->pieces);

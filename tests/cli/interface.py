@@ -24,7 +24,7 @@ def command_names(parent: str = "") -> list[str]:
     text = tacho(*parent.split(), "--help").stdout
     section = re.search(r"^Commands:\n((?:  .*\n)+)" if parent else r"(?s)\n\n(.*)", text, re.M)
     names = re.findall(r"^  (\S+(?: \S+)*)", section[1], re.M) if section else []
-    names = names if parent else sorted(names, key=lambda name: name.replace("-", "_"))
+    names = names if parent else sorted(names, key=lambda name: str(name).replace("-", "_"))
     return [each for name in names for each in (name, *command_names(name))]
 
 

@@ -87,7 +87,7 @@ def test_compression_is_the_same_at_any_count() -> None:
 @pytest.mark.parametrize("flags", ["", "-z"])
 @pytest.mark.parametrize("perf", perf_peers(), ids=str)
 def test_the_folder_of_perfs_threads(perf: Path, flags: str) -> None:
-    words = ("-e", "cpu-clock:u", "-F", 10000, "-g", "--threads", *flags.split())
+    words = ("-e", "cpu-clock:u", "-F", "10000", "-g", "--threads", *flags.split())
     run(perf, *RECORD, *words, *on_every_cpu(known(), "split", 200))
     fields = ("script", "-G", "--ns", "-F", "time,tid,ip,sym")
     ours, theirs = (run(tool, *fields).stdout.split() for tool in (TACHO, perf))

@@ -153,6 +153,5 @@ def test_files_that_overlap_are_summed_and_said_to() -> None:
 def test_other_commands_take_a_folder(command: str) -> None:
     fill_folder()
     tacho(*command.split(), "-i", "f")
-    assert shares("-i", "f", key="dso") == {
-        f"m{n}": pytest.approx(100 / 6, abs=0.01) for n in range(6)
-    }
+    found: object = shares("-i", "f", key="dso")
+    assert found == {f"m{n}": pytest.approx(100 / 6, abs=0.01) for n in range(6)}
