@@ -15,7 +15,8 @@ def test_every_link_leads_somewhere_and_every_page_is_listed() -> None:
             headings = re.findall(
                 r"^#+ (.*)", (page.parent / path).read_text(errors="replace"), re.M
             )
-            assert not anchor or anchor in [text.lower().replace(" ", "-") for text in headings]
+            anchors = [text.lower().replace(" ", "-").rstrip("?") for text in headings]
+            assert not anchor or anchor in anchors
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
 
 

@@ -32,7 +32,7 @@ struct order_block {
 	struct order_block *next_spare;
 	size_t users; /* runs, and the order itself while it fills the block */
 	bool is_loaders;
-	char bytes[BLOCK_SIZE];
+	_Alignas(struct entry) char bytes[BLOCK_SIZE];
 };
 
 struct run {
