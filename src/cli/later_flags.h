@@ -386,3 +386,5 @@
 {.command = "inject", .name = "verbose", .release = 3},
 {.command = "top", .name = "all-cgroups", .release = 3},
 {.command = "trace", .name = "verbose", .release = 3},
+{.command = "top", .name = "branch-any", .release = 3},
+{.command = "top", .name = "branch-filter", .release = 3},

@@ -133,3 +133,17 @@ const struct option sampling_rate_options[] = {
 	 OPTION_NO_EFFECT},
 	{0},
 };
+
+static struct tacho_error *set_branches(void *field, const char *text)
+{
+	return branch_type_parse(*text ? text : "any", field);
+}
+
+const struct option branch_options[] = {
+	{'b', "branch-any", NULL, "take the last branches with each sample", OPTION_CALL,
+	 AT(branch_type), .parse = set_branches},
+	{'j', "branch-filter", "KIND,...",
+	 "take the last branches of these kinds, such as any_call,u", OPTION_CALL, AT(branch_type),
+	 .parse = set_branches},
+	{0},
+};

@@ -25,4 +25,4 @@ MUST_CHECK struct tacho_error *event_arguments_parse(const struct event_argument
 						     struct event_list *list);
 
 /* With offsets in a struct event_arguments, and in a struct sampling_options. */
-extern const struct option sampled_event_options[], sampling_rate_options[];
+extern const struct option sampled_event_options[], sampling_rate_options[], branch_options[];

@@ -221,3 +221,8 @@ def test_mem_and_c2c_open_in_the_browser() -> None:
         terminal.wait_for(r"(?s)false sharing +stats.*stats\.misses.*true sharing")
         terminal.press("Enter")
         terminal.wait_for("true sharing", without="stats.misses")
+
+
+def test_a_hierarchy_opens_level_by_level(split: Path) -> None:
+    with browsing(f"report -i {split} -H --no-children -g none -s dso,sym") as terminal:
+        terminal.wait_for(r"Shared Object / Symbol.*\n.*known.*\n.*heavy.*\n.*light")

@@ -278,3 +278,9 @@ def test_why_names_the_functions_of_threads_that_were_waiting_already(python: st
         answer = json.loads(tacho("why", "--json", "-p", process.pid, "sleep", 0.1).stdout)
     calls = {(wait["function"] or "").split(" ")[0]: wait["call"] for wait in answer["waits"]}
     assert "nap" in calls and calls["take"].endswith("get")
+
+
+def test_a_folded_sample_keeps_its_instruction() -> None:
+    words = ("script", "-i", split_recording(SYSTEM), "-G", "-F", "ip,sym,insnlen")
+    lines = [line for line in tacho(*words).stdout.splitlines() if " work " in line]
+    assert lines and all(" ilen: " in line for line in lines)

@@ -137,16 +137,19 @@ static struct tacho_error *print_branches(struct script_printer *printer, uint64
 static struct tacho_error *print_instruction(struct script_printer *printer, uint64_t fields)
 {
 	enum { LONGEST_INSTRUCTION = 16 };
-	const struct resolved_sample *resolved = printer->current;
+	const struct sample *sample = printer->current->sample;
+	/* Not the leaf's, which may be a line of an interpreted program. */
+	const struct mapping *mapping = find_mapping(
+		printer->stream->table, printer->current->thread, sample->cpumode, sample->ip);
 	AUTO(arena_free) struct arena arena = {0};
 	AUTO_VEC instruction_vec decoded = {0};
 	struct object_code code = {0};
 	struct object *object = NULL;
 
-	if (resolved->leaf_image)
-		TRY(image_object(printer->stream->table, resolved->leaf_image, &object));
+	if (mapping)
+		TRY(image_object(printer->stream->table, mapping->image, &object));
 	if (object)
-		TRY(object_code(object, resolved->leaf_position, &code));
+		TRY(object_code(object, sample->ip + mapping->to_position, &code));
 	code.size = MIN(code.size, LONGEST_INSTRUCTION);
 	TRY(code.size ? disassemble(&code, false, &arena, &decoded) : NULL);
 	if (!decoded.count) {

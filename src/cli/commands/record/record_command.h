@@ -43,6 +43,7 @@ MUST_CHECK struct tacho_error *set_compression_level(void *field, const char *te
 	{target_options, (offset) + offsetof(struct record_arguments, target)},          \
 	{cgroup_options, (offset) + offsetof(struct record_arguments, target)},          \
 	{sampling_rate_options, (offset) + offsetof(struct record_arguments, sampling)}, \
+	{branch_options, (offset) + offsetof(struct record_arguments, sampling)},        \
 	{record_options, offset, .overrides = "-k"}
 #define RECORD_METRIC_OPTION_GROUPS(offset)                                              \
 	{sampled_metric_options, (offset) + offsetof(struct record_arguments, metrics)}, \

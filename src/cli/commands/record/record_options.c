@@ -10,11 +10,6 @@ void record_arguments_free(struct record_arguments *arguments)
 	free(arguments->finished_path);
 }
 
-static struct tacho_error *set_branches(void *field, const char *text)
-{
-	return branch_type_parse(*text ? text : "any", field);
-}
-
 static struct tacho_error *set_registers(void *field, const char *text)
 {
 	return registers_parse(text, field);
@@ -107,11 +102,6 @@ const struct option record_options[] = {
 	{'W', "weight", NULL, "record each sample's weight, such as a load's latency", OPTION_FLAG,
 	 AT(sampling.weight)},
 	{0, "transaction", NULL, "record transaction flags", OPTION_FLAG, AT(sampling.transaction)},
-	{'b', "branch-any", NULL, "record the last taken branches", OPTION_CALL,
-	 AT(sampling.branch_type), .parse = set_branches},
-	{'j', "branch-filter", "KIND,...",
-	 "record the last branches of these kinds, such as any_call,u", OPTION_CALL,
-	 AT(sampling.branch_type), .parse = set_branches},
 	{'I', "intr-regs", "REGISTER,...", "record the registers at the interrupt", OPTION_CALL,
 	 AT(sampling.interrupt_registers), .implied = "", .parse = set_registers},
 	{0, "user-regs", "REGISTER,...", "record the registers of user space", OPTION_CALL,

@@ -120,7 +120,11 @@ static struct tacho_error *start(struct top *top, const struct invocation *call,
 {
 	struct top_arguments *arguments = &top->arguments;
 	struct stream_options options;
+	bool has_history = arguments->recording.stream.shape.adds_branches;
+	bool counts_branches = arguments->sampling.branch_type && !has_history;
 
+	if (has_history && !arguments->sampling.branch_type)
+		TRY(branch_type_parse("any", &arguments->sampling.branch_type));
 	TRY(machine_names_open(&top->names, top->notes));
 	TRY(machine_names_add_markers(&top->names, call, &arguments->target));
 	TRY(metric_arguments_parse(&arguments->metrics, &arguments->events, &top->names,
@@ -140,7 +144,8 @@ static struct tacho_error *start(struct top *top, const struct invocation *call,
 					.default_events = !arguments->events.words.count &&
 							  !arguments->metrics.definitions},
 		&options));
-	struct stream_needs needs = {.stacks = recording_has_stacks(&top->live.info)};
+	struct stream_needs needs = {.stacks = recording_has_stacks(&top->live.info) &&
+					       !counts_branches};
 
 	if (arguments->metrics.definitions) {
 		TRY(bound_metrics_read(arguments->metrics.definitions, &top->live.info,
@@ -148,8 +153,10 @@ static struct tacho_error *start(struct top *top, const struct invocation *call,
 		TRY(metric_columns_make(&top->metrics));
 		arguments->layout.metrics = &top->metrics;
 	}
-	arguments->layout.default_sort = "dso,symbol";
-	arguments->layout.children = needs.stacks && choice_or(arguments->children, true);
+	arguments->layout.default_sort =
+		counts_branches ? "dso_from,symbol_from,symbol_to" : "dso,symbol";
+	arguments->layout.children =
+		needs.stacks && !has_history && choice_or(arguments->children, true);
 	TRY(layout_parse(&arguments->layout, top->live.stream, &sheet->layout));
 
 	struct profile_options profile = {.keys = sheet->layout.keys,
