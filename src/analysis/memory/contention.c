@@ -67,7 +67,7 @@ static struct tacho_error *find_accessor(struct contention *contention,
 		.cpu = sample->cpu,
 		.comm_id = resolved->thread->comm_id,
 		.frame = resolved->leaf,
-		.stack = NO_STACK,
+		.stack = STACK_UNKNOWN,
 		.is_exact = sample_ip_is_exact(sample)};
 
 	if (contention->stream->needs.stacks) {

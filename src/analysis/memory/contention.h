@@ -6,7 +6,7 @@
 #include "profile/memory/memory_place.h"
 #include "symbol/symbolizer.h"
 
-enum { NO_STACK = -1 };
+enum { STACK_UNKNOWN = -1 };
 
 /* Everything about a sample but its data address and latency. It has no padding. */
 struct accessor {

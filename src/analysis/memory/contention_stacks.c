@@ -15,7 +15,7 @@ struct tacho_error *offset_row_stacks(const struct contention *contention,
 
 	for (const struct touch *touch = row->touches; touch < row->touches + row->touch_count;
 	     touch++) {
-		if (touch->accessor->stack == NO_STACK)
+		if (touch->accessor->stack == STACK_UNKNOWN)
 			continue;
 		const struct interned *stack =
 			&contention->stacks.keys.items[touch->accessor->stack];
