@@ -235,6 +235,8 @@ def python() -> Seeds:
     for minor, lines in [(9, b"\0\1\4\xff"), (10, b"\4\1\2\x80"), (11, b"\xf1\x42\1\xd9\0\0")]:
         names = text("hot", "latin-1", 1) + text("函数.py", "utf-16-le", 2)
         yield struct.pack("<8xQII", 1, minor, 4) + names + struct.pack("<Q", len(lines)) + lines
+    half_a_letter = struct.pack("<II512s", 1, 2, b"x")
+    yield struct.pack("<8xQII", 1, 11, 4) + 2 * half_a_letter + bytes(8)
 
 
 def names() -> Seeds:

@@ -42,7 +42,7 @@ static struct tacho_error *judge_process(struct owners *owners, pid_t pid,
 					 const struct record *record, bool *is_users)
 {
 	struct owned_process *process;
-	bool ran_unseen = false;
+	bool ran_unseen = false, may_change_user = true;
 
 	*is_users = false;
 	for (int i = 0; pid > 0 && i < ANCESTOR_LIMIT; i++, pid = process->parent) {
@@ -53,10 +53,11 @@ static struct tacho_error *judge_process(struct owners *owners, pid_t pid,
 		if (!process->is_known)
 			continue;
 		*is_users = process->user == owners->user;
-		owners->unsure_samples += ran_unseen && !process->user && !*is_users &&
-					  record->header->type == PERF_RECORD_SAMPLE;
+		may_change_user = !process->user;
 		break;
 	}
+	owners->unsure_samples += ran_unseen && may_change_user && !*is_users &&
+				  record->header->type == PERF_RECORD_SAMPLE;
 	return NULL;
 }
 

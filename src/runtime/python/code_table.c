@@ -22,7 +22,8 @@ static void out_character(struct out *out, uint32_t point)
 static void out_python_text(struct out *out, const struct python_text *text)
 {
 	bool is_whole = text->size && text->size <= PYTHON_TEXT_LIMIT &&
-			(text->width == 1 || text->width == 2 || text->width == 4);
+			(text->width == 1 || text->width == 2 || text->width == 4) &&
+			text->size % text->width == 0;
 
 	for (size_t at = 0; is_whole && at + text->width <= text->size; at += text->width) {
 		uint32_t point = 0;
