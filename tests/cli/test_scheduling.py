@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -237,15 +238,14 @@ def test_a_sleeper_does_not_run_when_attached_to() -> None:
 
 
 @needs_root
-def test_latency_agrees_with_perf_on_its_recording() -> None:
-    for perf in perf_peers()[-1:] or pytest.skip("needs perf"):
-        run(perf, "sched", "record", "-o", "a.data", workload("lockers.c"))
-        theirs = run(perf, "sched", "-i", "a.data", "latency", "-p").stdout
-        ours = answer("sched", "-i", "a.data", "latency", "-p", "--comms", "waiter")["tasks"]
-        counts = [re.findall(rf":{row['tid']} +\|[^|]*\| +(\d+) ", theirs) for row in ours]
-        assert ours and all(
-            abs(int(count[0]) - row["count"]) <= 2 for count, row in zip(counts, ours)
-        )
+@pytest.mark.parametrize("perf", perf_peers(), ids=str)
+def test_latency_counts_every_run_in_perfs_recording(perf: Path) -> None:
+    """By its list of events, since the `latency` of perf 6.1 overlooks sched_waking."""
+    run(perf, "sched", "record", "-o", "a.data", workload("lockers.c"))
+    events = run(perf, "script", "-i", "a.data").stdout
+    (waiter,) = answer("sched", "-i", "a.data", "latency", "-p", "--comms", "waiter")["tasks"]
+    runs = len(re.findall(rf"(?:prev_pid=|sched_switch: .*:){waiter['tid']} .*==>", events))
+    assert runs >= 5 and abs(waiter["count"] - runs) <= 2
 
 
 @needs_root
