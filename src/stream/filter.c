@@ -77,6 +77,7 @@ struct tacho_error *filter_parse(const struct filter_options *options,
 	TRY(parse_names(&filter->arena, options->comms, &filter->comms));
 	TRY(parse_names(&filter->arena, options->dsos, &filter->dsos));
 	TRY(parse_names(&filter->arena, options->symbols, &filter->symbols));
+	TRY(parse_names(&filter->arena, options->outermost, &filter->outermost));
 	filter->symbol_part = options->symbol_part;
 	if (options->pids)
 		TRY(parse_number_list(options->pids, &filter->pids));
@@ -109,6 +110,7 @@ void filter_free(struct filter *filter)
 	VEC_FREE(&filter->comms);
 	VEC_FREE(&filter->dsos);
 	VEC_FREE(&filter->symbols);
+	VEC_FREE(&filter->outermost);
 	VEC_FREE(&filter->pids);
 	VEC_FREE(&filter->tids);
 	VEC_FREE(&filter->cpus);
@@ -204,4 +206,9 @@ bool filter_accepts_function(const struct filter *filter, const char *short_dso,
 		return false;
 	return allows_symbol(&filter->symbols, symbol) &&
 	       (allows_name(&filter->dsos, short_dso) || allows_name(&filter->dsos, long_dso));
+}
+
+bool filter_ends_stack_at(const struct filter *filter, const char *symbol)
+{
+	return filter->outermost.count && allows_symbol(&filter->outermost, symbol);
 }

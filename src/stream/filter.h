@@ -11,6 +11,7 @@
 struct filter_options {
 	const char *comms, *pids, *tids, *cpus, *times, *dsos, *symbols;
 	const char *symbol_part; /* names that hold this text */
+	const char *outermost;   /* functions whose callers are left out of stacks */
 	const char *sockets;
 	const char *switch_on, *switch_off; /* events, between whose samples the others count */
 	bool shows_switches;
@@ -18,7 +19,7 @@ struct filter_options {
 
 /* All zeros accepts everything. */
 struct filter {
-	string_vec comms, dsos, symbols;
+	string_vec comms, dsos, symbols, outermost;
 	int_vec pids, tids, cpus, sockets;
 	const struct recording_info *info;
 	const struct recorded_event *switch_on, *switch_off; /* may be NULL */
@@ -63,3 +64,4 @@ static inline bool filter_has_functions(const struct filter *filter)
 /* `symbol` may be NULL. */
 bool filter_accepts_function(const struct filter *filter, const char *short_dso,
 			     const char *long_dso, const char *symbol);
+bool filter_ends_stack_at(const struct filter *filter, const char *symbol);

@@ -84,6 +84,16 @@ def test_parents_and_ignored_callees() -> None:
     assert "no regular expression" in refusal("report", "--parent", "(")
 
 
+def test_script_ends_stacks_at_named_functions() -> None:
+    recording, (a, b, c), (in_a, in_b, in_c) = with_functions()
+    for time, stack in enumerate([(in_a, in_b, in_c), (in_a, in_b, in_a, in_b), (in_a, in_c)]):
+        recording.sample(time + 1, *stack)
+    recording.save()
+    text = tacho("script", "-F", "ip,sym", "--stop-bt", f"nothing,{b}").stdout
+    stacks = [block.split()[1::2] for block in text.strip().split("\n\n")]
+    assert stacks == [[a, b], [a, b], [a, c]]
+
+
 def test_blocks_and_history() -> None:
     recording, (a, b, c), (in_a, in_b, in_c) = with_functions(USUAL_FIELDS | BRANCH_STACK)
     for time in (1, 2):

@@ -155,6 +155,61 @@ def test_a_running_program_and_what_it_already_has_open(target: str) -> None:
 
 
 @needs_root
+def test_a_cgroup_is_traced_alone() -> None:
+    mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
+    roots = [x[1] for x in mounts if x[2] == "cgroup" and "perf_event" in x[3]]
+    roots += [x[1] for x in mounts if x[2] == "cgroup2"]
+    try:
+        group = Path(roots[0]) / f"tacho-test-{os.getpid()}"
+        group.mkdir()
+    except (IndexError, OSError):
+        pytest.skip("cannot make a cgroup")
+    try:
+        script = f"cat /no/outside; (echo 0 >{group}/cgroup.procs; cat /no/inside); true"
+        parsed = trace("-G", group.name, "-e", "openat", "sh", "-c", script)
+    finally:
+        group.rmdir()
+    assert len({call["pid"] for call in calls(parsed) if call["comm"] == "cat"}) == 1
+    assert not kernel_has_paths() or '"/no/inside"' in sum(map(texts, calls(parsed)), [])
+    assert "one cgroup" in refusal("trace", "-G", "a,b", "true")
+    assert "does not go with -p" in refusal("trace", "-G", "/", "-p", os.getpid())
+
+
+def test_tracepoints_switch_the_trace_on_and_off() -> None:
+    recording = CallRecording()
+    recording.add_tracepoint("app:begin", '"%ld", REC->turn', turn="q")
+    recording.add_tracepoint("app:end", '"%ld", REC->turn', turn="q")
+    for turn in range(2):
+        start = 10000 * (turn + 1)
+        recording.call(start, 100, WRITE, 1)
+        recording.enter(start + 1000, READ, 3)
+        recording.sample(start + 2000, 1, event=2, values=(turn,))
+        recording.leave(start + 3000, READ, 7)
+        recording.sample(start + 4000, 1, event=3, values=(turn,))
+        recording.call(start + 5000, 100, WRITE, 1)
+    recording.save()
+    words = ("-i", "perf.data", "--switch-on", "app:begin", "--switch-off", "app:end")
+    parsed = trace(*words, "-S")
+    assert [(x["name"], x["duration"]) for x in parsed["events"]] == [("read", 2000)] * 2
+    assert [(x["name"], x["calls"]) for x in parsed["summary"][0]["syscalls"]] == [("read", 2)]
+    shown = trace(*words, "--show-on-off-events")["events"]
+    assert [x["name"] for x in shown] == ["app:begin", "read", "app:end"] * 2
+    assert [x["name"] for x in trace(*words[:2], *words[4:])["events"]][-1] == "read"
+    assert "no hit of app:begin" in trace(*words, "-e", "read")["notes"]
+    assert "cannot switch" in refusal("trace", "-i", "perf.data", "--switch-on", "app:other")
+
+
+def test_a_summary_may_keep_only_its_slowest_rows() -> None:
+    recording = CallRecording()
+    for place, (number, duration) in enumerate([(READ, 100), (WRITE, 300), (OPENAT, 200)]):
+        recording.call(1000 * (place + 1), duration, number)
+    recording.save()
+    parsed = trace("-i", "perf.data", "--max-summary", 2)
+    assert [row["name"] for row in parsed["summary"][0]["syscalls"]] == ["write", "openat"]
+    assert "leaves out 1 rows" in parsed["notes"]
+
+
+@needs_root
 def test_a_call_that_waits_is_shown_before_it_returns() -> None:
     with running(TACHO, "trace", "-e", "%desc", "-o", "out", "cat", stdin=subprocess.PIPE) as it:
         waiting = re.compile(r"read\(fd: 0<pipe.*\) +\.\.\.\n")

@@ -46,8 +46,8 @@ struct tacho_error *reshaper_start(struct stream *stream)
 					    "stacks, and the samples have none"),
 				  "record with -g or --call-graph unwind");
 	stream->builder.stitcher.is_on = options->stitches_branches;
-	reshaper->is_active =
-		options->ignored_callees || options->needs_parent || options->adds_branches;
+	reshaper->is_active = options->ignored_callees || options->needs_parent ||
+			      options->adds_branches || stream->filter.outermost.count;
 	if (options->ignored_callees)
 		TRY(compile("--ignore-callees", options->ignored_callees,
 			    &reshaper->ignored_callees));
@@ -104,6 +104,14 @@ static struct tacho_error *drop_callees(struct stream *stream, struct resolved_s
 	resolved->leaf_image = frame_function(&stream->frames, resolved->leaf)->image;
 	resolved->leaf_position = resolved->positions[0];
 	return NULL;
+}
+
+static void drop_callers(const struct stream *stream, struct resolved_sample *resolved)
+{
+	for (size_t i = 0; i < resolved->depth; i++)
+		if (filter_ends_stack_at(&stream->filter,
+					 frame_function(&stream->frames, resolved->stack[i])->name))
+			resolved->depth = i + 1;
 }
 
 static struct tacho_error *push_frame(struct reshaper *reshaper, uint32_t frame, uint64_t address,
@@ -163,6 +171,8 @@ struct tacho_error *reshape_sample(struct stream *stream, struct resolved_sample
 		TRY(add_branches(stream, resolved));
 	if (options->ignored_callees)
 		TRY(drop_callees(stream, resolved));
+	if (stream->filter.outermost.count)
+		drop_callers(stream, resolved);
 	if (!options->needs_parent)
 		return NULL;
 	TRY(find_parent(stream, resolved, &parent));

@@ -180,9 +180,15 @@ struct tacho_error *trace_print_summary(struct trace_view *view)
 		TRY_ALLOC(tables[i].calls = TABLE_NEW(&arena, columns));
 	}
 	syscall_summary_sort(summary);
-	VEC_FOREACH(row, &summary->rows)
-		TRY(add_row(tables[by_file ? 0 : row->group].calls, row,
-			    by_file ? summary->groups.items[row->group].name : NULL));
+	VEC_FOREACH(row, &summary->rows) {
+		struct table *calls = tables[by_file ? 0 : row->group].calls;
+
+		if (view->options.max_rows && calls->row_count == view->options.max_rows)
+			view->rows_left_out++;
+		else
+			TRY(add_row(calls, row,
+				    by_file ? summary->groups.items[row->group].name : NULL));
+	}
 	qsort(tables, count, sizeof(*tables), compare_groups);
 	if (view->options.json)
 		json_out_begin_array(&view->json, "summary");

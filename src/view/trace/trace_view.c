@@ -1,13 +1,49 @@
 #include "view/trace/trace_view.h"
 
+#include "base/text.h"
+
 void trace_view_start(struct trace_view *view, struct out *out,
 		      const struct trace_view_options *options)
 {
 	*view = (struct trace_view){.options = *options,
 				    .out = out,
 				    .summary.mode = options->summary_mode,
+				    .is_on = !options->switch_on,
 				    .json.out = out,
 				    .line = OUT_MEMORY};
+}
+
+static struct tacho_error *check_switch(const struct recording_info *info, const char *name)
+{
+	if (!name)
+		return NULL;
+	VEC_FOREACH(event, &info->events)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT && text_equal((*event)->name, name))
+			return NULL;
+	return error_hint(error_new("'%s' is not among the tracepoints, so it cannot switch", name),
+			  "trace it too, as in -e '%s' --syscalls", name);
+}
+
+struct tacho_error *trace_view_attach(struct trace_view *view, const struct tracer *tracer,
+				      const struct stream *stream)
+{
+	view->tracer = tracer;
+	view->stream = stream;
+	TRY(check_switch(stream->info, view->options.switch_on));
+	return check_switch(stream->info, view->options.switch_off);
+}
+
+/* Returns whether the entry counts. */
+static bool follow_switches(struct trace_view *view, const struct trace_entry *entry)
+{
+	const char *awaited = view->is_on ? view->options.switch_off : view->options.switch_on;
+
+	if (!awaited || entry->kind != ENTRY_TRACEPOINT ||
+	    !text_equal(entry->texts[TRACEPOINT_NAME]->bytes, awaited))
+		return view->is_on;
+	view->is_on = !view->is_on;
+	view->has_been_on = true;
+	return view->options.shows_switches;
 }
 
 /* Not before there is something to say, so that an error leaves no half of an object. */
@@ -42,7 +78,7 @@ static struct tacho_error *take_entry(void *context, const struct trace_entry *e
 	struct trace_view *view = context;
 	const struct trace_view_options *options = &view->options;
 
-	if (view->is_done)
+	if (view->is_done || !follow_switches(view, entry))
 		return NULL;
 	view->unpaired += entry->state >= CALL_UNPAIRED_ENTRY;
 	if (options->summarises)

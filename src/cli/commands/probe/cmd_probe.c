@@ -51,6 +51,7 @@ static const struct option options[] = {
 	 .completion = COMPLETE_FOLDER},
 	{0, "no-demangle", NULL, "list functions by their mangled names", OPTION_FLAG,
 	 AT(keeps_mangled)},
+	{'v', "verbose", NULL, "no effect: -D prints what a probe becomes", OPTION_NO_EFFECT},
 	{'q', "quiet", NULL, "do not say what was added or removed", OPTION_FLAG, AT(quiet)},
 	{0},
 };

@@ -32,6 +32,8 @@ static const struct option options[] = {
 	 "code_page_size, metric, insn, insnlen, disasm",
 	 OPTION_CALL, AT(script.fields), .parse = parse_fields},
 	{'G', "hide-call-graph", NULL, "print no stacks", OPTION_FLAG, AT(script.hides_stacks)},
+	{0, "stop-bt", "NAMES", "end each stack at the innermost of these functions", OPTION_TEXT,
+	 AT(recording.stream.filter.outermost)},
 	{0, "json", NULL, "print a line of JSON for each sample, with all that it has", OPTION_FLAG,
 	 AT(json)},
 	{0, "per-event-dump", NULL, "write each event's samples to RECORDING.EVENT.dump",

@@ -22,8 +22,7 @@ show_recording(struct invocation *call, struct trace_arguments *arguments, struc
 	options.cpus = (struct cpu_list){.items = cpus.items, .count = cpus.count};
 	options.stacks = arguments->view.lists && recording_has_stacks(stream->info);
 	TRY(tracer_create(stream, &options, &tracer));
-	view->tracer = tracer;
-	view->stream = stream;
+	TRY(trace_view_attach(view, tracer, stream));
 	TRY(tracer_run(tracer));
 	if (!tracer_totals(tracer)->samples)
 		return error_hint(error_new("%s holds no system calls, tracepoints or page faults",
@@ -51,14 +50,16 @@ static struct tacho_error *check_source(const struct invocation *call,
 {
 	const struct target_spec *target = &arguments->record.target;
 	const char *input = arguments->recording.input;
-	bool has_tasks = call->argc || target->pids.count || target->tids.count || target->user;
+	bool has_tasks = call->argc || target->pids.count || target->tids.count || target->user ||
+			 arguments->cgroup;
 
 	if (!input)
 		return NULL;
 	if (has_tasks || arguments->faults || arguments->record.events.filters.count ||
 	    arguments->delay)
-		return error_new("-i shows what was recorded: it takes no command, -p, -t, -u, -F, "
-				 "-D or --filter");
+		return error_new(
+			"-i shows what was recorded: it takes no command, -p, -t, -u, -G, -F, "
+			"-D or --filter");
 	return refuse_own_input(&arguments->recording, arguments->output);
 }
 
@@ -145,7 +146,8 @@ static const struct command trace_record = {
 const struct command cmd_trace = {
 	.name = "trace",
 	.summary = "show system calls, with their files and times",
-	.usage = "[OPTIONS] [--] COMMAND...\n[OPTIONS] -p PID | -t TID | -u USER | -a | -C CPUS "
+	.usage = "[OPTIONS] [--] COMMAND...\n[OPTIONS] -p PID | -t TID | -u USER | -a | -C CPUS | "
+		 "-G CGROUP "
 		 "[[--] COMMAND...]\n[OPTIONS] -i FILE\nrecord ...",
 	.description = "List system calls as strace does, but without stopping the program: each "
 		       "with its duration, its paths and flags, and the file or peer of each "

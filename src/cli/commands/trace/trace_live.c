@@ -128,6 +128,7 @@ static struct tacho_error *choose_events(struct trace_job *job)
 						    job->events.events.items[i].name),
 					  "'tacho record' samples it");
 	TRY(add_planned_events(job));
+	TRY(target_assign_cgroups(&record->target, &job->events));
 	if (job->target.kind != TARGET_CPUS && !job->target.by_user)
 		return NULL;
 	/* Or each line that is written would make another. */
@@ -178,8 +179,7 @@ static struct tacho_error *start(struct trace_job *job)
 						    .notes = job->call->notes,
 						    .delayed = arguments->delay},
 			    &stream, &tracer));
-	job->view->tracer = job->live.tracer;
-	job->view->stream = job->live.stream;
+	TRY(trace_view_attach(job->view, job->live.tracer, job->live.stream));
 	job->is_on = job->target.kind == TARGET_COMMAND && !arguments->delay;
 	if (job->is_on)
 		TRY(live_trace_list_descriptors(&job->live, &job->target));

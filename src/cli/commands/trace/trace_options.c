@@ -125,6 +125,15 @@ const struct option trace_output_options[] = {
 	{0, "failure", NULL, "list only calls that failed", OPTION_FLAG, AT(view.only_failures)},
 	{0, "max-events", "N", "stop after this many, and end the command", OPTION_U64,
 	 AT(view.max_events)},
+	{0, "switch-on", "EVENT",
+	 "only what ends after a hit of this tracepoint, which -e names too", OPTION_TEXT,
+	 AT(view.switch_on), .completion = COMPLETE_EVENT},
+	{0, "switch-off", "EVENT", "nothing after a hit of this one, until the next --switch-on",
+	 OPTION_TEXT, AT(view.switch_off), .completion = COMPLETE_EVENT},
+	{0, "show-on-off-events", NULL, "show the hits that switch too", OPTION_FLAG,
+	 AT(view.shows_switches)},
+	{'G', "cgroup", "NAME", "trace all that runs in this cgroup, such as a container's",
+	 OPTION_TEXT, AT(cgroup)},
 	{0, "filter-pids", "PID,...", "leave these processes out, such as the terminal under -a",
 	 OPTION_CALL, AT(hidden_pids), .parse = hide_pids, .completion = COMPLETE_PID},
 	{'s', "summary", NULL, "print only a summary of each call's count and times", OPTION_FLAG,
@@ -135,6 +144,8 @@ const struct option trace_output_options[] = {
 	 AT(view.lists_errnos)},
 	{0, "summary-mode", "thread|total|file", "what the summary is grouped by", OPTION_CALL,
 	 AT(view), .parse = set_summary_mode},
+	{0, "max-summary", "N", "print only the N slowest rows of each summary", OPTION_U64,
+	 AT(view.max_rows)},
 	{'T', "time", NULL, "print the clock's times, not those since the first event", OPTION_FLAG,
 	 AT(view.absolute_times)},
 	{0, "comm", NULL, "print each thread's name (default: on)", OPTION_CHOICE, AT(comm)},
@@ -162,9 +173,14 @@ struct tacho_error *trace_arguments_settle(struct trace_arguments *arguments)
 {
 	struct trace_view_options *view = &arguments->view;
 
-	view->summarises |=
-		arguments->only_summary || arguments->with_summary || view->lists_errnos;
+	view->summarises |= arguments->only_summary || arguments->with_summary ||
+			    view->lists_errnos || view->max_rows;
 	view->lists = !view->summarises || (arguments->with_summary && !arguments->only_summary);
+	if (arguments->cgroup)
+		TRY(VEC_PUSH(&arguments->record.target.cgroups, arguments->cgroup));
+	if (arguments->cgroup && (!*arguments->cgroup || strchr(arguments->cgroup, ',')))
+		return error_hint(error_new("-G takes the name of one cgroup"),
+				  "to trace several, name the one that holds them");
 	view->hides_comm = arguments->comm == CHOICE_NO;
 	if (!view->lists && (view->only_failures || view->least_duration))
 		return error_hint(error_new("--failure and --duration choose lines, and a summary "

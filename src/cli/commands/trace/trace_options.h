@@ -13,7 +13,7 @@ struct trace_arguments {
 	struct recording_arguments recording;
 	struct syscall_selection selection;
 	struct trace_view_options view;
-	const char *output;
+	const char *output, *cgroup;
 	int_vec hidden_pids;
 	uint64_t delay;
 	unsigned faults;
