@@ -299,7 +299,7 @@ OUT_OF_LINE static struct tacho_error *format_frame(struct script_printer *print
 {
 	const struct function *function = frame_function(&printer->stream->frames, frame);
 	uint64_t name_fields = FIELD_BIT(SYM) | FIELD_BIT(SYMOFF);
-	struct text_span *text = arena_alloc(&printer->arena, sizeof(*text));
+	struct frame_text *text = arena_alloc(&printer->arena, sizeof(*text));
 
 	TRY_ALLOC(texts->by_frame.items[frame] = text);
 	printer->scratch.length = 0;
@@ -327,18 +327,14 @@ static inline struct tacho_error *print_place(struct script_printer *printer,
 	TRY(VEC_EXTEND_TO(&texts->by_frame, (size_t)frame + 1));
 	if (!texts->by_frame.items[frame])
 		TRY(format_frame(printer, texts, frame));
-	const struct text_span *text = texts->by_frame.items[frame];
-	struct out *out = printer->out;
+	struct sampled_place place = {
+		.text = texts->by_frame.items[frame], .address = address, .position = position};
 
 	if (event->with_stack)
-		out_bytes(out, "\n\t", 2);
-	out_hex(out, address, 16);
-	if (text->offset_at) {
-		out_bytes(out, text->bytes, text->offset_at);
-		out_bytes(out, "+0x", 3);
-		out_hex(out, position - text->symbol_start, 0);
-	}
-	out_bytes(out, text->bytes + text->offset_at, text->length - text->offset_at);
+		out_bytes(printer->out, "\n\t", 2);
+	if (!printer->options->choose_out)
+		return script_writer_add(&printer->writer, place);
+	print_sampled_place(printer->out, &place);
 	return NULL;
 }
 
@@ -384,7 +380,7 @@ static struct tacho_error *print_sample(struct script_printer *printer,
 
 static void printer_free(struct script_printer *printer)
 {
-
+	script_writer_free(&printer->writer);
 	VEC_FOREACH(texts, &printer->frame_texts)
 		VEC_FREE(&texts->by_frame);
 	VEC_FREE(&printer->frame_texts);
@@ -406,22 +402,25 @@ static struct tacho_error *print_event(void *context, const struct stream_event 
 		TRY(print_sample(printer, event->resolved));
 	}
 	/* Someone may be watching a recording that comes through a pipe, so lines do not wait. */
-	return printer->out->failure || (printer->is_live && event->kind == STREAM_ROUND)
-		       ? out_flush(printer->out)
-		       : NULL;
+	if (printer->is_live && event->kind == STREAM_ROUND)
+		return error_first(script_writer_flush(&printer->writer), out_flush(printer->out));
+	if (script_writer_is_full(&printer->writer))
+		return script_writer_pass(&printer->writer);
+	return printer->out->failure ? out_flush(printer->out) : NULL;
 }
 
 struct tacho_error *print_script(struct out *out, const struct script_options *options,
 				 struct stream *stream)
 {
 	AUTO(printer_free)
-	struct script_printer printer = {.out = out,
+	struct script_printer printer = {.out = &printer.writer.held.lines,
 					 .options = options,
 					 .stream = stream,
 					 .is_live = reader_progress(stream->reader)->is_pipe,
 					 .scratch = OUT_MEMORY};
 	struct analysis analysis = {.context = &printer, .on_event = print_event};
 
+	script_writer_start(&printer.writer, out);
 	TRY(find_needs(options, stream, &analysis.needs));
 	for (size_t i = 0; i < FIELD_EVENT_TYPES && !printer.metrics.counts; i++)
 		if (options->fields.by_type[i].added & FIELD_BIT(METRIC))
@@ -433,12 +432,14 @@ struct tacho_error *print_script(struct out *out, const struct script_options *o
 	     options->rounds))
 		return error_new("--per-event-dump takes only samples: no metrics, and no "
 				 "--show-...-events");
-	TRY(stream_run(stream, &analysis));
-	TRY(script_metrics_flush(&printer));
+	struct tacho_error *error = stream_run(stream, &analysis);
+
+	error = error ? error : script_metrics_flush(&printer);
+	TRY(error_first(error, script_writer_flush(&printer.writer)));
 	if (printer.without_code)
 		note(stream->options.notes,
 		     "%" PRIu64 " samples show no instruction, since their code is in no file at "
 		     "hand; for the kernel's, pass --vmlinux",
 		     printer.without_code);
-	return out_flush(out);
+	return NULL;
 }

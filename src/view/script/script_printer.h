@@ -2,6 +2,7 @@
 #pragma once
 
 #include "view/script/script.h"
+#include "view/script/script_writer.h"
 
 struct script_event {
 	uint64_t fields;
@@ -11,18 +12,11 @@ struct script_event {
 	size_t frame_texts; /* index in script_printer.frame_texts */
 };
 
-struct text_span {
-	const char *bytes;
-	size_t length;
-	size_t offset_at; /* where the offset in the symbol goes; 0: nowhere */
-	uint64_t symbol_start;
-};
-
 /* Each frame's text after its address, for one choice of fields. */
 struct frame_texts {
 	uint64_t fields;
 	bool in_stack;
-	VEC(const struct text_span *) by_frame; /* NULL: not formatted yet */
+	VEC(const struct frame_text *) by_frame; /* NULL: not formatted yet */
 };
 
 /* The counts that the latest sample read, until its metrics are printed. */
@@ -46,7 +40,8 @@ struct task_text {
 enum { TASK_TEXTS = 64 };
 
 struct script_printer {
-	struct out *out;
+	struct out *out; /* the writer's lines, unless each event has a place of its own */
+	struct script_writer writer;
 	const struct script_options *options;
 	struct stream *stream;
 	VEC(struct script_event) events;
