@@ -14,17 +14,18 @@ SPREAD = ("empty_rings", "pack_slice")
 RATE = 1000
 
 
-def serial_share(*command: str) -> float:
-    """Of the CPU time in the recorder's passes, the part that no other thread could take."""
+def serial_share(*command: str) -> tuple[float, float]:
+    """The part of the recorder's passes that no other thread could take, and that of `write`."""
     quietly([TACHO, "record", "-F", "10000", "--call-graph", "unwind,16384", "--", *command])
-    serial = spread = 0
+    serial = writing = spread = 0
     for line in output(TACHO, "export", "--format", "folded").splitlines():
         stack, weight = line.rsplit(" ", 1)
         if any(name in stack for name in SPREAD):
             spread += int(weight)
         elif "recorder_step" in stack:
             serial += int(weight)
-    return serial / (serial + spread)
+            writing += int(weight) * ("write_fully" in stack)
+    return serial / (serial + spread), writing / (serial + spread)
 
 
 def cost(*command: str) -> float:
@@ -42,8 +43,10 @@ with scratch_folder(), subprocess.Popen(["nice", "-19", sys.executable, "-c", BU
         print(f"one thread: {alone:.2f} us a sample")
         for level in "01":
             feed = (str(FEEDER), str(busy.pid), "8", level)
-            each, share = cost(*feed), serial_share(*feed)
+            each = cost(*feed)
+            share, writing = sorted(serial_share(*feed) for _ in range(5))[2]
             print(f"8 threads, -z{level}: {each:.2f} us a sample, {100 * share:.1f}% of it serial")
+            print(f"  writing the file is {100 * writing:.1f} points of that")
             for cpus in (64, 256):
                 load = cpus * RATE * each / 1e6
                 print(f"  {cpus} CPUs at {RATE} Hz: {load:.2f} CPUs, {load * share:.3f} serial")

@@ -3,6 +3,7 @@
 
 import glob
 import os
+import random
 import re
 import shutil
 import socket
@@ -13,7 +14,8 @@ from pathlib import Path
 
 from measure import TACHO, output, quietly, scratch_folder
 
-PAIRS, SECONDS, CLIENTS = int(sys.argv[1]) if sys.argv[1:] else 15, 3, 8
+ROUNDS, SECONDS, CLIENTS = int(sys.argv[1]) if sys.argv[1:] else 25, 3, 8
+TRACEPOINTS = "sched:sched_switch,sched:sched_waking"
 PROGRAMS = Path(max(glob.glob("/usr/lib/postgresql/*/bin")))
 AS_POSTGRES = ["setpriv", "--reuid", "postgres", "--regid", "postgres", "--clear-groups"]
 
@@ -38,11 +40,23 @@ with scratch_folder():
         quietly([*pgbench, "-i", "postgres"])
         server = Path("data/postmaster.pid").read_text().split()[0]
         load = [*pgbench, "-n", "-c", str(CLIENTS), "-T", str(SECONDS), "postgres"]
-        record = [str(TACHO), "record", "--wall", "-p", server, "--"]
-        pairs = [(throughput(*load), throughput(*record, *load)) for _ in range(PAIRS)]
+        record = [str(TACHO), "record"]
+        ways: dict[str, list[str]] = {
+            "alone": [],
+            "--wall": [*record, "--wall", "-p", server, "--"],
+            # Into rings that nobody reads: the least that keeping every switch can cost.
+            "its tracepoints": [*record, "-a", "--overwrite", "-m4", "-e", TRACEPOINTS, "--"],
+        }
+        rates: dict[str, list[float]] = {name: [] for name in ways}
+        order = random.Random(1)
+        for _ in range(ROUNDS):
+            for name in order.sample(list(ways), len(ways)):
+                rates[name].append(throughput(*ways[name], *load))
     finally:
         subprocess.run([*control, "-m", "immediate", "stop"], stdout=subprocess.DEVNULL)
-    alone, recorded = (statistics.median(column) for column in zip(*pairs))
-    costs = sorted(100 * (1 - second / first) for first, second in pairs)
-    print(f"median of {PAIRS} pairs: {alone:.0f} transactions a second, {recorded:.0f} with --wall")
-    print(f"cost: median {statistics.median(costs):.1f}%, from {costs[0]:.1f}% to {costs[-1]:.1f}%")
+    alone = rates.pop("alone")
+    print(f"median of {ROUNDS} rounds: {statistics.median(alone):.0f} transactions a second")
+    for name, recorded in rates.items():
+        costs = [100 * (1 - second / first) for first, second in zip(alone, recorded)]
+        low, median, high = statistics.quantiles(costs)
+        print(f"cost of {name}: median {median:.1f}%, quartiles {low:.1f}% and {high:.1f}%")
