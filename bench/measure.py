@@ -67,12 +67,12 @@ def print_comparison(case: str, costs: list[Cost], peer: str = "perf") -> None:
 
 
 def race_recording(name: str) -> Path:
-    """build.data or python.data, which ../shared's race records once for each boot."""
+    """One of the files that ../shared's race records once for each boot."""
     boot = Path("/proc/sys/kernel/random/boot_id").read_text()[:8]
-    path = Path.home() / ".cache" / "perf-race" / f"{boot}-50" / name
-    if not path.exists():
+    cache, pattern = Path.home() / ".cache" / "perf-race", f"{boot}-50*/done"
+    if not any(cache.glob(pattern)):
         subprocess.run([SHARED / "tools" / "race", TACHO, "flat"], stdout=subprocess.DEVNULL)
-    return path
+    return max(cache.glob(pattern)).with_name(name)
 
 
 def output(*command: Union[str, Path]) -> str:

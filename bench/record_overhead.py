@@ -12,11 +12,12 @@ def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
 start = time.perf_counter(); fib(34); print(time.perf_counter() - start)"""
 
 with scratch_folder():
-    record = ["record", "-e", "cpu-clock", "-g", "-F", "10000", "-o", "perf.data", "--"]
+    record = ["record", "-e", "cpu-clock", "-g", "-F", "10000", "-o", "perf.data"]
     tools: dict[str, list[str]] = {
         "alone": [],
-        "tacho": [str(TACHO), *record],
-        "perf": [perf(), *record],
+        "tacho": [str(TACHO), *record, "--no-python-frames", "--"],
+        "tacho with Python's frames": [str(TACHO), *record, "--"],
+        "perf": [perf(), *record, "--"],
     }
     times: dict[str, list[float]] = {name: [] for name in tools}
     for _ in range(RUNS):

@@ -30,7 +30,8 @@ ENTRY = re.compile(r"\b(_start|_dl_start_user|_?_?clone3?)\b")
 
 
 def script_roots(tool: str) -> Iterator[bool]:
-    text = output(tool, "script", "--no-inline", "--max-stack", "1024", "-F", "comm,ip,sym")
+    script = [tool, "script", "--no-inline", "--max-stack", "1024", "-F", "comm,ip,sym"]
+    text = output(*script, *["--show-interpreter"] * (tool == str(TACHO)))
     for sample in text.strip().split("\n\n"):
         yield bool(ENTRY.search(sample.splitlines()[-1]))
 
