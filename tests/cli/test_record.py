@@ -45,7 +45,9 @@ def assert_perfs_read(*words: Word) -> None:
 def test_work_split_three_to_one_reads_so() -> None:
     tacho(*RECORD, known(), "split", 800)
     found = shares()
-    assert (found["heavy"], found["light"]) == pytest.approx((75, 25), abs=4)
+    # The rest is the program's start and its reading of the clock, which differ between machines.
+    working = found["heavy"] + found["light"]
+    assert working > 80 and 100 * found["heavy"] / working == pytest.approx(75, abs=5)
     assert Path("perf.data").stat().st_mode & 0o777 == 0o600
 
 
