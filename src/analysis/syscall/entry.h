@@ -37,9 +37,8 @@ struct trace_entry {
 	bool has_moved;  /* it ended on another CPU */
 	uint16_t depth;
 	uint64_t start, end;
-	int64_t result;
 	uint64_t arguments[SYSCALL_ARGUMENTS];
-	/* The rest is what it owns. */
+	int64_t result;
 	struct open_file *files[SYSCALL_FILES];
 	struct open_file *target; /* what its path leads to, or the descriptor that it made */
 	struct entry_text *texts[SYSCALL_TEXTS];

@@ -98,19 +98,16 @@ struct tacho_error *tracer_drop_call(struct tracer *tracer, struct traced_thread
 	return tracer_emit(tracer, &thread->call);
 }
 
-/* The thread's last call has given up all that it owned. Zeroing that again takes long. */
 static void start_call(struct trace_entry *call, const struct syscall_signature *signature,
 		       const struct resolved_sample *resolved)
 {
 	const struct sample *sample = resolved->sample;
 
-	memset(call, 0, offsetof(struct trace_entry, arguments));
-	memset(call->arguments, 0, sizeof(call->arguments));
-	call->signature = signature;
-	call->comm = resolved->thread->comm;
-	call->pid = sample->pid;
-	call->tid = sample->tid;
-	call->cpu = sample->cpu;
+	*call = (struct trace_entry){.signature = signature,
+				     .comm = resolved->thread->comm,
+				     .pid = sample->pid,
+				     .tid = sample->tid,
+				     .cpu = sample->cpu};
 }
 
 static void read_arguments(struct trace_entry *call, const struct trace_source *source,
