@@ -404,8 +404,10 @@ static struct tacho_error *print_event(void *context, const struct stream_event 
 	/* Someone may be watching a recording that comes through a pipe, so lines do not wait. */
 	if (printer->is_live && event->kind == STREAM_ROUND)
 		return error_first(script_writer_flush(&printer->writer), out_flush(printer->out));
-	if (script_writer_is_full(&printer->writer))
-		return script_writer_pass(&printer->writer);
+	if (script_writer_is_full(&printer->writer)) {
+		TRY(relay_pass(&printer->writer.relay));
+		printer->out = script_writer_lines(&printer->writer);
+	}
 	return printer->out->failure ? out_flush(printer->out) : NULL;
 }
 
@@ -413,14 +415,14 @@ struct tacho_error *print_script(struct out *out, const struct script_options *o
 				 struct stream *stream)
 {
 	AUTO(printer_free)
-	struct script_printer printer = {.out = &printer.writer.held.lines,
-					 .options = options,
+	struct script_printer printer = {.options = options,
 					 .stream = stream,
 					 .is_live = reader_progress(stream->reader)->is_pipe,
 					 .scratch = OUT_MEMORY};
 	struct analysis analysis = {.context = &printer, .on_event = print_event};
 
 	script_writer_start(&printer.writer, out);
+	printer.out = script_writer_lines(&printer.writer);
 	TRY(find_needs(options, stream, &analysis.needs));
 	for (size_t i = 0; i < FIELD_EVENT_TYPES && !printer.metrics.counts; i++)
 		if (options->fields.by_type[i].added & FIELD_BIT(METRIC))

@@ -34,36 +34,24 @@ static struct tacho_error *write_batch(void *context, void *passed)
 
 void script_writer_start(struct script_writer *writer, struct out *out)
 {
-	*writer = (struct script_writer){.held.lines = OUT_MEMORY,
-					 .passed.lines = OUT_MEMORY,
+	*writer = (struct script_writer){.batches = {{.lines = OUT_MEMORY}, {.lines = OUT_MEMORY}},
 					 .relay = {.stage = write_batch,
 						   .context = out,
-						   .held = &writer->passed,
-						   .passed = &writer->passed}};
-}
-
-/* The batches trade places, so that the caller's lines stay where they are. */
-struct tacho_error *script_writer_pass(struct script_writer *writer)
-{
-	struct line_batch filled = writer->held;
-
-	TRY(relay_wait(&writer->relay));
-	writer->held = writer->passed;
-	writer->passed = filled;
-	return relay_pass(&writer->relay);
+						   .held = &writer->batches[0],
+						   .passed = &writer->batches[1]}};
 }
 
 struct tacho_error *script_writer_flush(struct script_writer *writer)
 {
 	TRY(relay_wait(&writer->relay));
-	return write_batch(writer->relay.context, &writer->held);
+	return write_batch(writer->relay.context, writer->relay.held);
 }
 
 void script_writer_free(struct script_writer *writer)
 {
 	relay_free(&writer->relay);
-	out_free(&writer->held.lines);
-	out_free(&writer->passed.lines);
-	VEC_FREE(&writer->held.places);
-	VEC_FREE(&writer->passed.places);
+	for (size_t i = 0; i < ARRAY_SIZE(writer->batches); i++) {
+		out_free(&writer->batches[i].lines);
+		VEC_FREE(&writer->batches[i].places);
+	}
 }

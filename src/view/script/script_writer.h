@@ -27,7 +27,7 @@ struct line_batch {
 
 /* It must stay in its place once it is started. */
 struct script_writer {
-	struct line_batch held, passed;
+	struct line_batch batches[2];
 	struct relay relay;
 };
 
@@ -35,20 +35,28 @@ void print_sampled_place(struct out *out, const struct sampled_place *place);
 
 /* Nothing else may use `out` until the writer has been flushed. */
 void script_writer_start(struct script_writer *writer, struct out *out);
-/* Print into writer->held.lines. The place's text must outlive the writer. */
+
+/* Where to print, until the relay is next passed. */
+static inline struct out *script_writer_lines(const struct script_writer *writer)
+{
+	return &((struct line_batch *)writer->relay.held)->lines;
+}
+
+/* The place's text must outlive the writer. */
 MUST_CHECK static inline struct tacho_error *script_writer_add(struct script_writer *writer,
 							       struct sampled_place place)
 {
-	place.due_at = writer->held.lines.length;
-	return VEC_PUSH(&writer->held.places, place);
-}
+	struct line_batch *batch = writer->relay.held;
 
-MUST_CHECK struct tacho_error *script_writer_pass(struct script_writer *writer);
+	place.due_at = batch->lines.length;
+	return VEC_PUSH(&batch->places, place);
+}
 
 static inline bool script_writer_is_full(const struct script_writer *writer)
 {
-	return writer->held.lines.length +
-		       writer->held.places.count * sizeof(struct sampled_place) >=
+	const struct line_batch *batch = writer->relay.held;
+
+	return batch->lines.length + batch->places.count * sizeof(struct sampled_place) >=
 	       512 * KIB;
 }
 

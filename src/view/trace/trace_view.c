@@ -8,7 +8,6 @@ void trace_view_start(struct trace_view *view, struct out *out,
 	*view = (struct trace_view){.options = *options,
 				    .out = out,
 				    .summary.mode = options->summary_mode,
-				    .is_on = !options->switch_on,
 				    .json.out = out,
 				    .line = OUT_MEMORY};
 }
@@ -36,13 +35,13 @@ struct tacho_error *trace_view_attach(struct trace_view *view, const struct trac
 /* Returns whether the entry counts. */
 static bool follow_switches(struct trace_view *view, const struct trace_entry *entry)
 {
-	const char *awaited = view->is_on ? view->options.switch_off : view->options.switch_on;
+	bool was_on = choice_or(view->switched_on, !view->options.switch_on);
+	const char *awaited = was_on ? view->options.switch_off : view->options.switch_on;
 
 	if (!awaited || entry->kind != ENTRY_TRACEPOINT ||
 	    !text_equal(entry->texts[TRACEPOINT_NAME]->bytes, awaited))
-		return view->is_on;
-	view->is_on = !view->is_on;
-	view->has_been_on = true;
+		return was_on;
+	view->switched_on = was_on ? CHOICE_NO : CHOICE_YES;
 	return view->options.shows_switches;
 }
 

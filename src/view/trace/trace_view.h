@@ -22,8 +22,8 @@ struct trace_view {
 	struct out *out;
 	const struct tracer *tracer;
 	const struct stream *stream;
-	bool is_done; /* max_events have been shown */
-	bool is_on, has_been_on;
+	bool is_done;            /* max_events have been shown */
+	enum choice switched_on; /* the default until the first switch */
 	uint64_t shown, unpaired, cut_paths, missing_paths, rows_left_out;
 	struct syscall_summary summary;
 	struct json_out json;

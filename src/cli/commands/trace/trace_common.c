@@ -64,7 +64,7 @@ struct tacho_error *trace_conclude(const struct invocation *call, struct trace_v
 		     " ms are not marked, and may have the wrong file or the exit of another call",
 		     (totals->doubtful_from - origin) / NS_PER_MS,
 		     (totals->doubtful_until - origin) / NS_PER_MS + 1);
-	if (view->options.switch_on && !view->has_been_on)
+	if (view->options.switch_on && !view->switched_on)
 		note(notes, "-e gave no hit of %s, so nothing is shown", view->options.switch_on);
 	if (view->rows_left_out)
 		note(notes, "--max-summary leaves out %" PRIu64 " rows", view->rows_left_out);
