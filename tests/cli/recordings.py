@@ -152,9 +152,9 @@ class Recording:
     ) -> None:
         self.add_timed(SWITCH, b"", time, out << 13 | preempted << 14, tid, cpu)
 
-    def lose(self, time: int, records: int, cpu: int = 0) -> None:
+    def lose(self, time: int, records: int, cpu: int = 0, tid: int = PID) -> None:
         """A ring overflowed."""
-        self.add_timed(LOST, self.pack("QQ", 1, records), time, cpu=cpu)
+        self.add_timed(LOST, self.pack("QQ", 1, records), time, tid=tid, cpu=cpu)
 
     def name(self, comm: str, tid: int = PID, time: int = 0) -> None:
         self.add_timed(3, self.pack("II", PID, tid) + padded(comm), time)

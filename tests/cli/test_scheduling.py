@@ -97,11 +97,13 @@ def test_sleep_is_not_running_in_a_recording_of_one_task() -> None:
     assert found["cpus"][0]["idle"] is None and "lacks 2 of the wake-ups" in done.stderr
 
 
-def test_time_across_a_loss_is_unknown() -> None:
+@pytest.mark.parametrize("reported_at", [90 * MS, 100 * MS + 300])
+def test_time_across_a_loss_is_unknown(reported_at: int) -> None:
+    """The kernel reads the clock for the report after it has for the record that follows."""
     events = Scheduler()
     events.hand_over(0, 0, "R", A)
     events.hand_over(10, A, "R", B)
-    events.lose(START + 90 * MS, 7)
+    events.lose(START + reported_at, 7, tid=B)
     events.hand_over(100, B, "R", A)
     events.hand_over(105, A, "S", 0)
     events.save()

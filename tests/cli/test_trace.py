@@ -307,6 +307,16 @@ def test_halves_around_a_loss_are_not_paired(leaving_cpu: int) -> None:
     assert tacho("trace", "-i", "perf.data").stderr.count("[unpaired: events were lost]") == 2
 
 
+def test_the_record_that_comes_with_a_loss_is_after_it_whatever_their_times() -> None:
+    recording = CallRecording()
+    recording.enter(2000, READ, 3)
+    recording.lose(9300, 2)
+    recording.leave(9000, READ, 7)
+    recording.save()
+    states = [call["state"] for call in calls(trace("-i", "perf.data"))]
+    assert states == ["unpaired entry", "unpaired exit"]
+
+
 def test_a_loss_that_is_told_long_after_is_placed_by_a_note() -> None:
     recording = CallRecording()
     recording.enter(10**6, READ, 3, cpu=1)

@@ -252,7 +252,7 @@ def test_lost_events_make_time_unknown() -> None:
     script = "kill -STOP $PPID; for i in $(seq 20); do sleep 0.02; done; kill -CONT $PPID"
     answer = why("-m", "64K", "sh", "-c", script + "; sleep 0.1")
     (shell,) = [thread for thread in answer["threads"] if thread["lifetime"] > 300 * MS]
-    assert answer["lost_samples"] and shell["unknown"] > 200 * MS
+    assert answer["lost_samples"] and shell["unknown"] > 200 * MS > shell["running"]
 
 
 @needs_root

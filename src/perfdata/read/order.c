@@ -65,6 +65,7 @@ struct order {
 		skimmed_ids[SKIMMED_IDS]; /* by their remainders: some that are known to be valid */
 	struct run open; /* being added to, and not in the heap; room is reserved there */
 	uint64_t open_last_time;
+	bool opens_with_loss; /* and has nothing else yet */
 	struct order_block *spare, *loaders_spare, *held, *held_before;
 	bool holds;
 	size_t blocks_in_use;
@@ -165,6 +166,7 @@ OUT_OF_LINE static void close_run(struct order *order)
 {
 	struct run *open = &order->open;
 
+	order->opens_with_loss = false;
 	if (order->left.size) {
 		order->left.sequence = open->sequence++;
 		push_run(&order->in_file, &order->left);
@@ -209,15 +211,36 @@ static inline size_t entry_size(const struct perf_event_header *header)
 	return offsetof(struct entry, header) + align_up(header->size, 8);
 }
 
+/*
+ * A ring reports a loss along with its next record, but the report gets the later time. By that time
+ * the record would seem to follow on from those before the gap.
+ */
+OUT_OF_LINE static void put_loss_before(struct order *order, const struct record *next)
+{
+	struct entry *loss = (struct entry *)order->open.next;
+	struct sample reporter, origin;
+
+	if (next->time < loss->time &&
+	    record_decode_sample(&(struct record){.header = &loss->header, .event = loss->event},
+				 &reporter) &&
+	    record_decode_sample(next, &origin) && origin.cpu == reporter.cpu &&
+	    origin.tid == reporter.tid)
+		order->open_last_time = order->open.time = loss->time = next->time;
+}
+
 struct tacho_error *order_add(struct order *order, const struct record *record)
 {
 	struct run *open = &order->open;
 	size_t size = entry_size(record->header);
+	bool is_loss = record->header->type == PERF_RECORD_LOST;
 
+	if (UNLIKELY(order->opens_with_loss))
+		put_loss_before(order, record);
 	if (!open->block || size > (size_t)(open->block->bytes + BLOCK_SIZE - open->end))
 		TRY(start_block(order));
-	if (record->time < order->open_last_time || order->left.size)
+	if (record->time < order->open_last_time || order->left.size || is_loss)
 		close_run(order);
+	order->opens_with_loss = is_loss;
 	if (open->next == open->end) {
 		TRY(VEC_RESERVE(&order->heap, 1));
 		open->time = record->time;
@@ -237,7 +260,8 @@ struct tacho_error *order_add_from_file(struct order *order, const struct record
 	struct run *left = &order->left;
 	size_t size = record->header->size;
 
-	if (order->blocks_in_use < COPY_LIMIT / BLOCK_SIZE || size % 8)
+	if (order->blocks_in_use < COPY_LIMIT / BLOCK_SIZE || size % 8 ||
+	    record->header->type == PERF_RECORD_LOST || order->opens_with_loss)
 		return order_add(order, record);
 	if (!left->size || offset != left->offset + left->size ||
 	    left->room + entry_size(record->header) > BLOCK_SIZE ||

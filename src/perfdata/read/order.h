@@ -10,7 +10,10 @@ MUST_CHECK struct tacho_error *order_create(const struct recording_info *info,
 void order_destroy(struct order *order);
 DEFINE_AUTO(struct order, order_destroy)
 
-/* Copies an identified record in. Take every ready record before adding the next round's. */
+/*
+ * Copies an identified record in. Take every ready record before adding the next round's. The report
+ * of a loss stays ahead of the record that it came with.
+ */
 MUST_CHECK struct tacho_error *order_add(struct order *order, const struct record *record);
 
 /*

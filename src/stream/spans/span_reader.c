@@ -536,7 +536,8 @@ static struct tacho_error *add_task(struct span_reader *reader, const struct str
 
 static struct tacho_error *add_loss(struct span_reader *reader, const struct stream_event *event)
 {
-	struct moment at = moment_of(event->resolved->sample);
+	/* By its place in the order, which can be a little before the time that it holds. */
+	struct moment at = {.time = event->record->time, .cpu = event->resolved->sample->cpu};
 
 	/* LOST_SAMPLES, at the end of a recording, counts the same losses again. */
 	if (!event->lost || event->record->header->type != PERF_RECORD_LOST)
