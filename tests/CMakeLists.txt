@@ -32,5 +32,8 @@ endforeach()
 # The costliest start first, so that no core idles at the end. A file's size is the usual guess.
 set_tests_properties(cli/test_faults cli/test_threads PROPERTIES COST 1000000)
 
+# While another test starts or stops a tracepoint, a traced thread cannot start or end.
+set_tests_properties(cli/test_why PROPERTIES RUN_SERIAL ON)
+
 # Those that reach the threads of recording, reporting and exporting, for ThreadSanitizer.
 set_tests_properties(cli/test_threads cli/test_reader_threads cli/test_names cli/test_stacks PROPERTIES LABELS threads)

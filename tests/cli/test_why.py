@@ -28,6 +28,8 @@ from harness import (
     wait_until,
     workload,
 )
+from recordings import PID
+from scheduler_events import START, A, B, Scheduler
 
 Json = dict[str, Any]
 STATES = ("running", "runnable", "blocked", "unknown")
@@ -108,6 +110,22 @@ def test_the_critical_path_follows_a_chain_and_leaves_out_a_bystander() -> None:
     assert total(own, comm="bystander") == near(bystander["lifetime"])
     half = why("--time", "50%-100%")
     assert half["elapsed"] == near(answer["elapsed"] / 2) == total(half["critical_path"])
+
+
+def test_a_slow_exit_does_not_put_a_bystanders_life_on_the_path() -> None:
+    events = Scheduler()
+    events.hand_over(0, 0, "R", A)
+    events.hand_over(1, A, "S", B)
+    events.wake(400, 0, A)
+    events.hand_over(400, B, "R", A)
+    events.hand_over(401, A, "S", B)
+    events.add_timed(4, events.pack("IIIIQ", PID, PID, B, PID, 0), START + 402 * MS, tid=B)
+    events.wake(460, B, A)
+    events.hand_over(460, B, "S", A)
+    events.hand_over(461, A, "S", 0)
+    events.save()
+    path = json.loads(tacho("why", "--json", "--thread", A).stdout)["critical_path"]
+    assert (total(path, comm="beta"), total(path, comm="alpha")) == (59 * MS, 402 * MS)
 
 
 @needs_root

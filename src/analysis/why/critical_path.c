@@ -90,11 +90,15 @@ static struct tacho_error *sum_runnable_times(struct path_walk *walk)
 	return NULL;
 }
 
-/* A clock that stands still while the thread lacks a CPU, so that a busy machine changes no choice.
+/*
+ * A clock that stands still while the thread lacks a CPU, and once it exits, which can take long on
+ * the kernel's locks. So a busy machine changes no choice.
  */
 static uint64_t own_time(const struct path_walk *walk, uint32_t index, uint64_t time)
 {
 	const struct thread_story *thread = &walk->chronicle->threads.items[index];
+
+	time = MIN(time, chronicle_tracked(walk->chronicle, index)->exit_began_at ?: time);
 	size_t count = COUNT_UP_TO(thread->stretches.items, thread->stretches.count, start, time);
 
 	if (!count)

@@ -16,8 +16,7 @@ static const struct kind_rule {
 } kind_rules[] = {
 	{WAIT_PAGE_FAULT, PARTS("page_fault", "handle_mm_fault", "do_mem_abort")},
 	{WAIT_LOCK, PARTS("futex", "sys_flock", "locks_lock_", "fcntl_setlk", "semtimedop")},
-	{WAIT_CHILD,
-	 PARTS("do_wait", "kernel_wait", "sys_wait", "vfork", "kernel_clone", "do_notify_parent")},
+	{WAIT_CHILD, PARTS("do_wait", "kernel_wait", "sys_wait", "do_notify_parent")},
 	{WAIT_SLEEP, PARTS("nanosleep")},
 	{WAIT_POLL, PARTS("epoll_wait", "epoll_pwait", "do_select", "sys_select", "sys_pselect",
 			  "sys_poll", "sys_ppoll", "io_cqring_wait")},
@@ -29,6 +28,7 @@ static const struct kind_rule {
 	       "wait_on_buffer", "filemap_", "balance_dirty", "submit_bio", "blk_", "iomap_",
 	       "jbd2", "ext4_", "xfs_", "btrfs_", "f2fs_", "nfs_", "fuse_")},
 	{WAIT_LOCK, PARTS("mutex_lock", "rwsem_")},
+	{WAIT_CHILD, PARTS("vfork", "kernel_clone")},
 };
 
 static const char *const *const descriptor_calls = PARTS(

@@ -320,8 +320,10 @@ struct tacho_error *tracker_see_waiting(struct tracker *tracker, uint64_t time, 
 void tracker_exit(struct tracker *tracker, struct moment at, uint32_t thread)
 {
 	advance(tracker, at.time);
-	if (thread != NO_THREAD)
-		thread_at(tracker, thread)->exited_at = tracker->now;
+	if (thread == NO_THREAD)
+		return;
+	thread_at(tracker, thread)->exit_began_at = tracker->now;
+	thread_at(tracker, thread)->exited_at = tracker->now;
 }
 
 static bool is_newborn(const struct tracked_thread *thread)
