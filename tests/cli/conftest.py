@@ -7,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import scratch  # noqa: E402
+from stolen_time import SecondTries  # noqa: E402
 
 SKIPPED = 77
 ran: list[str] = []
@@ -27,6 +28,10 @@ def isolated(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
         monkeypatch.delenv(name, raising=False)
     for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "TACHO_CATALOG", "SYSFS_PATH", "PERF_CPUID"):
         monkeypatch.delenv(name, raising=False)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(SecondTries())
 
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:

@@ -29,6 +29,10 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
+class CommandFailed(AssertionError):
+    """A crash, a sanitizer's report or a wrong exit status."""
+
+
 def run(
     *words: Word, status: Optional[int] = 0, env: Optional[dict[str, str]] = None, **options: Any
 ) -> Result:
@@ -45,8 +49,9 @@ def run(
         errors="surrogateescape",
         **options,
     )
-    assert "Sanitizer" not in done.stderr and "runtime error:" not in done.stderr, done.stderr
-    assert status in (None, done.returncode), f"status {done.returncode}: {done.stderr}"
+    has_report = "Sanitizer" in done.stderr or "runtime error:" in done.stderr
+    if has_report or status not in (None, done.returncode):
+        raise CommandFailed(f"status {done.returncode}: {done.stderr}")
     return done
 
 

@@ -1,4 +1,7 @@
-/* Two functions run for a fifth of a second each. Only `faults` touches new pages. */
+/*
+ * Two functions run in turn, and only `faults` touches new pages. It runs long enough to have a
+ * rate even if one sample holds a stall of the whole machine.
+ */
 #include <stddef.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -35,7 +38,7 @@ int main(int argc, char **argv)
 	char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	for (int round = 0; (!round || argc > 1) && pages != MAP_FAILED; round++) {
-		for (double end = cpu_seconds() + 0.2; cpu_seconds() < end;) {
+		for (double end = cpu_seconds() + 0.6; cpu_seconds() < end;) {
 			faults(pages);
 			madvise(pages, size, MADV_DONTNEED);
 		}

@@ -212,8 +212,8 @@ static inline size_t entry_size(const struct perf_event_header *header)
 }
 
 /*
- * A ring reports a loss along with its next record, but the report gets the later time. By that time
- * the record would seem to follow on from those before the gap.
+ * A ring reports a loss along with its next record, but the report gets the later time. By that
+ * time the record would seem to follow on from those before the gap.
  */
 OUT_OF_LINE static void put_loss_before(struct order *order, const struct record *next)
 {

@@ -11,8 +11,8 @@ void order_destroy(struct order *order);
 DEFINE_AUTO(struct order, order_destroy)
 
 /*
- * Copies an identified record in. Take every ready record before adding the next round's. The report
- * of a loss stays ahead of the record that it came with.
+ * Copies an identified record in. Take every ready record before adding the next round's. The
+ * report of a loss stays ahead of the record that it came with.
  */
 MUST_CHECK struct tacho_error *order_add(struct order *order, const struct record *record);
 

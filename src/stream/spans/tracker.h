@@ -65,8 +65,8 @@ struct tracked_thread {
 	bool is_followed;
 	bool has_ended;
 
-	struct span open;  /* `state` is what it does now */
-	uint64_t woken_at; /* of a blocked thread that has `open.waker` */
+	struct span open;                  /* `state` is what it does now */
+	uint64_t woken_at;                 /* of a blocked thread that has `open.waker` */
 	uint64_t exit_began_at, exited_at; /* 0: it has not */
 	uint64_t early_wake_at;
 	struct waker early_waker;
