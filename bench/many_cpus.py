@@ -15,17 +15,18 @@ RATE = 1000
 
 
 def serial_share(*command: str) -> tuple[float, float]:
-    """The part of the recorder's passes that no other thread could take, and that of `write`."""
+    """The parts of the work that fall to the recorder's own thread, and to the file's."""
     quietly([TACHO, "record", "-F", "10000", "--call-graph", "unwind,16384", "--", *command])
     serial = writing = spread = 0
     for line in output(TACHO, "export", "--format", "folded").splitlines():
         stack, weight = line.rsplit(" ", 1)
         if any(name in stack for name in SPREAD):
             spread += int(weight)
+        elif "serve;" in stack and "write_batch" in stack:
+            writing += int(weight)
         elif "recorder_step" in stack:
             serial += int(weight)
-            writing += int(weight) * ("write_fully" in stack)
-    return serial / (serial + spread), writing / (serial + spread)
+    return serial / (serial + writing + spread), writing / (serial + writing + spread)
 
 
 def cost(*command: str) -> float:
@@ -46,7 +47,7 @@ with scratch_folder(), subprocess.Popen(["nice", "-19", sys.executable, "-c", BU
             each = cost(*feed)
             share, writing = sorted(serial_share(*feed) for _ in range(5))[2]
             print(f"8 threads, -z{level}: {each:.2f} us a sample, {100 * share:.1f}% of it serial")
-            print(f"  writing the file is {100 * writing:.1f} points of that")
+            print(f"  and {100 * writing:.1f}% on the thread that writes the file meanwhile")
             for cpus in (64, 256):
                 load = cpus * RATE * each / 1e6
                 print(f"  {cpus} CPUs at {RATE} Hz: {load:.2f} CPUs, {load * share:.3f} serial")

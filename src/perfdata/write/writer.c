@@ -40,6 +40,18 @@ bool writer_encode_feature(const struct writer *writer, enum feature feature, st
 	return true;
 }
 
+static struct tacho_error *write_batch(void *writer, UNUSED void *batch)
+{
+	file_format_write_batch(writer);
+	return NULL;
+}
+
+static struct tacho_error *wait_for_batch(struct writer *writer)
+{
+	TRY(relay_wait(&writer->relay));
+	return write_error(writer, writer->batch.failure);
+}
+
 struct tacho_error *writer_open(const char *path, const struct recording_info *info,
 				const struct writer_options *options, struct writer **writer)
 {
@@ -50,7 +62,9 @@ struct tacho_error *writer_open(const char *path, const struct recording_info *i
 				.options = *options,
 				.destination = DESTINATION_NONE,
 				.unpacked = OUT_MEMORY,
-				.pending = OUT_MEMORY};
+				.pending = OUT_MEMORY,
+				.relay = {.stage = write_batch, .context = made},
+				.batch.records = OUT_MEMORY};
 	if (options->compression_level)
 		TRY(compressor_create(options->compression_level, &made->compressor));
 	TRY(destination_open(path, &made->destination));
@@ -69,6 +83,8 @@ void writer_close(struct writer *writer)
 {
 	if (!writer)
 		return;
+	relay_free(&writer->relay);
+	out_free(&writer->batch.records);
 	destination_close(&writer->destination);
 	compressor_destroy(writer->compressor);
 	out_free(&writer->unpacked);
@@ -104,6 +120,17 @@ static struct tacho_error *pack(struct writer *writer)
 	return write_error(writer, writer->pending.failure);
 }
 
+/* Another thread writes a full batch, so that the caller can go on with the next. */
+static struct tacho_error *pass_batch_on(struct writer *writer)
+{
+	if (writer_is_pipe(writer))
+		return writer_flush(writer);
+	TRY(pack(writer));
+	TRY(wait_for_batch(writer));
+	file_format_take_batch(writer);
+	return relay_pass(&writer->relay);
+}
+
 /* Other records of tools describe the recording, and readers may look for them without unpacking.
  */
 static bool may_be_packed(const struct perf_event_header *header)
@@ -129,7 +156,7 @@ struct tacho_error *writer_add_record(struct writer *writer, const struct record
 	if (record->payload_size)
 		out_bytes(out, record->payload, record->payload_size);
 	return out->length >= (out == &writer->unpacked ? COMPRESSOR_BATCH : BATCH_SIZE)
-		       ? writer_flush(writer)
+		       ? pass_batch_on(writer)
 		       : write_error(writer, out->failure);
 }
 
@@ -143,10 +170,14 @@ struct tacho_error *writer_flush(struct writer *writer)
 	struct out *pending = &writer->pending;
 
 	TRY(pack(writer));
+	TRY(wait_for_batch(writer));
 	if (!pending->length)
 		return NULL;
-	if (!writer_is_pipe(writer))
-		return write_error(writer, file_format_flush(writer));
+	if (!writer_is_pipe(writer)) {
+		file_format_take_batch(writer);
+		file_format_write_batch(writer);
+		return write_error(writer, writer->batch.failure);
+	}
 	TRY(write_error(writer,
 			write_fully(writer->destination.fd, pending->bytes, pending->length)));
 	writer->end += pending->length;
@@ -159,6 +190,7 @@ struct tacho_error *writer_finish(struct writer *writer)
 	if (writer_is_pipe(writer))
 		return writer_flush(writer);
 	TRY(pack(writer));
+	TRY(wait_for_batch(writer));
 	TRY(write_error(writer, file_format_finish(writer)));
 	return writer_publish(writer);
 }

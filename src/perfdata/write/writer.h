@@ -36,7 +36,7 @@ MUST_CHECK struct tacho_error *writer_publish(struct writer *writer);
 MUST_CHECK struct tacho_error *writer_find_file(const struct writer *writer, char **path);
 MUST_CHECK struct tacho_error *writer_move_file(const struct writer *writer, const char *path);
 
-/* Adds a record of header->size bytes, a multiple of eight. */
+/* Adds a record of header->size bytes, a multiple of eight. A failure may be an earlier one's. */
 MUST_CHECK struct tacho_error *writer_add(struct writer *writer,
 					  const struct perf_event_header *header);
 /* The same for a record that may have a payload. */

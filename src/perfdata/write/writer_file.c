@@ -116,13 +116,13 @@ static int commit(struct writer *writer, struct file_header header, uint64_t dat
 	return failure ? failure : write_at(writer, &header, sizeof(header), 0);
 }
 
-/* Writes the first `size` pending bytes, of which the file holds `written` already. */
-static int write_checkpoint(struct writer *writer, size_t size, size_t written)
+/* Writes the first `size` bytes for that offset, of which the file holds `written` already. */
+static int write_checkpoint(struct writer *writer, struct out *out, uint64_t offset, size_t size,
+			    size_t written)
 {
 	struct checkpoint_record record = {
 		.own = {.header = {.type = RECORD_HEADER_EVENT_TYPE, .size = sizeof(record)},
 			.tag = TAG_CHECKPOINT}};
-	struct out *out = &writer->pending;
 
 	memcpy(record.features, writer->header.features, sizeof(record.features));
 	out->length = size;
@@ -131,16 +131,13 @@ static int write_checkpoint(struct writer *writer, size_t size, size_t written)
 	if (out->failure)
 		return out->failure;
 
-	int failure = write_at(writer, out->bytes + written, out->length - written,
-			       writer->end + written);
+	int failure =
+		write_at(writer, out->bytes + written, out->length - written, offset + written);
 	if (!failure)
-		failure = commit(writer, writer->header, writer->end + size + sizeof(record));
-	if (failure)
-		return failure;
-	writer->checkpoint = writer->end + size;
-	writer->end += out->length;
-	out->length = 0;
-	return 0;
+		failure = commit(writer, writer->header, offset + size + sizeof(record));
+	if (!failure)
+		writer->checkpoint = offset + size;
+	return failure;
 }
 
 /* A record's bytes, with those of a payload. */
@@ -153,23 +150,23 @@ static size_t record_span(const char *bytes)
 }
 
 /* After a write that filled the disk, keeps as many of its records as leave room for a table. */
-static void keep_what_fits(struct writer *writer, size_t records_size)
+static void keep_what_fits(struct writer *writer, struct out *out, uint64_t offset,
+			   size_t records_size)
 {
 	struct stat status;
 	size_t kept = 0;
 
-	if (!writer->checkpoint || writer->pending.failure ||
-	    fstat(writer->destination.fd, &status) < 0)
+	if (!writer->checkpoint || out->failure || fstat(writer->destination.fd, &status) < 0)
 		return;
 	while (kept < records_size) {
-		size_t next = kept + record_span(writer->pending.bytes + kept);
+		size_t next = kept + record_span(out->bytes + kept);
 
-		if (writer->end + next + checkpoint_size(writer) > (uint64_t)status.st_size)
+		if (offset + next + checkpoint_size(writer) > (uint64_t)status.st_size)
 			break;
 		kept = next;
 	}
 	if (kept)
-		write_checkpoint(writer, kept, kept);
+		write_checkpoint(writer, out, offset, kept, kept);
 }
 
 static bool is_out_of_room(int failure)
@@ -177,14 +174,24 @@ static bool is_out_of_room(int failure)
 	return failure == ENOSPC || failure == EDQUOT || failure == EFBIG;
 }
 
-int file_format_flush(struct writer *writer)
+void file_format_take_batch(struct writer *writer)
 {
-	size_t size = writer->pending.length;
-	int failure = write_checkpoint(writer, size, 0);
+	struct out written = writer->batch.records;
 
-	if (is_out_of_room(failure))
-		keep_what_fits(writer, size);
-	return failure;
+	writer->batch = (struct file_batch){.records = writer->pending, .offset = writer->end};
+	writer->end += writer->pending.length + checkpoint_size(writer);
+	writer->pending = written;
+	writer->pending.length = 0;
+}
+
+void file_format_write_batch(struct writer *writer)
+{
+	struct file_batch *batch = &writer->batch;
+	size_t size = batch->records.length;
+
+	batch->failure = write_checkpoint(writer, &batch->records, batch->offset, size, 0);
+	if (is_out_of_room(batch->failure))
+		keep_what_fits(writer, &batch->records, batch->offset, size);
 }
 
 int file_format_finish(struct writer *writer)
@@ -216,7 +223,7 @@ int file_format_finish(struct writer *writer)
 
 	int failure = write_at(writer, out->bytes, out->length, writer->end);
 	if (is_out_of_room(failure))
-		keep_what_fits(writer, size);
+		keep_what_fits(writer, out, writer->end, size);
 	if (!failure)
 		failure = commit(writer, header, writer->end + size);
 	if (failure)
