@@ -64,7 +64,7 @@ def share(found: list[Stack], *chain: str) -> float:
 
     def has_chain(stack: Stack) -> bool:
         rest = iter(stack)
-        return all(any(name.endswith(wanted) for name in rest) for wanted in chain)
+        return all(any(f".{name}".endswith(f".{wanted}") for name in rest) for wanted in chain)
 
     return 100 * sum(map(has_chain, found)) / len(found)
 

@@ -415,7 +415,8 @@ def test_thinned_stacks_keep_every_wait_and_leave_other_programs_out(flags: list
     assert total(answer["waits"], function="pause_once", kind="sleep") == near(300 * MS)
     assert rows(answer["threads"], comm="sleep")[0]["command"] == "sleep 0.3"
     assert sum(thread["unknown"] for thread in answer["threads"]) < 50 * MS
-    assert answer["stacks"]["whole"] < often["count"] / 2
+    # On one CPU the answer often comes before `ask` can block, so both threads' waits count.
+    assert answer["stacks"]["whole"] < sum(wait["count"] for wait in answer["waits"]) / 4
     side_band = tacho("script", "--show-mmap-events", "--show-task-events", "-F", "comm")
     assert "bin/sleep" in side_band.stdout and "bin/env" not in side_band.stdout
     assert "only some have stacks" in side_band.stderr

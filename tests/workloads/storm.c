@@ -51,7 +51,8 @@ NAMED static void ask_rarely(void)
 	blocked_rarely += ask() + room[0];
 }
 
-static void storm(long milliseconds)
+/* However slow the machine, there are many more waits than it takes to notice a storm. */
+static void storm(long milliseconds, int least_rounds)
 {
 	struct timespec start, now;
 
@@ -61,8 +62,9 @@ static void storm(long milliseconds)
 		ask_often();
 		ask_rarely();
 		clock_gettime(CLOCK_MONOTONIC, &now);
-	} while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 <
-		 milliseconds);
+	} while (--least_rounds > 0 ||
+		 (now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 <
+			 milliseconds);
 }
 
 NAMED static int pause_once(void)
@@ -76,10 +78,10 @@ int main(void)
 
 	if (pipe(there) || pipe(back) || pthread_create(&thread, NULL, answer, NULL))
 		return 1;
-	storm(400);
+	storm(400, 8000);
 	if (pause_once() || system("sleep 0.3")) /* NOLINT(cert-env33-c) */
 		return 1;
-	storm(50);
+	storm(50, 100);
 	printf("ask_often %ld\nask_rarely %ld\n", blocked_often, blocked_rarely);
 	return 0;
 }
