@@ -24,6 +24,7 @@ TACHO = Path(os.environ.get("TACHO", ROOT / "build" / "tacho")).resolve()
 SANITIZED = bool(os.environ.get("TACHO_SANITIZE"))
 REAL_HOME = Path.home()
 NOBODY = 65534
+CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGILL, signal.SIGFPE)
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -36,7 +37,7 @@ class CommandFailed(AssertionError):
 def run(
     *words: Word, status: Optional[int] = 0, env: Optional[dict[str, str]] = None, **options: Any
 ) -> Result:
-    """Runs a command, and fails the test unless it ends with `status` (None: any)."""
+    """Runs a command, and fails the test unless it ends with `status` (None: no crash)."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     options.setdefault("stdout", subprocess.PIPE)
@@ -50,7 +51,8 @@ def run(
         **options,
     )
     has_report = "Sanitizer" in done.stderr or "runtime error:" in done.stderr
-    if has_report or status not in (None, done.returncode):
+    is_wrong = -done.returncode in CRASHES if status is None else done.returncode != status
+    if has_report or is_wrong:
         raise CommandFailed(f"status {done.returncode}: {done.stderr}")
     return done
 
@@ -62,7 +64,8 @@ def tacho(*words: Word, **options: Any) -> Result:
 def refusal(*words: Word, **options: Any) -> str:
     """The message of a tacho command that must fail."""
     done = tacho(*words, status=None, **options)
-    assert done.returncode > 0, f"status {done.returncode}: {done.stderr}"
+    if done.returncode <= 0:
+        raise CommandFailed(f"status {done.returncode}: {done.stderr}")
     return done.stderr
 
 

@@ -1,6 +1,7 @@
 """A second try for a test that failed while a hypervisor held the machine still.
 
-Known times and shares assume CPUs that keep running. Any other failure is final, and so is a crash.
+Known times and shares assume CPUs that keep running. Any other failure is final, as is a
+CommandFailed.
 """
 
 import os
