@@ -17,7 +17,7 @@ BRANCH_STACK = 1 << 11
 USUAL_FIELDS = IDENTIFIER | IP | TID | TIME | CPU | PERIOD | CALLCHAIN
 MEMORY_FIELDS = USUAL_FIELDS | ADDR | WEIGHT | DATA_SRC
 USER_MARK = 2**64 - 512
-LOST, SAMPLE, SWITCH, ROUND = 2, 9, 14, 68
+LOST, FORK, SAMPLE, SWITCH, ROUND = 2, 7, 9, 14, 68
 TRACING_DATA, ARCH, CPUID, EVENT_DESC, GROUP_DESC = 1, 6, 9, 12, 17
 ABI_64, LINK_REGISTER = 2, 1 << 30
 PID = 100
@@ -158,6 +158,9 @@ class Recording:
 
     def name(self, comm: str, tid: int = PID, time: int = 0) -> None:
         self.add_timed(3, self.pack("II", PID, tid) + padded(comm), time)
+
+    def start_thread(self, time: int, tid: int) -> None:
+        self.add_timed(FORK, self.pack("IIIIQ", PID, PID, tid, PID, time), time)
 
     def map(self, start: int, size: int, path: Word, offset: int = 0, time: int = 0) -> None:
         self.add_timed(

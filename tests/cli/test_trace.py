@@ -24,11 +24,11 @@ from harness import (
     wait_until,
     workload,
 )
-from recordings import Json
+from recordings import PID, Json
 from traces import CallRecording, calls, marks, texts, trace
 
 TRACEFS = Path("/sys/kernel/tracing")
-READ, WRITE, OPENAT = 0, 1, 257
+READ, WRITE, CLONE, OPENAT = 0, 1, 56, 257
 LONG_NAME = "a-name-that-is-longer-than-the-sixty-three-bytes-which-the-kernel-keeps"
 
 
@@ -325,6 +325,17 @@ def test_a_loss_that_is_told_long_after_is_placed_by_a_note() -> None:
     recording.lose(10**8, 2, cpu=1)
     recording.save()
     assert "lines from 0 to " in tacho("trace", "-s", "-i", "perf.data").stderr
+
+
+def test_every_call_that_starts_a_thread_is_whole() -> None:
+    recording = CallRecording()
+    for i in range(1, 2001):
+        recording.enter(i * 1000, CLONE)
+        recording.start_thread(i * 1000 + 100, PID + i)
+        recording.leave(i * 1000 + 300, CLONE, PID + i)
+    recording.save()
+    found = [(x["state"], x["duration"], x["result"]) for x in calls(trace("-i", "perf.data"))]
+    assert found == [("whole", 300, PID + i) for i in range(1, 2001)]
 
 
 def test_the_summary_of_known_times() -> None:

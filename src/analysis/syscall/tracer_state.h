@@ -33,7 +33,7 @@ struct tracer {
 	VEC(struct syscall_signature *) signatures;
 	VEC(struct traced_thread) threads;
 	VEC(struct traced_process) processes;
-	struct traced_thread *latest_thread; /* most often the next too; may be NULL */
+	struct traced_thread *latest_thread; /* most often the next too; NULL after a change */
 	struct map thread_by_tid, process_by_pid;
 	u32_vec spare_threads, spare_processes;
 	struct descriptors descriptors;

@@ -62,6 +62,7 @@ OUT_OF_LINE static struct tacho_error *add_thread(struct tracer *tracer, int32_t
 	TRY(find_process(tracer, pid, &process));
 	uint32_t index =
 		spare->count ? spare->items[--spare->count] : (uint32_t)tracer->threads.count;
+	tracer->latest_thread = NULL;
 	TRY(VEC_EXTEND_TO(&tracer->threads, (size_t)index + 1));
 	ASSUME(tracer->threads.items);
 	*thread = &tracer->threads.items[index];
