@@ -25,7 +25,7 @@ void *arena_alloc(struct arena *arena, size_t size)
 	size = align_up(MAX(size, 1), 8);
 	if (size > arena->room) {
 		size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, 256 * KIB) : 4 * KIB;
-		size_t block_size = MAX(size, usual);
+		size_t block_size = is_kept_tight(0) ? size : MAX(size, usual);
 		struct arena_block *block = calloc(1, sizeof(*block) + block_size);
 
 		if (!block)

@@ -31,6 +31,19 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
+/*
+ * Under ASan, a container with fewer items or bytes than this has no spare room and moves whenever
+ * it grows. A pointer that outlives a growth then always fails, and not only at an unlucky size.
+ */
+#ifndef TIGHT_CONTAINER_LIMIT
+#define TIGHT_CONTAINER_LIMIT 0
+#endif
+
+static inline bool is_kept_tight(size_t size)
+{
+	return size + 1 <= TIGHT_CONTAINER_LIMIT;
+}
+
 /* Calls function(&variable) when the variable leaves its scope. */
 #define AUTO(function) __attribute__((cleanup(function)))
 #define AUTO_FREE AUTO(free_pointee)

@@ -23,9 +23,9 @@ uint64_t hash_bytes(const void *bytes, size_t size)
 	return hash_mix(hash, word);
 }
 
-static struct tacho_error *map_grow(struct map *map)
+static struct tacho_error *map_grow(struct map *map, size_t capacity)
 {
-	struct map grown = {.count = map->count, .capacity = MAX(map->capacity * 2, 16)};
+	struct map grown = {.count = map->count, .capacity = capacity};
 
 	TRY_ALLOC(grown.slots = pages_allocate_table(grown.capacity, sizeof(*grown.slots)));
 	for (size_t i = 0; i < map->capacity; i++)
@@ -39,7 +39,9 @@ static struct tacho_error *map_grow(struct map *map)
 struct tacho_error *map_put(struct map *map, uint64_t key, uint32_t value)
 {
 	if (map->count * 3 >= map->capacity * 2)
-		TRY(map_grow(map));
+		TRY(map_grow(map, MAX(map->capacity * 2, 16)));
+	else if (is_kept_tight(map->capacity) && !map_find(map, key))
+		TRY(map_grow(map, map->capacity));
 	struct map_slot *slot = map_probe(map, key);
 	map->count += !slot->used;
 	*slot = (struct map_slot){.key = key, .value = value, .used = true};

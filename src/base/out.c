@@ -20,7 +20,8 @@ static void write_through(struct out *out, const void *bytes, size_t size)
 
 void out_bytes_slow(struct out *out, const void *bytes, size_t size)
 {
-	size_t capacity = MAX(2 * (out->length + size), 128);
+	size_t capacity = is_kept_tight(out->length) ? out->length + size + 1
+						     : MAX(2 * (out->length + size), 128);
 
 	if (out->fd >= 0) {
 		write_through(out, out->bytes, out->length);

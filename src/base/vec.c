@@ -11,7 +11,8 @@ struct tacho_error *vec_grow(void *items, size_t *capacity, size_t count, size_t
 
 	if (extra > SIZE_MAX / 2 - count)
 		return error_no_memory();
-	size_t wanted = MAX(count + extra, MAX(*capacity + *capacity / 2, 8));
+	size_t wanted =
+		MAX(count + extra, is_kept_tight(count) ? 1 : MAX(*capacity + *capacity / 2, 8));
 	memcpy(&array, items, sizeof(array));
 	TRY_ALLOC(array = reallocarray(array, wanted, item_size));
 	pages_prefer_huge(array, wanted * item_size);
