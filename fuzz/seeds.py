@@ -84,6 +84,7 @@ def trace() -> Seeds:
     built = traces.CallRecording()
     for step, number in enumerate((257, 32, 33, 72, 293, 41, 42, 56, 80, 436, 202, 9, 3, 59), 1):
         built.call(100 * step, 10, number, 3, 4, 1, result=step % 5)
+        built.start_thread(100 * step + 5, recordings.PID + step)
     built.lose(1205, 1)
     files = [built.file()]
     if os.geteuid() == 0:
