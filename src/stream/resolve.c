@@ -163,7 +163,7 @@ struct tacho_error *stream_tracepoint(struct stream *stream, const struct record
 	if (event->attr.type != PERF_TYPE_TRACEPOINT)
 		return NULL;
 	if (!stream->tracepoints)
-		TRY(tracepoints_load(stream->info, &stream->tracepoints));
+		TRY(tracepoints_load(stream->info, stream->options.notes, &stream->tracepoints));
 	return tracepoints_format(stream->tracepoints, event->attr.config, format);
 }
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from harness import needs_root, refusal, tacho
 from recordings import PID, Recording, report
+from scheduler_events import two_taking_turns
 
 
 def debts() -> Recording:
@@ -113,3 +114,22 @@ def test_a_format_that_decodes_a_missing_field_shows_the_others(printer: str) ->
     recording.sample(1, 0x1000, event=event, values=(7,))
     recording.save()
     assert "size=7" in tacho("script").stdout
+
+
+@pytest.mark.parametrize("size", ["[\x01]", "[\x7f]", '["4]', "['4]", "[4"])
+def test_a_format_with_a_damaged_array_is_called_damaged(size: str) -> None:
+    recording = debts()
+    recording.details[0].format = recording.details[0].format.replace("[4]", size)
+    recording.save()
+    lines = [line.strip() for line in tacho("script", "-G", "-F", "trace").stdout.splitlines()]
+    assert lines == ["[this tracepoint's format is missing or damaged]"] * 4 + ["4294967295"]
+
+
+@pytest.mark.parametrize("command", ["sched latency", "sched timehist", "why", "trace", "script"])
+def test_a_damaged_format_is_named_once(command: str) -> None:
+    recording = two_taking_turns()
+    details = recording.details[recording.wakes]
+    details.format = details.format.replace("[16]", "[16")
+    recording.save()
+    notes = tacho(*command.split(), "-i", "perf.data").stderr
+    assert notes.count("the format of sched:sched_waking is damaged") == 1

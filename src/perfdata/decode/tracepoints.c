@@ -23,6 +23,7 @@ struct tracepoints {
 	struct trace_seq text;
 	char *padded_sample;
 	const struct address_namer *namer;
+	const struct notes *notes;
 	struct out line;
 };
 
@@ -77,13 +78,15 @@ static struct tacho_error *read_tracing_data(struct tracepoints *tracepoints, st
 	return NULL;
 }
 
-struct tacho_error *tracepoints_load(const struct recording_info *info, struct tracepoints **result)
+struct tacho_error *tracepoints_load(const struct recording_info *info, const struct notes *notes,
+				     struct tracepoints **result)
 {
 	const struct feature_bytes *data = &info->features[FEATURE_TRACING_DATA];
 	AUTO(tracepoints_free_p) struct tracepoints *tracepoints = calloc(1, sizeof(*tracepoints));
 
 	TRY_ALLOC(tracepoints);
 	tracepoints->line = OUT_MEMORY;
+	tracepoints->notes = notes;
 	if (data->present) {
 		struct cursor cursor = cursor_over(data->bytes, data->size, false);
 
@@ -206,20 +209,45 @@ static bool names_only_its_fields(struct tep_event *event, char *printed)
 	return true;
 }
 
+/* The library crashes if the size of an array holds a stray byte, or has no end. */
+static bool has_sound_fields(const char *text, size_t size)
+{
+	char closer = '\0';
+
+	for (const char *at = text; at < text + size; at++) {
+		bool is_plain =
+			(*at >= ' ' && *at <= '~' && *at != '\\' && *at != '\'') || *at == '\t';
+
+		if (*at == '\n' ? closer : !is_plain || (closer == ']' && *at == '"'))
+			return false;
+		if (*at == closer)
+			closer = '\0';
+		else if (!closer && (*at == '[' || *at == '"'))
+			closer = *at == '[' ? ']' : '"';
+	}
+	return !closer;
+}
+
+static size_t size_of_fields(const struct tracepoint_format *format)
+{
+	const char *printed = memmem(format->text, format->size, "\nprint", strlen("\nprint"));
+
+	return printed ? (size_t)(printed - format->text) + 1 : format->size;
+}
+
 /*
  * The library crashes on __print_flags or __print_symbolic of a field that is not there, so the
  * fields are read by themselves first. Such a format loses its print format.
  */
 static struct tacho_error *find_safe_size(const struct tracepoint_format *format, size_t *size)
 {
-	const char *printed = memmem(format->text, format->size, "\nprint", strlen("\nprint"));
+	size_t fields_size = size_of_fields(format);
 	struct tep_event *event = NULL;
 
 	*size = format->size;
-	if (!printed || !memmem(format->text, format->size, "__print_", strlen("__print_")))
+	if (!memmem(format->text, format->size, "__print_", strlen("__print_")))
 		return NULL;
-	size_t fields_size = (size_t)(printed - format->text) + 1;
-	AUTO_FREE char *rest = strndup(printed, format->size - fields_size + 1);
+	AUTO_FREE char *rest = strndup(format->text + fields_size, format->size - fields_size);
 	AUTO_FREE char *fields =
 		text_format("%.*sprint fmt: \"\"\n", (int)fields_size, format->text);
 	struct tep_handle *library = rest && fields ? tep_alloc() : NULL;
@@ -240,6 +268,8 @@ static struct tacho_error *parse_format(struct tracepoints *tracepoints,
 	size_t size;
 
 	format->is_parsed = true;
+	if (!has_sound_fields(format->text, size_of_fields(format)))
+		return NULL;
 	TRY(find_safe_size(format, &size));
 	/* The library reports some damage as a failed allocation. */
 	errno = 0;
@@ -257,8 +287,14 @@ struct tacho_error *tracepoints_format(struct tracepoints *tracepoints, uint64_t
 {
 	struct tracepoint_format *format = find_format(tracepoints, id);
 
-	if (format && !format->is_parsed)
+	if (format && !format->is_parsed) {
 		TRY(parse_format(tracepoints, format));
+		if (!format->event)
+			note(tracepoints->notes,
+			     "the format of %s is damaged, so all that its fields tell is missing; "
+			     "record again",
+			     format->name);
+	}
 	*result = format && format->event ? format : NULL;
 	return NULL;
 }

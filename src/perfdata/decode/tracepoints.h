@@ -33,13 +33,14 @@ struct address_namer {
 
 /* Keeps the formats that can be read. Fails only for lack of memory. */
 MUST_CHECK struct tacho_error *tracepoints_load(const struct recording_info *info,
+						const struct notes *notes,
 						struct tracepoints **tracepoints);
 void tracepoints_free(struct tracepoints *tracepoints);
 DEFINE_AUTO(struct tracepoints, tracepoints_free)
 
 /* As "sched:sched_switch", or NULL. Like a format, it lives as long as the tracepoints. */
 const char *tracepoints_name(const struct tracepoints *tracepoints, uint64_t id);
-/* NULL if the recording lacks it, or it makes no sense. */
+/* NULL if the recording lacks it, or it makes no sense. The latter gets one note. */
 MUST_CHECK struct tacho_error *tracepoints_format(struct tracepoints *tracepoints, uint64_t id,
 						  struct tracepoint_format **format);
 /* Writes the sample as the kernel would, with control characters escaped. With no namer it writes

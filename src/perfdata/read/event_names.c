@@ -15,7 +15,7 @@ struct tacho_error *name_unnamed_events(struct recording_info *info)
 			continue;
 		if (event->attr.type == PERF_TYPE_TRACEPOINT) {
 			if (!tracepoints)
-				TRY(tracepoints_load(info, &tracepoints));
+				TRY(tracepoints_load(info, NULL, &tracepoints));
 			tracepoint = tracepoints_name(tracepoints, event->attr.config);
 		}
 		event->name = tracepoint ? arena_string(&info->arena, tracepoint)
