@@ -34,6 +34,10 @@ class CommandFailed(AssertionError):
     """A crash, a sanitizer's report or a wrong exit status."""
 
 
+def has_crashed(status: int, stderr: str) -> bool:
+    return -status in CRASHES or "Sanitizer" in stderr or "runtime error:" in stderr
+
+
 def run(
     *words: Word, status: Optional[int] = 0, env: Optional[dict[str, str]] = None, **options: Any
 ) -> Result:
@@ -50,9 +54,7 @@ def run(
         errors="surrogateescape",
         **options,
     )
-    has_report = "Sanitizer" in done.stderr or "runtime error:" in done.stderr
-    is_wrong = -done.returncode in CRASHES if status is None else done.returncode != status
-    if has_report or is_wrong:
+    if status not in (None, done.returncode) or has_crashed(done.returncode, done.stderr):
         raise CommandFailed(f"status {done.returncode}: {done.stderr}")
     return done
 
@@ -119,6 +121,17 @@ def perf_peers() -> list[Path]:
     return [path for path in paths if path.resolve().name != "tacho"]
 
 
+def unread_errors(process: "subprocess.Popen[str]") -> str:
+    """Without waiting, since a child may hold the pipe open."""
+    if not process.stderr or process.stderr.closed:
+        return ""
+    os.set_blocking(process.stderr.fileno(), False)
+    try:
+        return os.read(process.stderr.fileno(), 1 << 16).decode(errors="replace")
+    except BlockingIOError:
+        return ""
+
+
 @contextlib.contextmanager
 def running(*words: Word, **options: Any) -> Iterator["subprocess.Popen[str]"]:
     """A command in the background, which ends with the block along with all that it started."""
@@ -133,6 +146,9 @@ def running(*words: Word, **options: Any) -> Iterator["subprocess.Popen[str]"]:
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+            status, stderr = process.wait(), unread_errors(process)
+            if command[0] == str(TACHO) and has_crashed(status, stderr):
+                raise CommandFailed(f"status {status}: {stderr}")
 
 
 def wait_until(condition: Callable[[], object], seconds: float = 30) -> None:
