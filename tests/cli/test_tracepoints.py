@@ -1,10 +1,11 @@
 """Tracepoints' fields as sort keys, and their print formats."""
 
+import random
 import struct
 from pathlib import Path
 
 import pytest
-from harness import needs_root, refusal, tacho
+from harness import needs_root, refusal, run, tacho
 from recordings import PID, Recording, report
 from scheduler_events import two_taking_turns
 
@@ -64,6 +65,12 @@ def test_writes_group_by_their_size() -> None:
         ('"%llu", REC->b / 0', "0"),
         ('"%ps %p", (void *)REC->b, (void *)REC->b', "0xd 0xd"),
         ('"%*d", 4, REC->a', "-2"),
+        ('"%d %d", (REC)->b / (1 << 2), REC->b % 0x5', "3 3"),
+        ('"%d %d", REC->b & (1 | 2), REC->b & ((1 | 2))', "1 1"),
+        ('"%d %d", REC->b * (REC->b + 2), REC->b - (REC->b - 2)', "195 2"),
+        ('"%d %d", 2 * REC->b * 3, REC->b + 3 - 2', "78 14"),
+        ('"%d %d %d", REC->b - 3 - 2, REC->b * 3 / 2, REC->b ^ 1', "8 19 12"),
+        ('"%s", __print_flags(REC->b & (1 | 2), "|", {1, "A"}, {2, "B"}, {4, "C"})', "A"),
     ],
 )
 def test_a_format_prints_as_printf_would(text: str, wanted: str) -> None:
@@ -80,6 +87,16 @@ def test_a_format_prints_as_printf_would(text: str, wanted: str) -> None:
         '"%999999999d", REC->a',
         '"%d", (((REC->a',
         '"%d, REC->a',
+        '"%d", REC->a ? "b" : "c->',
+        '"%s", REC->a ? "b" : "\x05}"',
+        '"%d", 1000 / UNKNOWN',
+        '"%d", 1000 % (1 - 1)',
+        '"%d", REC->a ? 1 : 2;',
+        '"%d", REC->a ? 1 : 2}',
+        '"%s", __print_hex(REC->a + 1, 2)',
+        '"%s", __print_hex(REC->list, REC->a % REC->zero)',
+        '"%s", __get_cpumask(gone)',
+        '"%d", ' + "(" * 300 + "REC->a" + ")" * 300,
     ],
 )
 def test_a_dangerous_or_damaged_format_shows_the_fields(text: str) -> None:
@@ -133,3 +150,36 @@ def test_a_damaged_format_is_named_once(command: str) -> None:
     recording.save()
     notes = tacho(*command.split(), "-i", "perf.data").stderr
     assert notes.count("the format of sched:sched_waking is damaged") == 1
+
+
+def random_expression(chance: random.Random, depth: int) -> str:
+    """Of 64-bit fields, with no division by zero and no long shift."""
+    if not depth:
+        return chance.choice(["REC->a", "REC->b", "(REC)->a", "3UL", "0x50UL"])
+    first, second, third = (random_expression(chance, chance.randrange(depth)) for _ in range(3))
+    sign = chance.choice("+ - * & | ^ + - * & | < == && ||".split())
+    return chance.choice(
+        [f"{first} {sign} {second}"] * 3
+        + [f"({first} {sign} {second})"] * 3
+        + [f"({first})", f"({first} ? {second} : {third})", f"{first} ? {second} : {third}"]
+        + [f"{first} / 3UL", f"(REC->b {chance.choice(['<<', '>>', '%'])} 2UL)"]
+        + [f"{chance.choice('!~-')}({first})", f"{chance.choice('!~-')}REC->a"]
+    )
+
+
+def test_an_expression_has_the_value_that_c_gives_it() -> None:
+    chance = random.Random(1)
+    texts = [random_expression(chance, 4) for _ in range(400)]
+    recording = Recording(events=[])
+    for time, text in enumerate(texts, 1):
+        event = recording.add_tracepoint(f"a:e{time}", f'"%x", {text}', a="Q", b="Q")
+        recording.sample(time, 0x1000, event=event, values=(45, 1013))
+    recording.save()
+    calls = "".join(f'printf("%x\\n", (unsigned)({text}));' for text in texts)
+    fields = "struct { unsigned long a, b; } fields = {45, 1013}, *REC = &fields;"
+    Path("truth.c").write_text(f"#include <stdio.h>\n{fields} int main(void) {{ {calls} }}")
+    run("cc", "-w", "-o", "truth", "truth.c")
+    lines = tacho("script", "-G", "-F", "trace").stdout.splitlines()
+    found = zip(texts, map(str.strip, lines), run("./truth").stdout.split())
+    assert len(lines) == len(texts)
+    assert [(text, line, right) for text, line, right in found if line != right] == []

@@ -80,6 +80,8 @@ static uint64_t evaluate(const struct print_node *node, const struct sample *sam
 		return left & right;
 	case '|':
 		return left | right;
+	case '^':
+		return left ^ right;
 	case '<':
 		return left < right;
 	case '>':
@@ -175,7 +177,7 @@ static const struct print_node *compile_operator(struct print_compiler *compiler
 	if (right && text_equal(op->op, "["))
 		return compile_field(compiler, op->left, right);
 	snprintf(spaced, sizeof(spaced), " %s ", op->op);
-	if (!strstr(" ! ~ + - * / % & | < > && || << >> <= >= == != ", spaced))
+	if (!strstr(" ! ~ + - * / % & | ^ < > && || << >> <= >= == != ", spaced))
 		return NULL;
 	return combine(compiler, op->op[1] ? PAIR(op->op[0], op->op[1]) : op->op[0],
 		       compile(compiler, op->left, false), right);
@@ -330,6 +332,14 @@ static void add_hazard(struct print_compiler *compiler, const struct tep_print_a
 					   test ? test : constant(compiler, 1));
 }
 
+/* The library takes any other operand for a field too. */
+static void require_array(struct print_compiler *compiler, const struct tep_print_arg *operand)
+{
+	if (!operand ||
+	    (operand->type != TEP_PRINT_FIELD && operand->type != TEP_PRINT_DYNAMIC_ARRAY))
+		compiler->hazard = constant(compiler, 1);
+}
+
 static void find_hazards(struct print_compiler *compiler, const struct tep_print_arg *arg)
 {
 	const struct tep_print_arg *parts[2] = {0};
@@ -343,9 +353,16 @@ static void find_hazards(struct print_compiler *compiler, const struct tep_print
 			add_hazard(compiler, parts[1], '<', 1);
 		else if (arg->op.op && *arg->op.op == '[')
 			add_hazard(compiler, parts[1], '>', LENGTH_LIMIT);
+		else if (arg->op.op && *arg->op.op == '^') /* the library gives 0 */
+			compiler->hazard = constant(compiler, 1);
 	} else if (arg->type == TEP_PRINT_HEX || arg->type == TEP_PRINT_HEX_STR) {
+		parts[0] = arg->hex.size;
+		require_array(compiler, arg->hex.field);
 		add_hazard(compiler, arg->hex.size, '>', LENGTH_LIMIT);
 	} else if (arg->type == TEP_PRINT_INT_ARRAY) {
+		parts[0] = arg->int_array.count;
+		parts[1] = arg->int_array.el_size;
+		require_array(compiler, arg->int_array.field);
 		add_hazard(compiler, arg->int_array.count, '>', LENGTH_LIMIT);
 		add_hazard(compiler, arg->int_array.el_size, '>', sizeof(uint64_t));
 	} else if (arg->type == TEP_PRINT_TYPE) {

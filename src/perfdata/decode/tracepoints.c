@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "perfdata/decode/format_guard.h"
 #include "perfdata/decode/print_program.h"
 #include "perfdata/format/cursor.h"
 
@@ -187,93 +188,21 @@ static struct tacho_error *add_fields(const struct tracepoints *tracepoints,
 	return NULL;
 }
 
-static bool names_only_its_fields(struct tep_event *event, char *printed)
-{
-	static const char letters[] =
-		"_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-
-	for (char *name = printed; (name = strstr(name, "REC"));) {
-		name += strlen("REC");
-		name += strspn(name, " \t\n)");
-		if (!text_starts_with(name, "->"))
-			continue;
-		name += 2 + strspn(name + 2, " \t\n");
-		char *end = name + strspn(name, letters), after = *end;
-
-		*end = '\0';
-		bool is_known = tep_find_any_field(event, name);
-		*end = after;
-		if (!is_known)
-			return false;
-	}
-	return true;
-}
-
-/* The library crashes if the size of an array holds a stray byte, or has no end. */
-static bool has_sound_fields(const char *text, size_t size)
-{
-	char closer = '\0';
-
-	for (const char *at = text; at < text + size; at++) {
-		bool is_plain =
-			(*at >= ' ' && *at <= '~' && *at != '\\' && *at != '\'') || *at == '\t';
-
-		if (*at == '\n' ? closer : !is_plain || (closer == ']' && *at == '"'))
-			return false;
-		if (*at == closer)
-			closer = '\0';
-		else if (!closer && (*at == '[' || *at == '"'))
-			closer = *at == '[' ? ']' : '"';
-	}
-	return !closer;
-}
-
-static size_t size_of_fields(const struct tracepoint_format *format)
-{
-	const char *printed = memmem(format->text, format->size, "\nprint", strlen("\nprint"));
-
-	return printed ? (size_t)(printed - format->text) + 1 : format->size;
-}
-
-/*
- * The library crashes on __print_flags or __print_symbolic of a field that is not there, so the
- * fields are read by themselves first. Such a format loses its print format.
- */
-static struct tacho_error *find_safe_size(const struct tracepoint_format *format, size_t *size)
-{
-	size_t fields_size = size_of_fields(format);
-	struct tep_event *event = NULL;
-
-	*size = format->size;
-	if (!memmem(format->text, format->size, "__print_", strlen("__print_")))
-		return NULL;
-	AUTO_FREE char *rest = strndup(format->text + fields_size, format->size - fields_size);
-	AUTO_FREE char *fields =
-		text_format("%.*sprint fmt: \"\"\n", (int)fields_size, format->text);
-	struct tep_handle *library = rest && fields ? tep_alloc() : NULL;
-
-	TRY_ALLOC(library);
-	tep_parse_format(library, &event, fields, strlen(fields), format->system);
-	if (!event || !names_only_its_fields(event, rest))
-		*size = fields_size;
-	tep_free(library);
-	return NULL;
-}
-
 static struct tacho_error *parse_format(struct tracepoints *tracepoints,
 					struct tracepoint_format *format)
 {
 	if (!tracepoints->library)
 		TRY(start_library(tracepoints));
-	size_t size;
+	AUTO_OUT struct out safe = OUT_MEMORY;
 
 	format->is_parsed = true;
-	if (!has_sound_fields(format->text, size_of_fields(format)))
+	TRY(format_write_safe(format, &safe));
+	if (!safe.length)
 		return NULL;
-	TRY(find_safe_size(format, &size));
 	/* The library reports some damage as a failed allocation. */
 	errno = 0;
-	tep_parse_format(tracepoints->library, &format->event, format->text, size, format->system);
+	tep_parse_format(tracepoints->library, &format->event, safe.bytes, safe.length,
+			 format->system);
 	TRY_ALLOC(errno != ENOMEM);
 	if (format->event)
 		TRY(add_fields(tracepoints, format, format->event->format.fields));
