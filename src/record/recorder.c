@@ -18,6 +18,13 @@
 
 /* A sample waits for two passes over the rings and one flush, which must all fit in a second. */
 enum { PASS_PERIOD_MS = 200 };
+/*
+ * An interrupt, or a virtual CPU's host, can hold a record back for milliseconds after its time was
+ * taken. Readers sort it in only if it misses no more than one round's end.
+ */
+#define SHORTEST_ROUND (20 * NS_PER_MS)
+/* A pipe's reader sorts a record in at the second end of a round, and has shown it by the third. */
+enum { ROUNDS_UNTIL_SHOWN = 3 };
 
 struct recorder {
 	struct sampler_setup setup;
@@ -34,7 +41,8 @@ struct recorder {
 	struct watcher *watcher; /* the rewriter's; NULL without --wall */
 	bool is_paused;
 	bool maps_may_grow, went_to_pipe;
-	uint64_t flushed_at;
+	int rounds_due;
+	uint64_t flushed_at, round_began_at;
 	char *path; /* where the file in hand belongs */
 	char *finished_path;
 	char *spare_path; /* for the later files of a series, while another file has the name */
@@ -289,17 +297,21 @@ static struct tacho_error *read_rings(struct recorder *recorder)
 	uint64_t began_at = sampling_follows_waits(recorder->setup.options)
 				    ? rewriter_now(recorder->rewriter)
 				    : 0;
+	bool may_end_round = clock_now() - recorder->round_began_at >= SHORTEST_ROUND;
 
 	TRY(sampler_read(recorder->sampler, &recorder->input));
 	if (recorder->rewriter)
 		TRY(rewriter_end_round(recorder->rewriter, false));
 	if (began_at)
 		TRY(rewriter_follow_waits(recorder->rewriter, began_at));
-	if (recorder->totals.trust.samples + writer_size(recorder->writer) == before)
-		return NULL;
-
+	if (recorder->totals.trust.samples + writer_size(recorder->writer) != before)
+		recorder->rounds_due = writer_is_pipe(recorder->writer) ? ROUNDS_UNTIL_SHOWN : 1;
 	/* What a snapshot adds later is older than these records. */
-	return overwrites(recorder) ? NULL : mark(recorder, RECORD_FINISHED_ROUND);
+	if (!may_end_round || !recorder->rounds_due || overwrites(recorder))
+		return NULL;
+	recorder->rounds_due--;
+	recorder->round_began_at = clock_now();
+	return mark(recorder, RECORD_FINISHED_ROUND);
 }
 
 struct tacho_error *recorder_step(struct recorder *recorder, struct pollfd *others,

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -29,6 +30,15 @@ def test_kept_and_lost_samples_add_up(layout: str, flags: str) -> None:
     whole = report("--sort", "comm", "-g", "none")
     assert whole["events"][0]["samples"] + whole["lost_samples"] == 20000 * len(CPUS[:4])
     assert not any("out of order" in note for note in whole["notes"])
+
+
+@needs_root
+def test_small_rings_do_not_make_rounds_shorter_than_an_interrupt() -> None:
+    began = time.monotonic()
+    tacho(*RECORD, "-m", 1, "-e", "syscalls:sys_enter_write", known(), "writes", 400000)
+    seconds = time.monotonic() - began
+    rounds = tacho("script", "--show-round-events", "-F", "tid").stdout.count("FINISHED_ROUND")
+    assert 2 <= rounds <= 1 + seconds / 0.02
 
 
 @pytest.mark.parametrize("flags", ["", "--per-thread", "--overwrite", "--off-cpu", "--wall"])

@@ -82,6 +82,15 @@ def test_a_pipe_carries_the_recording_alone() -> None:
     assert "heavy" in run("sh", "-c", f"{TACHO} record {known()} split 100 | {TACHO} report").stdout
 
 
+@needs_root
+def test_a_pipe_shows_a_burst_while_the_program_sleeps() -> None:
+    program = f"{known()} writes 50; sleep 600"
+    record = f"{TACHO} record -o - -e syscalls:sys_enter_write sh -c '{program}'"
+    with open("lines", "w") as lines:
+        with running("sh", "-c", f"{record} | {TACHO} script -i - -F event", stdout=lines):
+            wait_until(lambda: Path("lines").read_text().count("sys_enter_write") == 50)
+
+
 @pytest.mark.parametrize("target", ["-p", "-t", pytest.param("-a", marks=needs_root)])
 def test_running_tasks_get_their_names(target: str) -> None:
     with running(known(), "split", FOREVER) as process:
